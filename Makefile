@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# A domain of the demo's own, so that it meets no other ROS system on this machine.
+DEMO_DOMAIN ?= 87
+
+.PHONY: demo test bench reference
+
+demo: .venv/demo.ready
+	ROS_DOMAIN_ID=$(DEMO_DOMAIN) $(BIN)/seadet run --sim buoy_500m -o results/demo --replace
+
+test: .venv/test.ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/pytest -q -rs
+
+bench: .venv/test.ready
+	$(BIN)/python -m benchmarks
+
+reference: .venv/demo.ready
+	$(BIN)/python docs/write_reference.py > docs/reference.md
+
+.venv/demo.ready: EXTRAS := standalone
+.venv/test.ready: EXTRAS := standalone,gadf,train,test
+.venv/demo.ready .venv/test.ready: setup.py requirements.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-compile --editable '.[$(EXTRAS)]'
+	$(BIN)/python -c 'import seadet_ros.nodes'
+	touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --upgrade pip

@@ -1,0 +1,3 @@
+from seadet_ros.cli.main import main
+
+main()

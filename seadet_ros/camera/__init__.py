@@ -1,0 +1,1 @@
+"""Frames to boxes: views of a frame, decoding and lens geometry."""

@@ -1,0 +1,44 @@
+"""The entry point: one line and a non-zero exit for whatever the user can put right."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from seadet_ros.cli import camera, radar, trials
+from seadet_ros.errors import InputError
+
+_TRAINING_LIBRARIES = ("torch", "torchvision", "timm", "ultralytics", "onnxslim")
+
+app = typer.Typer(
+    help="Finds small targets at sea by radar, steers a camera pod onto them, and names them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (trials.run, trials.replay, trials.simulate, trials.convert):
+    app.command()(command)
+app.add_typer(radar.app, name="radar")
+app.add_typer(camera.app, name="camera")
+
+
+def main() -> None:
+    signal.signal(
+        signal.SIGTERM, signal.default_int_handler
+    )  # Unwinds, which removes partial output.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    try:
+        app(prog_name="seadet")
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_LIBRARIES:
+            raise
+        sys.exit(f"error: this needs {error.name}: install the extra 'train'")

@@ -1,0 +1,42 @@
+"""Options that several commands share. One left at None keeps the default of its setting."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from seadet_ros.errors import InputError
+from seadet_ros.recordings.capture import Capture
+from seadet_ros.settings import Settings, allowed_values
+
+
+def option(kind: type[Settings], name: str, *flags: str) -> Any:
+    """An option whose help comes from the setting that it overrides."""
+    field = next(field for field in dataclasses.fields(kind) if field.name == name)
+    notes = filter(None, (allowed_values(field), f"default: {field.default}"))
+    return typer.Option(*flags, help=f"{field.metadata['help']} [{'; '.join(notes)}]")
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def output(what: str) -> Any:
+    return typer.Option("-o", "--output", help=what)
+
+
+def refuse_overwriting(target: Path, *inputs: Path) -> None:
+    if any(target.resolve() == path.resolve() for path in inputs):
+        raise InputError(f"{target} is an input: choose another output")
+
+
+Prf = Annotated[float | None, option(Capture, "prf_hz", "--prf")]
+Carrier = Annotated[float | None, option(Capture, "carrier_hz")]
+Range = Annotated[float | None, option(Capture, "range_m")]
+Cell = Annotated[float | None, option(Capture, "cell_m")]
+Polarisation = Annotated[str | None, option(Capture, "polarisation")]
+ModelName = Annotated[
+    str | None, typer.Option("--model", help="A shipped model's name, or an ONNX file.")
+]
+Replace = Annotated[bool, typer.Option("--replace", help="Write over an earlier result.")]

@@ -1,0 +1,188 @@
+"""Commands on whole trials: run, replay, simulate and convert."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from seadet_ros.cli.options import (
+    Carrier,
+    Cell,
+    Polarisation,
+    Prf,
+    Range,
+    Replace,
+    given,
+    option,
+    output,
+)
+from seadet_ros.cli.terminal import progress, say
+from seadet_ros.errors import InputError
+from seadet_ros.outputs import staged_folder
+from seadet_ros.recordings.capture import Capture
+
+if TYPE_CHECKING:
+    from seadet_ros.parameters import Parameters
+
+ParamsFile = Annotated[Path | None, typer.Option(help="A ROS parameter file.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A node's parameter. May be repeated."),
+]
+Duration = Annotated[float | None, typer.Option(help="Stop after this many seconds.")]
+Seed = Annotated[int | None, typer.Option(help="Of the simulated sea and sensor errors.")]
+Folder = Annotated[Path, output("The folder for the results.")]
+
+
+def run(
+    sim: Annotated[
+        str, typer.Option(metavar="SCENARIO", help="A built-in name or a YAML file.")
+    ] = "",
+    bag: Annotated[str, typer.Option(metavar="BAG", help="Play this bag's sensor topics.")] = "",
+    duration: Duration = None,
+    folder: Annotated[Path | None, output("The folder for the results.")] = None,
+    rate: Annotated[
+        float | None, typer.Option(help="Play this much faster than real time.")
+    ] = None,
+    seed: Seed = None,
+    params_file: ParamsFile = None,
+    overrides: Overrides = None,
+    replace: Replace = False,
+) -> None:
+    """Run the nodes as processes over DDS: on real sensors, a simulation or a bag."""
+    import time
+
+    from seadet_ros.cueing.cueing import CueingSettings
+    from seadet_ros.results import FILES, open_results
+    from seadet_ros.system import plan
+
+    parameters = _parameters(params_file, overrides, duration_s=duration, rate=rate, seed=seed)
+    system = plan(parameters, sim=sim, bag=bag)
+    with staged_folder(folder, FILES, replace) as scratch:
+        from seadet_ros.nodes.supervisor import supervise
+
+        say(f"Starting {', '.join(system.nodes)}. Ctrl-C stops them.")
+        start_ns = system.start_ns or (0 if system.use_sim_time else time.time_ns())
+        with (
+            open_results(scratch, start_ns, parameters.of(CueingSettings), say) as results,
+            progress("Running") as tell,
+        ):
+            failure = supervise(system, results, lambda: tell(results.elapsed_s, system.duration_s))
+    _summarise(results.summary(), folder)
+    if failure:
+        raise InputError(failure)
+
+
+def replay(
+    bag: Path,
+    folder: Folder,
+    params_file: ParamsFile = None,
+    overrides: Overrides = None,
+    replace: Replace = False,
+) -> None:
+    """Replay a bag through the same stages, with no ROS and no frame dropped."""
+    from seadet_ros import trials
+    from seadet_ros.recordings.bags import open_bag
+    from seadet_ros.results import FILES
+
+    parameters = _parameters(params_file, overrides)
+    with (
+        open_bag(bag) as opened,
+        staged_folder(folder, FILES, replace) as scratch,
+        progress("Replaying") as tell,
+    ):
+        parameters.assume(opened.parameters)
+        summary = trials.replay(opened, parameters, scratch, say, tell)
+    _summarise(summary, folder)
+
+
+def simulate(
+    scenario: Annotated[
+        str, typer.Argument(help="A built-in name, such as buoy_500m, or a YAML file.")
+    ],
+    folder: Folder,
+    seed: Seed = None,
+    duration: Duration = None,
+    params_file: ParamsFile = None,
+    overrides: Overrides = None,
+    replace: Replace = False,
+) -> None:
+    """Run a closed-loop trial with no ROS, and record it as a bag."""
+    from seadet_ros import trials
+    from seadet_ros.results import FILES
+
+    parameters = _parameters(
+        params_file, overrides, scenario=scenario, seed=seed, duration_s=duration
+    )
+    with staged_folder(folder, [*FILES, "bag"], replace) as scratch, progress("Simulating") as tell:
+        summary = trials.simulate(parameters, scratch, say, tell)
+    _summarise(summary, folder)
+
+
+def convert(
+    files: Annotated[
+        list[Path], typer.Argument(help="I/Q .npy, IPIX .cdf, photos, folders of photos, video.")
+    ],
+    bag: Annotated[Path, output("The bag to make.")],
+    range_m: Range = None,
+    cell_m: Cell = None,
+    bearing_deg: Annotated[float | None, option(Capture, "bearing_deg")] = None,
+    beam_deg: Annotated[float | None, option(Capture, "beam_deg")] = None,
+    prf: Prf = None,
+    carrier_hz: Carrier = None,
+    polarisation: Polarisation = None,
+    fps: Annotated[float, typer.Option(min=0.001, max=1000, help="Photos a second.")] = 1.0,
+) -> None:
+    """Turn recordings into one replayable bag, from a boat at rest that heads north."""
+    from seadet_ros.recordings.convert import convert
+
+    geometry = given(range_m=range_m, cell_m=cell_m, bearing_deg=bearing_deg, beam_deg=beam_deg)
+    capture = Capture(
+        **geometry, **given(prf_hz=prf, carrier_hz=carrier_hz, polarisation=polarisation)
+    )
+    with progress("Converting") as tell:
+        convert(files, bag, capture, fps, tell)
+    say(f"Wrote {bag}")
+
+
+def _parameters(file: Path | None, overrides: list[str] | None, **options: Any) -> "Parameters":
+    from seadet_ros.parameters import Parameters
+
+    parameters = Parameters()
+    if file:
+        parameters.load(file)
+    for override in overrides or []:
+        name, equals, value = override.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, not '{override}'")
+        parameters.set({name.strip().removesuffix(":"): value.strip()})
+    parameters.set(given(**options))
+    return parameters
+
+
+def _summarise(summary: dict[str, Any], folder: Path | None) -> None:
+    say(
+        "\n{duration_s:.1f} s in all\n"
+        "  radar   {radar_detections} detections in {radar_windows} windows\n"
+        "  camera  {camera_detections} boxes in {camera_frames} frames\n"
+        "  tracks  {tracks} established, {confirmed_tracks} confirmed\n"
+        "  pod     {pod_commands} commands".format(**summary)
+    )
+    for target in summary.get("targets", []):
+        steps = {
+            "tracked": "tracked_s",
+            "in frame": "in_frame_s",
+            f"confirmed as {target['confirmed_as']}": "confirmed_s",
+        }
+        story = [
+            f"{step} at {target[key]:.1f} s"
+            for step, key in steps.items()
+            if target[key] is not None
+        ]
+        say(f"  truth   {target['name']}: {', '.join(story) or 'never tracked'}")
+    if "false_tracks" in summary:
+        say(f"  truth   {summary['false_tracks']} false tracks")
+    for cause, count in summary["skipped"].items():
+        say(f"  skipped {count} on {cause}")
+    if folder:
+        say(f"Results are in {folder}")

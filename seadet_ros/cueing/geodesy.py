@@ -1,0 +1,55 @@
+"""Ties the fixed frame to the Earth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pymap3d
+
+from seadet_ros.frames import Pose, wrap
+
+
+@dataclass(frozen=True)
+class Fix:
+    stamp_ns: int
+    frame: str
+    latitude_deg: float
+    longitude_deg: float
+
+
+@dataclass(frozen=True)
+class Attitude:
+    """A frame's rotation from east, north and up, as an IMU reports it."""
+
+    stamp_ns: int
+    frame: str
+    rotation: np.ndarray
+
+
+class Georeference:
+    """Until an attitude says otherwise, the fixed frame's x is east and its y north."""
+
+    def __init__(self) -> None:
+        self._anchor: tuple[Fix, np.ndarray] | None = None
+        self._turn_rad = 0.0
+
+    def add_fix(self, fix: Fix, antenna: Pose) -> None:
+        self._anchor = fix, antenna.position[:2]
+
+    def add_attitude(self, attitude: Attitude, imu: Pose) -> None:
+        self._turn_rad = Pose(rotation=attitude.rotation @ imu.rotation.T).yaw_rad
+
+    def bearing_deg(self, vector: np.ndarray) -> float:
+        """Clockwise from true north."""
+        azimuth_rad = wrap(np.arctan2(vector[1], vector[0]) + self._turn_rad)
+        return float((90 - np.degrees(azimuth_rad)) % 360)
+
+    def locate(self, position: np.ndarray) -> tuple[float, float] | None:
+        """Latitude and longitude, once there has been a fix."""
+        if self._anchor is None:
+            return None
+        fix, origin = self._anchor
+        offset = position[:2] - origin
+        latitude, longitude, _ = pymap3d.aer2geodetic(
+            self.bearing_deg(offset), 0, np.hypot(*offset), fix.latitude_deg, fix.longitude_deg, 0
+        )
+        return float(latitude), float(longitude)

@@ -1,0 +1,29 @@
+"""What cueing tells the rest of the boat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class TrackReport:
+    id: int
+    name: str
+    """Its class, or "unknown" until the camera has confirmed it."""
+    confidence: float
+    position: np.ndarray
+    """x, y and z in the fixed frame."""
+    velocity_mps: np.ndarray
+    """x and y."""
+    covariance: np.ndarray
+    """(4, 4): of x, y and their rates."""
+    size_m: float
+    location_deg: tuple[float, float] | None = None
+    """Latitude and longitude."""
+
+
+@dataclass(frozen=True)
+class Tracks:
+    stamp_ns: int
+    frame: str
+    tracks: list[TrackReport]

@@ -1,0 +1,1 @@
+"""Calibrating and measuring the detectors on recordings."""

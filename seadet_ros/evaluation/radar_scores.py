@@ -1,0 +1,72 @@
+"""Runs a recording through the same radar stages that the nodes run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from seadet_ros.errors import InputError
+from seadet_ros.parameters import Parameters
+from seadet_ros.pipeline import load_classifier
+from seadet_ros.radar import conditioning
+from seadet_ros.radar.classifier import ClassifierSettings
+from seadet_ros.radar.encoder import ClutterEncoder, EncoderSettings
+from seadet_ros.radar.plots import CellScores
+from seadet_ros.radar.pulses import Beam
+from seadet_ros.recordings.iq import Recording
+
+
+def encoder_for(
+    recording: Recording, settings: EncoderSettings, encoding: str, hop_pulses: int = 0
+) -> ClutterEncoder:
+    """A hop of 0 keeps the settings' own. Refuses a recording that holds no whole window."""
+    capture = recording.capture
+    hop_s = hop_pulses / capture.prf_hz or settings.hop_s
+    encoder = ClutterEncoder(
+        replace(settings, carrier_hz=capture.carrier_hz, hop_s=hop_s), encoding
+    )
+    if len(recording.samples) < (needed := encoder.window_pulses(1 / capture.prf_hz)):
+        raise InputError(
+            f"{recording.path} has {len(recording.samples)} pulses, and one window needs {needed}"
+        )
+    return encoder
+
+
+def detect_in(
+    recording: Recording, parameters: Parameters, hop_pulses: int = 0
+) -> Iterator[CellScores]:
+    """Every cell's score and threshold, window by window."""
+    classifier = load_classifier(parameters.of(ClassifierSettings))
+    encoder = encoder_for(
+        recording, parameters.of(EncoderSettings), classifier.encoding, hop_pulses
+    )
+    for block in recording.blocks():
+        for tiles in encoder.encode(block):
+            yield classifier.classify(tiles).cells
+
+
+def conditioned_windows(
+    recording: Recording, dwell_pulses: int, hop_pulses: int | None
+) -> Iterator[tuple[Beam, np.ndarray, np.ndarray]]:
+    """As `ClutterEncoder.conditioned`. With no hop, windows lie end to end, and so are independent."""
+    settings = EncoderSettings(dwell_pulses=dwell_pulses)
+    length = encoder_for(recording, settings, "doppler").window_pulses(1 / recording.capture.prf_hz)
+    encoder = encoder_for(recording, settings, "doppler", hop_pulses or length)
+    for block in recording.blocks():
+        yield from encoder.conditioned(block)
+
+
+def training_cells(recording: Recording, which: np.ndarray) -> list[np.ndarray]:
+    """Whole cells at the models' pulse rate, with the receiver's offset and imbalance removed."""
+    window = encoder_for(recording, EncoderSettings(), "doppler").window_pulses(
+        1 / recording.capture.prf_hz
+    )
+    cells = np.ascontiguousarray(recording.iq().T[which])
+    if not len(cells):
+        return []
+    if not conditioning.usable_cells(cells).all():
+        raise InputError(f"{recording.path} has a cell that is constant, saturated or not finite")
+    cells = conditioning.Imbalance(prior_windows=0).correct(
+        cells - cells.mean(axis=1, keepdims=True)
+    )
+    return list(conditioning.resample(cells, round(cells.shape[1] * 1024 / window)))

@@ -1,0 +1,108 @@
+"""One run of `seadet radar evaluate`: which detectors, on which windows, split how."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from seadet_ros.errors import InputError
+from seadet_ros.evaluation.radar_comparison import SPLITS, Key, Learner, Outcome, Scorer, compare
+from seadet_ros.evaluation.radar_windows import WindowTable, tabulate
+from seadet_ros.inference import Model
+from seadet_ros.radar.calibration import HIGHEST_PFA, Calibration, windows_needed
+from seadet_ros.radar.classifier import ClassifierSettings, score_images
+from seadet_ros.radar.encoder import EncoderSettings
+from seadet_ros.radar.encodings import ENCODINGS
+from seadet_ros.radar.recipe import RadarRecipe
+from seadet_ros.recordings.radar_labels import LabelledRecording
+from seadet_ros.settings import Settings, setting
+
+OnProgress = Callable[[float, float], None]
+
+
+@dataclass(frozen=True)
+class Study(Settings):
+    models: tuple[str, ...] = setting((ClassifierSettings.radar_model,), "Names or files.")
+    split: str = setting("time", "How test windows are kept apart.", choices=tuple(SPLITS))
+    pfa: float = setting(ClassifierSettings.pfa, "The rate to set.", within=(1e-9, HIGHEST_PFA))
+    dwell_pulses: int = setting(EncoderSettings.dwell_pulses, "A window's length.")
+    hop_pulses: int = setting(100, "Between windows.", within=(1, 1e6))
+    integrate: int = setting(1, "Windows averaged, end to end.", within=(1, 100))
+    train_steps: int = setting(0, "If not 0, train each model's design anew.", within=(0, 1e8))
+
+    def run(
+        self, recordings: Iterable[LabelledRecording], on_progress: OnProgress
+    ) -> list[Outcome]:
+        if self.train_steps and (self.integrate > 1 or self.dwell_pulses != 1024):
+            raise InputError("training anew needs single windows of 1024 pulses")
+        models = {name: Model(name, "radar") for name in self.models}
+        for name, model in models.items():
+            if self.dwell_pulses not in ENCODINGS[model.card["encoding"]].dwells:
+                raise InputError(f"{name} does not serve a dwell of {self.dwell_pulses} pulses")
+        parts: dict[Key, list[WindowTable]] = defaultdict(list)
+        for each in recordings:
+            parts[each.name, each.polarisation].append(
+                tabulate(
+                    each,
+                    models,
+                    self.dwell_pulses,
+                    self.hop_pulses,
+                    self.integrate,
+                    bool(self.train_steps),
+                    on_progress,
+                )
+            )
+        if not parts:
+            raise InputError(
+                "no file is labelled: keep IPIX's file names, or end names in _target or _clutter"
+            )
+        learners: dict[str, Learner] = {
+            f"{name}, trained here": partial(self._train_anew, model, on_progress)
+            for name, model in models.items()
+            if self.train_steps
+        }
+        tables = {key: WindowTable.joined(tables) for key, tables in parts.items()}
+        return list(compare(tables, self.split, self.pfa, self._stored(models), learners))
+
+    def _stored(self, models: dict[str, Model]) -> dict[str, tuple[float, int]]:
+        """Those of the models' own thresholds that apply."""
+        stored = {}
+        for name, model in models.items():
+            if self.integrate == 1 and (
+                values := model.card["calibration"].get(str(self.dwell_pulses))
+            ):
+                calibration = Calibration(**values)
+                if calibration.windows >= windows_needed(self.pfa):
+                    stored[name] = calibration.threshold(self.pfa), calibration.windows
+        return stored
+
+    def _train_anew(
+        self, like: Model, on_progress: OnProgress, known: WindowTable, rows: np.ndarray
+    ) -> Scorer:
+        from seadet_ros.training.radar import train_radar
+
+        design = {
+            key: value for key, value in like.card["origin"].items() if key in RadarRecipe.names()
+        }
+        recipe = replace(RadarRecipe(**design), steps=self.train_steps, recorded_share=1.0)
+        clutter, targets = (
+            list(known.windows[rows & which]) for which in (~known.is_target, known.is_target)
+        )
+        scratch = tempfile.TemporaryDirectory()
+        path = Path(scratch.name, "model.onnx")
+        train_radar(
+            recipe,
+            clutter,
+            targets,
+            path.with_suffix(".pt"),
+            path,
+            lambda step: on_progress(step, recipe.steps),
+        )
+        model, encoding = Model(str(path), "radar"), ENCODINGS[recipe.encoding]
+        with scratch:
+            model.run(encoding.encode(known.windows[:1]))  # Compiled before its file goes.
+        return lambda table, rows: score_images(model.run, encoding.encode(table.windows[rows]))[0]

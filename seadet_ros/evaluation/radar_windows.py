@@ -1,0 +1,103 @@
+"""A labelled recording as a table of windows: when, which cell, which label, and every score."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seadet_ros.evaluation.radar_scores import conditioned_windows
+from seadet_ros.frames import SECOND_NS
+from seadet_ros.inference import Model
+from seadet_ros.radar import classical
+from seadet_ros.radar.classifier import score_images
+from seadet_ros.radar.conditioning import MODEL_CARRIER_HZ, MODEL_PRF_HZ
+from seadet_ros.radar.encodings import ENCODINGS
+from seadet_ros.recordings.mounting import EPOCH_NS
+from seadet_ros.recordings.radar_labels import LabelledRecording
+
+
+@dataclass(frozen=True)
+class WindowTable:
+    """One row for each window of each labelled cell."""
+
+    start: np.ndarray
+    stop: np.ndarray
+    """As shares of the recording's length."""
+    is_target: np.ndarray
+    features: np.ndarray
+    """(rows, 3): the classical detectors'."""
+    scores: dict[str, np.ndarray]
+    """By model."""
+    independent_share: float
+    windows: np.ndarray
+    """(rows, pulses) if they were kept, else (rows, 0)."""
+
+    @classmethod
+    def joined(cls, tables: Sequence["WindowTable"]) -> "WindowTable":
+        def column(name: str) -> np.ndarray:
+            return np.concatenate([getattr(table, name) for table in tables])
+
+        scores = {
+            name: np.concatenate([table.scores[name] for table in tables])
+            for name in tables[0].scores
+        }
+        share = min(table.independent_share for table in tables)
+        return cls(
+            column("start"),
+            column("stop"),
+            column("is_target"),
+            column("features"),
+            scores,
+            share,
+            column("windows"),
+        )
+
+
+def tabulate(
+    labelled: LabelledRecording,
+    models: Mapping[str, Model],
+    dwell: int,
+    hop_pulses: int,
+    integrate: int = 1,
+    keep_windows: bool = False,
+    on_progress: Callable[[float, float], None] = lambda *_: None,
+) -> WindowTable:
+    """With `integrate`, a row is the mean over that many windows laid end to end."""
+    recording, cells = labelled.recording, labelled.target | labelled.clutter
+    starts_s, rows, kept = [], [], []
+    for beam, windows, usable in conditioned_windows(recording, dwell, hop_pulses):
+        windows, usable = windows[cells], usable[cells]
+        row = np.full((len(windows), 3 + len(models)), np.nan)
+        row[usable, :3] = classical.features(windows[usable])
+        for column, model in enumerate(models.values(), 3):
+            row[:, column] = score_images(
+                model.run, ENCODINGS[model.card["encoding"]].encode(windows, usable)
+            )[0]
+        starts_s.append((beam.stamp_ns - EPOCH_NS) / SECOND_NS)
+        rows.append(row)
+        kept.append(windows if keep_windows else windows[:, :0].copy())
+        on_progress(starts_s[-1], recording.duration_s)
+
+    values = np.reshape(rows, (-1, cells.sum(), 3 + len(models)))
+    values[..., :3] = classical.relative(values[..., :3], labelled.clutter[cells])
+    hop_s = hop_pulses / recording.capture.prf_hz
+    window_s = dwell / MODEL_PRF_HZ * MODEL_CARRIER_HZ / recording.capture.carrier_hz
+    step = max(1, round(window_s / hop_s))
+    count = max(0, len(values) - step * (integrate - 1))
+    values = np.mean(
+        [values[first : first + count] for first in range(0, step * integrate, step)], axis=0
+    )
+    span_s = window_s + (integrate - 1) * step * hop_s
+
+    good = np.isfinite(values).all(axis=2)
+    window, cell = np.nonzero(good)
+    start = np.array(starts_s)[window] / recording.duration_s
+    return WindowTable(
+        start,
+        start + span_s / recording.duration_s,
+        labelled.target[cells][cell],
+        values[good][:, :3],
+        dict(zip(models, values[good][:, 3:].T, strict=True)),
+        min(1.0, hop_s / span_s),
+        np.reshape(kept, (len(kept), cells.sum(), -1 if keep_windows else 0))[window, cell],
+    )

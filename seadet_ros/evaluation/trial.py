@@ -1,0 +1,97 @@
+"""Scores a trial against its ground truth."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from seadet_ros.camera.lens import Lens
+from seadet_ros.cueing.identity import UNKNOWN
+from seadet_ros.cueing.reports import Tracks
+from seadet_ros.cueing.tracker import assign
+from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+
+_NEAR_M, _NEAR_SHARE = 50.0, 0.08
+"""A track is on a target if within this distance, or this share of the target's range."""
+
+
+@dataclass
+class _Progress:
+    tracked_s: float | None = None
+    in_frame_s: float | None = None
+    confirmed_s: float | None = None
+    confirmed_as: str | None = None
+    frames: int = 0
+    frames_held: int = 0
+    reports: int = 0
+    squared_error_m2: float = 0.0
+
+
+class TrialScore:
+    def __init__(self) -> None:
+        self.lens: Lens | None = None
+        self._truth: TrueTargets | None = None
+        self._targets: dict[str, _Progress] = {}
+        self._on_target: Counter[int] = Counter()
+        """For each track, its reports on a target less those on none."""
+
+    def add_targets(self, truth: TrueTargets) -> None:
+        self._truth = truth
+        for name in truth.positions:
+            self._targets.setdefault(name, _Progress())
+
+    def add_boxes(self, time_s: float, seen: TrueBoxes) -> None:
+        """A target is held while its centre is in the middle half of the frame, both ways."""
+        boxes = {box.name: box for box in seen.boxes}
+        for name, target in self._targets.items():
+            if name in boxes and target.tracked_s is not None and target.in_frame_s is None:
+                target.in_frame_s = time_s
+            if target.confirmed_s is not None and self.lens:
+                size = np.array([self.lens.width, self.lens.height])
+                target.frames += 1
+                target.frames_held += name in boxes and bool(
+                    (abs(boxes[name].centre / size - 0.5) <= 0.25).all()
+                )
+
+    def add_tracks(self, time_s: float, found: Tracks, boat: np.ndarray) -> None:
+        if self._truth is None:
+            return
+        names = list(self._truth.positions)
+        truth = np.reshape(list(self._truth.positions.values()), (-1, 3))[:, :2]
+        tracked = np.reshape([track.position for track in found.tracks], (-1, 3))[:, :2]
+        errors_m = np.linalg.norm(tracked[:, None] - truth, axis=2)
+        near_m = np.maximum(_NEAR_M, _NEAR_SHARE * np.linalg.norm(truth - boat[:2], axis=1))
+        self._on_target.subtract(track.id for track in found.tracks)
+        for row, column in assign(np.where(errors_m < near_m, errors_m, np.inf)):
+            track, target = found.tracks[row], self._targets[names[column]]
+            self._on_target[track.id] += 2
+            target.reports += 1
+            target.squared_error_m2 += errors_m[row, column] ** 2
+            if target.tracked_s is None:
+                target.tracked_s = time_s
+            if target.confirmed_s is None and track.name != UNKNOWN:
+                target.confirmed_s, target.confirmed_as = time_s, track.name
+
+    def summary(self) -> dict[str, Any]:
+        """Empty where there was no ground truth."""
+        if self._truth is None:
+            return {}
+        targets = [
+            {
+                "name": name,
+                "tracked_s": t.tracked_s,
+                "in_frame_s": t.in_frame_s,
+                "confirmed_s": t.confirmed_s,
+                "confirmed_as": t.confirmed_as,
+                "held_fraction": round(t.frames_held / t.frames, 3) if t.frames else None,
+                "position_rmse_m": round((t.squared_error_m2 / t.reports) ** 0.5, 1)
+                if t.reports
+                else None,
+            }
+            for name, t in self._targets.items()
+        ]
+        return {
+            "false_tracks": sum(votes < 0 for votes in self._on_target.values()),
+            "targets": targets,
+        }

@@ -1,0 +1,171 @@
+"""Rigid transforms, and their history, for live nodes and offline replay alike."""
+
+from bisect import bisect_left, insort
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from seadet_ros.errors import InputError
+from seadet_ros.settings import Settings, setting
+
+SECOND_NS = 1_000_000_000
+
+Angle = TypeVar("Angle", float, np.ndarray)
+
+
+@dataclass(frozen=True)
+class FixedFrameSettings(Settings):
+    fixed_frame: str = setting("odom", "A frame that stays put on the water, with z up.")
+
+
+def wrap(angle_rad: Angle) -> Angle:
+    """The same direction, from -pi up to pi."""
+    return (angle_rad + np.pi) % (2 * np.pi) - np.pi
+
+
+def jumped_back(stamp_ns: int, latest_ns: int) -> bool:
+    """Whether time itself went back, as when a bag loops, rather than one message coming late."""
+    return stamp_ns < latest_ns - 2 * SECOND_NS
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Where a child frame is in its parent. It maps the child's points to the parent's."""
+
+    position: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
+
+    @classmethod
+    def from_euler(
+        cls,
+        position: tuple[float, float, float] | np.ndarray = (0, 0, 0),
+        roll: float = 0,
+        pitch: float = 0,
+        yaw: float = 0,
+    ) -> "Pose":
+        rotation = Rotation.from_euler("xyz", [roll, pitch, yaw])
+        return cls(np.array(position, float), rotation.as_matrix())
+
+    @property
+    def yaw_rad(self) -> float:
+        return float(np.arctan2(self.rotation[1, 0], self.rotation[0, 0]))
+
+    def apply(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.rotation.T + self.position
+
+    def inverse(self) -> "Pose":
+        return Pose(-self.position @ self.rotation, self.rotation.T)
+
+    def __matmul__(self, child: "Pose") -> "Pose":
+        return Pose(self.apply(child.position), self.rotation @ child.rotation)
+
+    def towards(self, other: "Pose", share: float) -> "Pose":
+        """This share of the way to `other`, in a straight line and by the shortest turn."""
+        turn = Rotation.from_matrix(self.rotation.T @ other.rotation).as_rotvec()
+        rotation = self.rotation @ Rotation.from_rotvec(share * turn).as_matrix()
+        return Pose(self.position + share * (other.position - self.position), rotation)
+
+
+OPTICAL = Pose.from_euler(roll=-np.pi / 2, yaw=-np.pi / 2)
+"""An optical frame (x right, y down, z ahead) in its body frame (x ahead, y left, z up)."""
+
+
+class Transform(NamedTuple):
+    stamp_ns: int
+    parent: str
+    child: str
+    pose: Pose
+    static: bool = False
+
+
+class MissingTransformError(InputError):
+    """Two frames are not joined, or not at that time."""
+
+
+class Frames:
+    """A tree of frames with the last half minute of each moving link.
+
+    The history empties when time jumps back. A link holds its end values for `hold_s`, since an
+    image may well arrive a moment before the pose of the same time.
+    """
+
+    _KEEP_NS = 30 * SECOND_NS
+
+    def __init__(self, hold_s: float = 0.5) -> None:
+        self._hold_ns = round(hold_s * SECOND_NS)
+        self._links: dict[str, list[Transform]] = {}
+
+    def add(self, transform: Transform) -> None:
+        history = self._links.setdefault(transform.child, [])
+        if history and (
+            transform.static
+            or history[-1].static
+            or history[-1].parent != transform.parent
+            or jumped_back(transform.stamp_ns, history[-1].stamp_ns)
+        ):
+            history.clear()
+        insort(history, transform, key=_stamp)
+        del history[: bisect_left(history, history[-1].stamp_ns - self._KEEP_NS, key=_stamp)]
+
+    def joined(self, parent: str, child: str) -> bool:
+        return self._ancestry(parent)[-1] == self._ancestry(child)[-1]
+
+    def pose(self, parent: str, child: str, stamp_ns: int) -> Pose:
+        """Where `child` was in `parent` at that time."""
+        up, down = self._ancestry(child), self._ancestry(parent)
+        if up[-1] != down[-1]:
+            raise MissingTransformError(f"no transform from {parent} to {child}")
+        while up and down and up[-1] == down[-1]:
+            up.pop()
+            down.pop()
+        return self._chain(down, stamp_ns).inverse() @ self._chain(up, stamp_ns)
+
+    def _ancestry(self, frame: str) -> list[str]:
+        line = [frame]
+        while history := self._links.get(line[-1]):
+            if history[0].parent in line:
+                raise MissingTransformError(f"the transforms above {frame} form a loop")
+            line.append(history[0].parent)
+        return line
+
+    def _chain(self, children: list[str], stamp_ns: int) -> Pose:
+        pose = Pose()
+        for child in children:
+            pose = self._link(self._links[child], stamp_ns) @ pose
+        return pose
+
+    def _link(self, history: list[Transform], stamp_ns: int) -> Pose:
+        index = bisect_left(history, stamp_ns, key=_stamp)
+        before, after = history[max(index - 1, 0)], history[min(index, len(history) - 1)]
+        gap_s = min(abs(stamp_ns - before.stamp_ns), abs(stamp_ns - after.stamp_ns)) / SECOND_NS
+        if not after.static and gap_s * SECOND_NS > self._hold_ns * (1 if before is after else 2):
+            raise MissingTransformError(
+                f"the transform from {after.parent} to {after.child} is {gap_s:.1f} s out of date"
+            )
+        if before is after or after.stamp_ns == stamp_ns:
+            return after.pose
+        share = (stamp_ns - before.stamp_ns) / (after.stamp_ns - before.stamp_ns)
+        return before.pose.towards(after.pose, share)
+
+
+def _stamp(transform: Transform) -> int:
+    return transform.stamp_ns
+
+
+@dataclass(frozen=True)
+class Motion:
+    """The boat's pose in the fixed frame, and its velocities in its own frame."""
+
+    stamp_ns: int
+    fixed_frame: str
+    base_frame: str
+    pose: Pose
+    velocity_mps: np.ndarray
+    turn_rate_rps: np.ndarray
+
+    def carry(self, pose: Pose, seconds: float) -> Pose:
+        """Where a boat at `pose` will be after so long at these velocities."""
+        turn = Rotation.from_rotvec(self.turn_rate_rps * seconds).as_matrix()
+        return pose @ Pose(self.velocity_mps * seconds, turn)

@@ -1,0 +1,83 @@
+"""The launch files' common body."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from seadet_ros.parameters import Parameters, SimulatorSettings
+from seadet_ros.resources import share_folder
+from seadet_ros.system import RADAR_NODES, plan
+
+_SWITCH = ["true", "false", "True", "False"]
+_ARGUMENTS: dict[str, tuple[str, str, list[str] | None]] = {
+    "sim": ("false", "Simulate the sensors: true, a built-in scenario or a YAML file.", None),
+    "bag": ("", "Play this bag's sensor topics.", None),
+    "rviz": ("false", "Start RViz.", _SWITCH),
+    "radar": (
+        "iq",
+        "The radar's kind; with none, another node gives radar/detections.",
+        ["iq", "none"],
+    ),
+    "radar_model": ("", "A shipped model (doppler, gadf_rp) or an ONNX file.", None),
+    "camera_model": ("", "A shipped model or an ONNX file.", None),
+    "namespace": ("", "For the nodes and their topics.", None),
+    "params_file": ("", "A ROS parameter file.", None),
+    "use_sim_time": ("false", "Follow /clock. Implied by sim and bag.", _SWITCH),
+    "use_respawn": ("false", "Restart a node that dies.", _SWITCH),
+    "localhost_only": ("true", "Hide a simulation or replay from other machines.", _SWITCH),
+    "log_level": ("info", "Of the nodes.", ["debug", "info", "warn", "error", "fatal"]),
+}
+
+
+def describe(stages: Sequence[str]) -> LaunchDescription:
+    arguments = [
+        DeclareLaunchArgument(name, default_value=default, description=about, choices=choices)
+        for name, (default, about, choices) in _ARGUMENTS.items()
+    ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes, args=[stages])])
+
+
+def _nodes(context: LaunchContext, stages: Sequence[str]) -> list[Node]:
+    given = {name: context.launch_configurations[name] for name in _ARGUMENTS}
+    is_on = {name: value.lower() == "true" for name, value in given.items()}
+    parameters = Parameters()
+    if given["params_file"]:
+        parameters.load(Path(given["params_file"]).expanduser())
+    parameters.set({name: given[name] for name in ("radar_model", "camera_model") if given[name]})
+    parameters.use_sim_time |= is_on["use_sim_time"]
+    default = parameters.of(SimulatorSettings).scenario
+    sim = {"true": default, "false": ""}.get(given["sim"].lower(), given["sim"])
+    stages = [name for name in stages if given["radar"] == "iq" or name not in RADAR_NODES]
+    system = plan(parameters, stages, sim, given["bag"], is_on["localhost_only"])
+
+    shared: dict[str, Any] = {
+        "namespace": given["namespace"],
+        "remappings": list(system.remappings.items()),
+        "additional_env": system.environment,
+        "ros_arguments": ["--log-level", given["log_level"]],
+        "output": "screen",
+    }
+    revive = {"respawn": is_on["use_respawn"], "respawn_delay": 1.0}
+    nodes = [
+        Node(
+            package="seadet_ros",
+            executable=name,
+            parameters=[values],
+            **shared,
+            **(
+                {"on_exit": Shutdown(reason="the trial ended")} if name == system.source else revive
+            ),
+        )
+        for name, values in system.nodes.items()
+    ]
+    if is_on["rviz"]:
+        view = ["-d", str(share_folder() / "config/seadet.rviz")]
+        clock = [{"use_sim_time": system.use_sim_time}]
+        nodes.append(
+            Node(package="rviz2", executable="rviz2", arguments=view, parameters=clock, **shared)
+        )
+    return nodes

@@ -1,0 +1,1 @@
+"""ROS messages to and from the stages' own types, for live nodes and bags alike."""

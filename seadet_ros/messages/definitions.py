@@ -1,0 +1,21 @@
+"""The message types that come neither as wheels nor with rosbags. Their hashes equal upstream's."""
+
+DEFINITIONS = {
+    "vision_msgs": {
+        "Point2D": "float64 x\nfloat64 y",
+        "Pose2D": "Point2D position\nfloat64 theta",
+        "BoundingBox2D": "Pose2D center\nfloat64 size_x\nfloat64 size_y",
+        "BoundingBox3D": "geometry_msgs/Pose center\ngeometry_msgs/Vector3 size",
+        "ObjectHypothesis": "string class_id\nfloat64 score",
+        "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose",
+        **{
+            name: "std_msgs/Header header\n" + fields
+            for n in (2, 3)
+            for name, fields in {
+                f"Detection{n}D": f"ObjectHypothesisWithPose[] results\nBoundingBox{n}D bbox\nstring id",
+                f"Detection{n}DArray": f"Detection{n}D[] detections",
+            }.items()
+        },
+    },
+    "tf2_msgs": {"TFMessage": "geometry_msgs/TransformStamped[] transforms"},
+}

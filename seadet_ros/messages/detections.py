@@ -1,0 +1,132 @@
+"""vision_msgs detections: radar plots, camera boxes and ground truth."""
+
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import expit, logit
+
+from seadet_ros.camera.boxes import Box, Boxes
+from seadet_ros.errors import InputError
+from seadet_ros.messages.common import (
+    Fields,
+    Message,
+    finite,
+    header,
+    origin_of,
+    planar_covariance,
+    upright_at,
+    vector_of,
+    xyz,
+)
+from seadet_ros.radar.plots import Plot, Plots
+from seadet_ros.sim.truth import TrueTargets
+
+B = TypeVar("B", bound=Boxes)
+
+MAX_DETECTIONS = 5000
+_ASSUMED_VARIANCE_M2 = 100.0
+
+
+def detection_3d(
+    head: Fields,
+    name: str,
+    score: float,
+    position: np.ndarray,
+    covariance: np.ndarray,
+    size_m: float,
+) -> Fields:
+    pose = upright_at(position)
+    result = {
+        "hypothesis": {"class_id": name, "score": score},
+        "pose": {"pose": pose, "covariance": planar_covariance(covariance)},
+    }
+    return {
+        "header": head,
+        "results": [result],
+        "bbox": {"center": pose, "size": xyz([size_m] * 3)},
+    }
+
+
+def best_result(detection: Message) -> Message:
+    if not detection.results:
+        raise InputError("a detection has no results")
+    return max(detection.results, key=lambda result: result.hypothesis.score)
+
+
+def covariance_of(with_covariance: Message) -> np.ndarray:
+    """Of x and y."""
+    return finite(with_covariance.covariance, "a covariance").reshape(6, 6)[:2, :2]
+
+
+def _detections(array: Message) -> list[Message]:
+    if len(array.detections) > MAX_DETECTIONS:
+        raise InputError(f"{len(array.detections)} detections are more than {MAX_DETECTIONS}")
+    return array.detections
+
+
+def write_plots(found: Plots) -> list[Fields]:
+    """A plot's score is 0.5 at the threshold, and nears 1 as its margin grows."""
+    head = header(found.stamp_ns, found.frame)
+    detections = [
+        detection_3d(head, "radar_target", expit(plot.margin), plot.position, plot.covariance, 1.0)
+        for plot in found.plots
+    ]
+    return [{"header": head, "detections": detections}]
+
+
+def read_plots(array: Message) -> list[Plots]:
+    plots = []
+    for detection in _detections(array):
+        result = best_result(detection)
+        covariance = covariance_of(result.pose)
+        if not covariance.any():
+            covariance = _ASSUMED_VARIANCE_M2 * np.eye(2)
+        elif np.linalg.eigvalsh(covariance)[0] <= 0:
+            raise InputError("a detection's covariance is not positive definite")
+        margin = logit(finite(result.hypothesis.score, "a score").clip(1e-9, 1 - 1e-9))
+        plots.append(Plot(vector_of(detection.bbox.center.position)[:2], covariance, float(margin)))
+    return [Plots(*origin_of(array), plots)]
+
+
+def write_boxes(found: Boxes) -> list[Fields]:
+    head = header(found.stamp_ns, found.frame)
+    detections = [
+        {
+            "header": head,
+            "results": [{"hypothesis": {"class_id": box.name, "score": box.score}}],
+            "bbox": {
+                "center": {"position": xyz(box.centre)},
+                "size_x": box.size[0],
+                "size_y": box.size[1],
+            },
+        }
+        for box in found.boxes
+    ]
+    return [{"header": head, "detections": detections}]
+
+
+def read_boxes(kind: type[B], array: Message) -> list[B]:
+    boxes = []
+    for detection in _detections(array):
+        best, box = best_result(detection).hypothesis, detection.bbox
+        centre = box.center.position
+        x, y, width, height, score = finite(
+            [centre.x, centre.y, box.size_x, box.size_y, best.score], "a box"
+        )
+        corners = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+        boxes.append(Box(best.class_id, score, corners))
+    return [kind(*origin_of(array), boxes)]
+
+
+def write_true_targets(truth: TrueTargets) -> list[Fields]:
+    head = header(truth.stamp_ns, truth.frame)
+    detections = [
+        {**detection_3d(head, "", 1.0, position, np.zeros((2, 2)), 1.0), "id": name}
+        for name, position in truth.positions.items()
+    ]
+    return [{"header": head, "detections": detections}]
+
+
+def read_true_targets(array: Message) -> list[TrueTargets]:
+    positions = {each.id: vector_of(each.bbox.center.position) for each in _detections(array)}
+    return [TrueTargets(*origin_of(array), positions)]

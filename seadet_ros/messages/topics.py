@@ -1,0 +1,122 @@
+"""Every topic: its type, and how it is read and written."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from seadet_ros.camera.boxes import Boxes, Frame
+from seadet_ros.camera.detector import Cue
+from seadet_ros.camera.lens import StampedLens
+from seadet_ros.cueing.geodesy import Attitude, Fix
+from seadet_ros.cueing.pod import Joints, PodCommand
+from seadet_ros.cueing.reports import Tracks
+from seadet_ros.frames import Motion, Transform
+from seadet_ros.messages import detections, images, navigation, radar, tracks
+from seadet_ros.messages.common import Fields
+from seadet_ros.radar.encoder import Tiles
+from seadet_ros.radar.plots import CellScores, Plots
+from seadet_ros.radar.pulses import PulseBlock
+from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+
+
+@dataclass(frozen=True)
+class Topic:
+    type: str
+    carries: Any = None
+    """The class whose objects `write` turns into messages."""
+    write: Callable[[Any], list[Fields]] = lambda _: []
+    read: Callable[[Any], Sequence[Any]] = lambda message: [message]
+    depth: int = 50
+    latched: bool = False
+
+
+_IMAGE, _SCAN = "sensor_msgs/msg/Image", "sensor_msgs/msg/LaserScan"
+_CLOUD, _JOINTS = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/JointState"
+_ODOMETRY, _FIX = "nav_msgs/msg/Odometry", "sensor_msgs/msg/NavSatFix"
+_2D, _3D = "vision_msgs/msg/Detection2DArray", "vision_msgs/msg/Detection3DArray"
+
+
+def _transforms(static: bool) -> Topic:
+    write, read = (
+        partial(way, static) for way in (navigation.write_transform, navigation.read_transforms)
+    )
+    return Topic("tf2_msgs/msg/TFMessage", Transform, write, read, depth=100, latched=static)
+
+
+RAW_FRAMES, COMPRESSED_FRAMES = "camera/image_raw", "camera/image_raw/compressed"
+PULSES = ("radar/iq", "radar/beam")
+FEATURES = ("radar/features", "radar/features_beam")
+NAVIGATION = ("/tf", "/tf_static", "odom", "imu", "gps/fix")
+
+SENSORS = {
+    "radar/iq": Topic(_IMAGE, PulseBlock, radar.write_iq, depth=400),
+    "radar/beam": Topic(_SCAN, PulseBlock, radar.write_beam, depth=400),
+    RAW_FRAMES: Topic(_IMAGE, Frame, images.write_frame, images.read_frame, depth=1),
+    COMPRESSED_FRAMES: Topic(
+        "sensor_msgs/msg/CompressedImage",
+        images.CompressedFrame,
+        images.write_compressed,
+        images.read_compressed,
+        depth=1,
+    ),
+    "camera/camera_info": Topic(
+        "sensor_msgs/msg/CameraInfo", StampedLens, images.write_lens, images.read_lens
+    ),
+    "pod/joint_states": Topic(_JOINTS, Joints, navigation.write_joints, navigation.read_joints),
+    "pod/range": Topic("sensor_msgs/msg/Range", read=navigation.read_laser),
+    "odom": Topic(_ODOMETRY, Motion, navigation.write_motion, navigation.read_motion, depth=200),
+    "imu": Topic(
+        "sensor_msgs/msg/Imu",
+        Attitude,
+        navigation.write_attitude,
+        navigation.read_attitude,
+        depth=5,
+    ),
+    "gps/fix": Topic(_FIX, Fix, navigation.write_fix, navigation.read_fix, depth=5),
+    "/tf": _transforms(static=False),
+    "/tf_static": _transforms(static=True),
+}
+
+TRUTH = {
+    "ground_truth/targets": Topic(
+        _3D, TrueTargets, detections.write_true_targets, detections.read_true_targets
+    ),
+    "ground_truth/boxes": Topic(
+        _2D, TrueBoxes, detections.write_boxes, partial(detections.read_boxes, TrueBoxes)
+    ),
+}
+
+TOPICS = (
+    SENSORS
+    | TRUTH
+    | {
+        "radar/features": Topic(_IMAGE, Tiles, radar.write_tiles, depth=20),
+        "radar/features_beam": Topic(_SCAN, Tiles, radar.write_tile_beams, depth=20),
+        "radar/detections": Topic(_3D, Plots, detections.write_plots, detections.read_plots),
+        "radar/points": Topic(_CLOUD, CellScores, radar.write_points, radar.read_points),
+        "camera/detections": Topic(
+            _2D, Boxes, detections.write_boxes, partial(detections.read_boxes, Boxes)
+        ),
+        "camera/annotated": Topic(_IMAGE, Frame, images.write_frame, depth=1),
+        "cue/select": Topic("std_msgs/msg/String", read=lambda text: [text.data]),
+        "cue/target": Topic(
+            "geometry_msgs/msg/PointStamped",
+            Cue,
+            navigation.write_cue,
+            navigation.read_cue,
+            depth=1,
+        ),
+        "pod/command": Topic(_JOINTS, PodCommand, navigation.write_command),
+        "pod/zoom": Topic("std_msgs/msg/Float64", PodCommand, navigation.write_zoom),
+        "tracks": Topic(_3D, Tracks, tracks.write_tracks),
+        "tracks/odometry": Topic(_ODOMETRY, Tracks, tracks.write_odometry, depth=2000),
+        "tracks/fix": Topic(_FIX, Tracks, tracks.write_fixes, depth=2000),
+        "obstacles": Topic(_CLOUD, Tracks, tracks.write_obstacles, depth=5),
+        "markers": Topic(
+            "visualization_msgs/msg/MarkerArray", Tracks, tracks.write_markers, depth=5
+        ),
+        "/clock": Topic("rosgraph_msgs/msg/Clock", depth=1),
+        "/diagnostics": Topic("diagnostic_msgs/msg/DiagnosticArray"),
+    }
+)

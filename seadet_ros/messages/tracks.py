@@ -1,0 +1,127 @@
+"""Tracks, in each of the forms that an autonomy stack or RViz may want."""
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from seadet_ros.cueing.identity import UNKNOWN
+from seadet_ros.cueing.reports import TrackReport, Tracks
+from seadet_ros.messages.common import (
+    Fields,
+    Message,
+    header,
+    origin_of,
+    planar_covariance,
+    point_cloud,
+    upright_at,
+    vector_of,
+    xyz,
+)
+from seadet_ros.messages.detections import best_result, covariance_of, detection_3d
+
+_ARROW, _CYLINDER, _TEXT = 0, 3, 9
+_DELETE_ALL = 3
+_AMBER = {"r": 1.0, "g": 0.7, "b": 0.0, "a": 1.0}
+_GREEN = {"r": 0.1, "g": 0.9, "b": 0.3, "a": 1.0}
+_VECTOR_S = 30
+_MARKER_M = 10.0
+
+
+def track_frame(track_id: int | str) -> str:
+    return f"track_{track_id}"
+
+
+def write_tracks(found: Tracks) -> list[Fields]:
+    head = header(found.stamp_ns, found.frame)
+    detections = [
+        detection_3d(head, t.name, t.confidence, t.position, t.covariance[:2, :2], t.size_m)
+        | {"id": str(t.id)}
+        for t in found.tracks
+    ]
+    return [{"header": head, "detections": detections}]
+
+
+def write_odometry(found: Tracks) -> list[Fields]:
+    """A track's frame keeps the fixed frame's axes, so its velocity reads the same in both."""
+    return [
+        {
+            "header": header(found.stamp_ns, found.frame),
+            "child_frame_id": track_frame(track.id),
+            "pose": {
+                "pose": upright_at(track.position),
+                "covariance": planar_covariance(track.covariance[:2, :2]),
+            },
+            "twist": {
+                "twist": {"linear": xyz(track.velocity_mps)},
+                "covariance": planar_covariance(track.covariance[2:, 2:]),
+            },
+        }
+        for track in found.tracks
+    ]
+
+
+def read_tracks(array: Message, odometry: dict[str, Message]) -> Tracks:
+    """`odometry` holds the messages of the same stamp, by child frame."""
+    reports = []
+    for detection in array.detections:
+        result, moving = best_result(detection), odometry[track_frame(detection.id)].twist
+        reports.append(
+            TrackReport(
+                int(detection.id),
+                result.hypothesis.class_id,
+                result.hypothesis.score,
+                vector_of(detection.bbox.center.position),
+                vector_of(moving.twist.linear)[:2],
+                block_diag(covariance_of(result.pose), covariance_of(moving)),
+                detection.bbox.size.x,
+            )
+        )
+    return Tracks(*origin_of(array), reports)
+
+
+def write_fixes(found: Tracks) -> list[Fields]:
+    """The covariance is approximate: its larger axis, in both east and north."""
+    return [
+        {
+            "header": header(found.stamp_ns, track_frame(track.id)),
+            "status": {"status": 0},
+            "latitude": track.location_deg[0],
+            "longitude": track.location_deg[1],
+            "altitude": np.nan,
+            "position_covariance": np.diag(
+                [*[np.linalg.eigvalsh(track.covariance[:2, :2])[1]] * 2, 1]
+            ).ravel(),
+            "position_covariance_type": 1,
+        }
+        for track in found.tracks
+        if track.location_deg
+    ]
+
+
+def write_obstacles(found: Tracks) -> list[Fields]:
+    positions = np.reshape([track.position for track in found.tracks], (-1, 3))
+    return [point_cloud(found.stamp_ns, found.frame, dict(zip("xyz", positions.T, strict=True)))]
+
+
+def write_markers(found: Tracks) -> list[Fields]:
+    head = header(found.stamp_ns, found.frame)
+    markers: list[Fields] = [{"header": head, "action": _DELETE_ALL}]
+    for track in found.tracks:
+        style = {
+            "header": head,
+            "id": track.id,
+            "color": _AMBER if track.name == UNKNOWN else _GREEN,
+            "pose": upright_at(track.position),
+            "lifetime": {"sec": 2},
+        }
+        across_m = max(track.size_m, _MARKER_M)
+        label = {
+            "text": f"{track.id} {track.name}",
+            "pose": upright_at(track.position + np.array([0, 0, 20])),
+        }
+        arrow = [xyz([0, 0, 0]), xyz(track.velocity_mps * _VECTOR_S)]
+        markers += [
+            {**style, "ns": "position", "type": _CYLINDER, "scale": xyz([across_m, across_m, 2])},
+            {**style, "ns": "velocity", "type": _ARROW, "scale": xyz([1.5, 4, 0]), "points": arrow},
+            {**style, "ns": "label", "type": _TEXT, "scale": {"z": 15.0}, **label},
+        ]
+    return [{"markers": markers}]

@@ -1,0 +1,40 @@
+"""rclpy messages, from type names and nested dictionaries."""
+
+import importlib
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from seadet_ros.messages.common import Fields, Message
+
+
+@cache
+def message_class(type_name: str) -> Any:
+    """From `package/Name` or `package/msg/Name`."""
+    package, *_, name = type_name.split("/")
+    return getattr(importlib.import_module(f"{package}.msg"), name)
+
+
+def build(type_name: str, fields: Fields) -> Message:
+    return _fill(message_class(type_name)(), fields)
+
+
+def _fill(message: Message, fields: Fields) -> Message:
+    kinds = message.get_fields_and_field_types()
+    for name, value in fields.items():
+        kind = kinds[name]
+        if isinstance(value, dict):
+            _fill(getattr(message, name), value)
+        elif kind == "sequence<uint8>":
+            getattr(message, name).frombytes(
+                value.data
+            )  # Assigning would copy it a byte at a time.
+        elif "/" in kind:
+            item = kind.removeprefix("sequence<").removesuffix(">")
+            setattr(message, name, [build(item, each) for each in value])
+        elif isinstance(value, np.ndarray):
+            setattr(message, name, value.tolist() if kind.startswith("sequence") else value)
+        else:
+            setattr(message, name, float(value) if kind in ("float", "double") else value)
+    return message

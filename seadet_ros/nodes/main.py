@@ -1,0 +1,32 @@
+"""The nodes' executables. `python -m seadet_ros.nodes.main NAME` starts one too."""
+
+import importlib
+import signal
+import sys
+from collections.abc import Callable
+
+
+def _executable(name: str) -> Callable[[], None]:
+    def main() -> None:
+        for number in (
+            signal.SIGINT,
+            signal.SIGTERM,
+        ):  # Until the node is up, there is nothing to save.
+            signal.signal(number, lambda *_: sys.exit(0))
+        from seadet_ros.nodes.stage import serve
+
+        module = importlib.import_module(f"seadet_ros.nodes.{name}")
+        serve(getattr(module, name.title().replace("_", "") + "Node"))
+
+    return main
+
+
+clutter_encoder = _executable("clutter_encoder")
+radar_classifier = _executable("radar_classifier")
+camera_detector = _executable("camera_detector")
+cueing = _executable("cueing")
+simulator = _executable("simulator")
+bag_player = _executable("bag_player")
+
+if __name__ == "__main__":
+    _executable(sys.argv[1])()

@@ -1,0 +1,36 @@
+"""A simulated trial on the sensors' topics, with a pod that obeys commands."""
+
+from rclpy.executors import SingleThreadedExecutor
+
+from seadet_ros.errors import InputError
+from seadet_ros.messages.common import Message
+from seadet_ros.messages.topics import COMPRESSED_FRAMES, SENSORS, TRUTH
+from seadet_ros.nodes.parameters import declare
+from seadet_ros.nodes.source import SourceNode
+from seadet_ros.parameters import SimulatorSettings
+from seadet_ros.sim.scenario import load_scenario
+from seadet_ros.sim.world import World
+
+
+class SimulatorNode(SourceNode):
+    def __init__(self) -> None:
+        super().__init__("simulator")
+        settings = self._settings = declare(self, SimulatorSettings)
+        self._world = World(load_scenario(settings.scenario, settings.duration_s), settings.seed)
+        self.advertise(
+            *(name for name in SENSORS if name not in (COMPRESSED_FRAMES, "pod/range")), *TRUTH
+        )
+        self.listen(self._point, "pod/command")
+        self.listen(lambda zoom: self._world.gimbal.zoom(zoom.data), "pod/zoom")
+
+    def run(self, executor: SingleThreadedExecutor) -> None:
+        self.play(executor, self._settings, iter(self._world), self._send_all)
+
+    def _send_all(self, readings: list[object]) -> None:
+        for reading in readings:
+            self.send(reading)
+
+    def _point(self, command: Message) -> None:
+        if len(command.position) != 2:
+            raise InputError(f"a command has pan and tilt, not {len(command.position)} positions")
+        self._world.gimbal.point(*command.position)

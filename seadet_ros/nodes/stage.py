@@ -1,0 +1,166 @@
+"""What every node shares: topics from the table, bad input survived, diagnostics, a clean end."""
+
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import rclpy
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from seadet_ros.errors import InputError
+from seadet_ros.messages.common import Fields, Message, header
+from seadet_ros.messages.pairing import Pairing
+from seadet_ros.messages.topics import TOPICS
+from seadet_ros.nodes.building import build, message_class
+from seadet_ros.nodes.listening import Listener, quality_of
+
+try:
+    import message_filters
+except ModuleNotFoundError:
+    from seadet_ros.standalone import message_filters
+
+Handler = Callable[[Any], object]
+
+_RECENT_S = 5.0
+_OK, _WARN = b"\x00", b"\x01"
+
+
+class StageNode(Node):
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self.listeners: dict[str, Listener] = {}
+        self.outlets: dict[str, Any] = {}
+        self.finished = False
+        self._skipped: Counter[str] = Counter()
+        self._last_skip = (-_RECENT_S, "")
+        self.advertise("/diagnostics")
+        self.create_timer(1.0, self.review, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def advertise(self, *names: str) -> None:
+        for name in names:
+            self.outlets[name] = self.create_publisher(
+                message_class(TOPICS[name].type), name, quality_of(name)
+            )
+
+    def publish(self, name: str, fields: Fields) -> None:
+        self.outlets[name].publish(build(TOPICS[name].type, fields))
+
+    def send(self, news: object) -> None:
+        """On each advertised topic that carries its kind, and that someone listens to."""
+        for name, outlet in self.outlets.items():
+            topic = TOPICS[name]
+            if topic.carries is type(news) and (topic.latched or outlet.get_subscription_count()):
+                for fields in topic.write(news):
+                    self.publish(name, fields)
+
+    def listen(self, handler: Handler, *names: str) -> None:
+        for name in names:
+            self.listeners[name] = Listener(
+                self, name, partial(self._handle, name, TOPICS[name].read, handler)
+            )
+
+    def listen_to_pair(
+        self, handler: Handler, names: Sequence[str], read: Callable[..., Sequence[Any]]
+    ) -> None:
+        pairing = Pairing(message_filters)
+
+        def read_side(side: int, message: Message) -> list[Any]:
+            return [news for pair in pairing.add(side, message) for news in read(*pair)]
+
+        for side, name in enumerate(names):
+            self.listeners[name] = Listener(
+                self, name, partial(self._handle, name, partial(read_side, side), handler)
+            )
+
+    @contextmanager
+    def surviving(self, what: str) -> Iterator[None]:
+        """Whatever goes wrong with one input is counted, and said once in a while."""
+        try:
+            yield
+        except Exception as error:
+            cause = f"{what}: {error if isinstance(error, InputError) else repr(error)}"
+            when, said = self._last_skip
+            if not self._skipped[what] or (cause != said and time.monotonic() - when > _RECENT_S):
+                self.get_logger().warning(f"skipped {cause}")
+            self._skipped[what] += 1
+            self._last_skip = (time.monotonic(), cause)
+
+    def silent(self, *names: str) -> list[str]:
+        """A problem to report, if none of these topics has been heard lately."""
+        heard = any(time.monotonic() - self.listeners[name].heard_at < _RECENT_S for name in names)
+        return [] if heard else [f"nothing on {' or '.join(names)}"]
+
+    def problems(self) -> list[str]:
+        return []
+
+    def review(self) -> None:
+        """Once a second: match the publishers' quality of service, and publish diagnostics."""
+        for listener in self.listeners.values():
+            listener.review()
+        when, cause = self._last_skip
+        problems = self.problems() + (
+            [f"skipped {cause}"] if time.monotonic() - when < _RECENT_S else []
+        )
+        counts = {f"{name} received": each.received for name, each in self.listeners.items()}
+        counts |= {f"{name} skipped": count for name, count in self._skipped.items()}
+        status = {
+            "level": _WARN if problems else _OK,
+            "name": self.get_fully_qualified_name(),
+            "hardware_id": "seadet_ros",
+            "message": "; ".join(problems) or "ok",
+            "values": [{"key": key, "value": str(count)} for key, count in counts.items()],
+        }
+        self.publish("/diagnostics", {"header": header(self.now_ns(), ""), "status": [status]})
+
+    def now_ns(self) -> int:
+        return self.get_clock().now().nanoseconds
+
+    def run(self, executor: SingleThreadedExecutor) -> None:
+        while not self.finished:
+            executor.spin_once(timeout_sec=0.25)
+
+    def _handle(
+        self,
+        name: str,
+        read: Callable[[Message], Sequence[Any]],
+        handler: Handler,
+        message: Message,
+    ) -> None:
+        with self.surviving(name):
+            for news in read(message):
+                handler(news)
+
+
+@contextmanager
+def running(
+    make: Callable[[], StageNode], arguments: list[str] | None = None
+) -> Iterator[tuple[Any, SingleThreadedExecutor]]:
+    """A node and its executor. SIGINT and SIGTERM set the node's `finished`, between callbacks."""
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node, executor = make(), SingleThreadedExecutor()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: setattr(node, "finished", True))
+        executor.add_node(node)
+        node.review()
+        yield node, executor
+        node.destroy_node()
+    finally:
+        rclpy.shutdown()
+
+
+def serve(make: Callable[[], StageNode]) -> None:
+    """A node's whole life."""
+    try:
+        with running(make) as (node, executor):
+            node.run(executor)
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,86 @@
+"""Runs the system's processes where `ros2 launch` is absent, and records what they publish."""
+
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from seadet_ros.errors import InputError
+from seadet_ros.nodes.recorder import RecorderNode
+from seadet_ros.nodes.stage import running
+from seadet_ros.results import Results
+from seadet_ros.system import System
+
+_GRACE_S = 10.0
+_PR_SET_PDEATHSIG = 1
+
+
+def supervise(system: System, results: Results, on_tick: Callable[[], None]) -> str | None:
+    """Until the source ends, a signal comes or, with real sensors, the duration is up.
+
+    Returns what went wrong if a node stopped early, since the results so far are still good.
+    """
+    os.environ.update(system.environment)
+    arguments = ros_arguments({"use_sim_time": system.use_sim_time}, system.remappings)
+    deadline = time.monotonic() + ((not system.source and system.duration_s) or float("inf"))
+    with (
+        _processes(system) as processes,
+        running(lambda: RecorderNode(results), arguments) as (node, executor),
+    ):
+        while not node.finished and time.monotonic() < deadline:
+            executor.spin_once(timeout_sec=0.1)
+            on_tick()
+            for name, process in processes.items():
+                if process.poll() is None:
+                    continue
+                if name == system.source and process.returncode == 0:
+                    return None
+                failure = f"{name} stopped early, with status {process.returncode}"
+                if not results.elapsed_s:
+                    raise InputError(failure)
+                return failure
+    return None
+
+
+def ros_arguments(parameters: dict[str, Any], remappings: dict[str, str]) -> list[str]:
+    arguments = ["--ros-args"]
+    for name, value in parameters.items():
+        arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    for name, other in remappings.items():
+        arguments += ["-r", f"{name}:={other}"]
+    return arguments
+
+
+def start_node(name: str, arguments: list[str]) -> subprocess.Popen[bytes]:
+    """In a group of its own, so that Ctrl-C reaches it only through us. It ends if we are killed."""
+    prctl = ctypes.CDLL(None).prctl
+    return subprocess.Popen(
+        [sys.executable, "-m", "seadet_ros.nodes.main", name, *arguments],
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
+        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+    )
+
+
+@contextmanager
+def _processes(system: System) -> Iterator[dict[str, subprocess.Popen[bytes]]]:
+    processes = {}
+    try:
+        for name, parameters in system.nodes.items():
+            processes[name] = start_node(name, ros_arguments(parameters, system.remappings))
+        yield processes
+    finally:
+        for process in processes.values():
+            process.terminate()
+        for process in processes.values():
+            try:
+                process.wait(_GRACE_S)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()

@@ -1,0 +1,99 @@
+"""Each node's settings, from parameter files and overrides."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from seadet_ros.camera.detector import DetectorSettings
+from seadet_ros.cueing.cueing import CueingSettings
+from seadet_ros.errors import InputError
+from seadet_ros.radar.classifier import ClassifierSettings
+from seadet_ros.radar.encoder import EncoderSettings
+from seadet_ros.recordings.documents import read_yaml
+from seadet_ros.settings import Settings, refuse_unknown, setting
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class SourceSettings(Settings):
+    rate: float = setting(1.0, "How much faster than real time to play.", "", (0.01, 100))
+    duration_s: float = setting(0.0, "Stop after so long. 0 plays to the end.", "s", (0, 86_400))
+    wait_for: str = setting("", "Nodes that must be up before the start, parted by spaces.")
+
+
+@dataclass(frozen=True)
+class SimulatorSettings(SourceSettings):
+    scenario: str = setting("buoy_500m", "A built-in scenario or a YAML file.")
+    seed: int = setting(0, "Of the sea and the sensors' errors.", "", (0, 2**31))
+
+
+@dataclass(frozen=True)
+class PlayerSettings(SourceSettings):
+    bag: str = setting("", "The bag to play.")
+
+
+NODES: dict[str, type[Settings]] = {
+    "clutter_encoder": EncoderSettings,
+    "radar_classifier": ClassifierSettings,
+    "camera_detector": DetectorSettings,
+    "cueing": CueingSettings,
+    "simulator": SimulatorSettings,
+    "bag_player": PlayerSettings,
+}
+KNOWN = sorted({"use_sim_time", *(name for kind in NODES.values() for name in kind.names())})
+_EVERY_NODE = "**"
+
+
+class Parameters:
+    """What has been set, node by node. It is checked as it is set, and later values win."""
+
+    def __init__(self) -> None:
+        self.given: dict[str, dict[str, Any]] = {node: {} for node in NODES}
+        self.use_sim_time = False
+
+    def set(self, values: Mapping[str, Any], node: str = _EVERY_NODE) -> None:
+        """In one node, or in each that has a parameter of that name."""
+        known = KNOWN if node == _EVERY_NODE else [*NODES[node].names(), "use_sim_time"]
+        refuse_unknown(values, known, "parameter")
+        self.use_sim_time = str(values.get("use_sim_time", self.use_sim_time)).lower() == "true"
+        for name in NODES if node == _EVERY_NODE else [node]:
+            given = self.given[name] | {
+                key: values[key] for key in NODES[name].names() if key in values
+            }
+            checked = NODES[name](**given)
+            self.given[name] = {key: getattr(checked, key) for key in given}
+
+    def assume(self, values: Mapping[str, Any]) -> None:
+        """Set those that the user has not."""
+        given = {key for node in self.given.values() for key in node}
+        self.set({key: value for key, value in values.items() if key not in given})
+
+    def load(self, path: Path) -> None:
+        """A ROS parameter file. A node's own section wins over `/**`."""
+        document = read_yaml(path)
+        try:
+            for node, values in sorted(
+                _sections(document, ""), key=lambda pair: pair[0] != _EVERY_NODE
+            ):
+                refuse_unknown([node], [*NODES, _EVERY_NODE], "node")
+                self.set(values, node)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+
+    def of(self, kind: type[S]) -> S:
+        return kind(**next(self.given[node] for node in NODES if NODES[node] is kind))
+
+
+def _sections(tree: Any, name: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Each `ros__parameters` block, with its node's name less any namespace."""
+    if not isinstance(tree, dict):
+        raise InputError(f"'{name}' must lie under a node's name and 'ros__parameters'")
+    for key, branch in tree.items():
+        if key != "ros__parameters":
+            yield from _sections(branch, str(key))
+        elif isinstance(branch, dict | None):
+            yield name.rpartition("/")[2], branch or {}
+        else:
+            raise InputError(f"the ros__parameters of '{name}' must be 'name: value' lines")

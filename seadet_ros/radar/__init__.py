@@ -1,0 +1,1 @@
+"""Coherent pulses to detections: windows, encodings, scores and thresholds."""

@@ -1,0 +1,93 @@
+"""Removes what the receiver adds to the echoes, and brings them to the model's Doppler scale.
+
+Every array of windows here is complex64, (cells, pulses).
+"""
+
+import numpy as np
+import scipy.fft
+
+from seadet_ros.radar.encodings import mean_power
+
+LIGHT_MPS = 299_792_458.0
+MODEL_PRF_HZ = 1000.0
+MODEL_CARRIER_HZ = 9.39e9
+MODEL_SPAN_MPS = MODEL_PRF_HZ * LIGHT_MPS / (2 * MODEL_CARRIER_HZ)
+"""The width of the unambiguous interval of radial speed, as the models see it."""
+
+SLOWEST_RATE = 0.5
+"""The lowest pulse rate that the models are trained for, as a share of their own."""
+
+
+def phasor(phase_rad: np.ndarray) -> np.ndarray:
+    """exp(j phase) in single precision, several times faster than `np.exp`."""
+    phase_rad = phase_rad.astype(np.float32, copy=False)
+    out = np.empty(phase_rad.shape, np.complex64)
+    out.real, out.imag = np.cos(phase_rad), np.sin(phase_rad)
+    return out
+
+
+def usable_cells(windows: np.ndarray) -> np.ndarray:
+    """False where a window is not finite, is constant, or does little but jump between the rails."""
+    usable = np.zeros(len(windows), bool)
+    with np.errstate(invalid="ignore", over="ignore"):
+        finite = np.isfinite(mean_power(windows))
+        for channel in (windows.real, windows.imag):
+            channel = np.ascontiguousarray(channel)
+            low, high = channel.min(axis=1, keepdims=True), channel.max(axis=1, keepdims=True)
+            on_rails = ((channel == low) | (channel == high)).sum(axis=1, dtype=np.int32)
+            usable |= on_rails < 0.9 * windows.shape[1]
+    return usable & finite
+
+
+def remove_offsets(windows: np.ndarray) -> np.ndarray:
+    """Subtract each cell's DC offset, but keep the steady echo of an object that lies still.
+
+    Such an echo shows as a mean that is far from the other cells' means. With fewer than three
+    cells it cannot be told from an offset.
+    """
+    means = windows.mean(axis=1, keepdims=True)
+    centred = windows - means
+    if len(windows) >= 3:
+        steady = means - (np.median(means.real) + 1j * np.median(means.imag))
+        still = np.abs(steady[:, 0]) ** 2 > mean_power(centred)
+        centred[still] += steady[still]
+    return centred
+
+
+class Imbalance:
+    """Corrects the gain and phase of Q against I, learnt from the echoes themselves.
+
+    Balanced echoes have E[z^2] = 0. With c = E[z^2] / E[|z|^2], subtracting
+    c / (1 + sqrt(1 - |c|^2)) times the conjugate restores that.
+    """
+
+    _MEMORY_WINDOWS = 200
+
+    def __init__(self, prior_windows: int = 4) -> None:
+        """It starts as if it had seen so many balanced windows: one alone can mislead."""
+        self._moment = 0j
+        self._weight = prior_windows
+
+    def correct(self, windows: np.ndarray) -> np.ndarray:
+        """`windows` have had their offsets removed."""
+        sample = windows[:: max(1, len(windows) // 32)]
+        moments = (sample * sample).mean(axis=1) / mean_power(sample)
+        self._weight = min(self._weight + len(sample), self._MEMORY_WINDOWS)
+        self._moment += complex(moments.mean() - self._moment) * len(sample) / self._weight
+        image = self._moment / (1 + max(0.0, 1 - abs(self._moment) ** 2) ** 0.5)
+        return windows - np.complex64(image) * windows.conj()
+
+
+def resample(windows: np.ndarray, pulses: int) -> np.ndarray:
+    """What a radar that sent `pulses` in the same time would have received.
+
+    Doppler beyond the new interval folds into it, where a filter would have erased fast targets.
+    """
+    given = windows.shape[1]
+    if given == pulses:
+        return windows
+    spectra = scipy.fft.fftshift(scipy.fft.fft(windows, norm="forward"), axes=1)
+    start = -(given // 2) % pulses
+    folds = np.zeros((len(windows), -(-(start + given) // pulses) * pulses), np.complex64)
+    folds[:, start : start + given] = spectra
+    return scipy.fft.ifft(folds.reshape(len(windows), -1, pulses).sum(axis=1), norm="forward")

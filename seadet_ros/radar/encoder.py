@@ -1,0 +1,107 @@
+"""Blocks of pulses to windows to images, for every range cell."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from seadet_ros.errors import InputError
+from seadet_ros.radar import conditioning
+from seadet_ros.radar.conditioning import MODEL_CARRIER_HZ, MODEL_PRF_HZ, SLOWEST_RATE
+from seadet_ros.radar.encodings import ENCODINGS
+from seadet_ros.radar.own_motion import OwnMotion, hold_still
+from seadet_ros.radar.pulses import Beam, PulseBlock
+from seadet_ros.radar.windows import Windows
+from seadet_ros.settings import Settings, setting
+
+_MAX_WINDOW_SAMPLES = 100_000_000
+
+
+@dataclass(frozen=True)
+class RadarModelSettings(Settings):
+    radar_model: str = setting("doppler", "A shipped model (doppler, gadf_rp) or an ONNX file.")
+
+
+@dataclass(frozen=True)
+class EncoderSettings(RadarModelSettings):
+    carrier_hz: float = setting(MODEL_CARRIER_HZ, "The radar's frequency.", "Hz", (1e9, 1e11))
+    dwell_pulses: int = setting(
+        1024, "A window's length, as for 1000 pulses/s at 9.39 GHz.", choices=(256, 512, 1024)
+    )
+    hop_s: float = setting(0.5, "The time between windows.", "s", (1e-6, 60))
+    stamp_jitter_s: float = setting(
+        0.0, "How far a block's stamp may slip before pulses count as lost.", "s", (0, 1)
+    )
+    invert_doppler: bool = setting(False, "True if an approaching target has negative Doppler.")
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """The images of one window. The image of a cell that could not be used is all zero."""
+
+    beam: Beam
+    dwell_pulses: int
+    images: np.ndarray
+    """uint8 (cells, rows, width)."""
+
+
+class ClutterEncoder:
+    def __init__(self, settings: EncoderSettings, encoding: str) -> None:
+        self._settings, self._encoding = settings, ENCODINGS[encoding]
+        if settings.dwell_pulses not in self._encoding.dwells:
+            raise InputError(
+                f"the {encoding} encoding needs dwell_pulses in {self._encoding.dwells}"
+            )
+        self.motion = OwnMotion()
+        self.windows = Windows(settings.stamp_jitter_s)
+        self.unusable_cells = 0
+        """In the latest window."""
+        self._imbalance = conditioning.Imbalance()
+
+    def warm_up(self) -> None:
+        """Load what the encoding needs now, rather than while pulses queue."""
+        self._encoding.encode(np.ones((1, self._settings.dwell_pulses), np.complex64))
+
+    def encode(self, block: PulseBlock) -> Iterator[Tiles]:
+        for beam, windows, usable in self.conditioned(block):
+            yield Tiles(beam, self._settings.dwell_pulses, self._encoding.encode(windows, usable))
+
+    def conditioned(self, block: PulseBlock) -> Iterator[tuple[Beam, np.ndarray, np.ndarray]]:
+        """Each window (cells, dwell_pulses) as the models expect it, and which cells are usable."""
+        length = self.window_pulses(block.beam.pulse_interval_s)
+        if length * block.iq.shape[1] > _MAX_WINDOW_SAMPLES:
+            raise InputError(f"a window would hold over {_MAX_WINDOW_SAMPLES:,} samples")
+        hop = max(1, round(self._settings.hop_s / block.beam.pulse_interval_s))
+        heading_rad = self.motion.heading_rad(block.beam.stamp_ns)
+        for beam, windows in self.windows.add(block, heading_rad, length, hop):
+            usable = conditioning.usable_cells(windows)
+            self.unusable_cells = int((~usable).sum())
+            if not self.unusable_cells:
+                windows = self._balance(windows)
+            else:
+                windows[~usable] = 0
+                if usable.any():
+                    windows[usable] = self._balance(windows[usable])
+            if (advance_m := self.motion.advance_m(beam, length)) is not None:
+                cell_m = (beam.last_range_m - beam.first_range_m) / max(len(windows) - 1, 1)
+                windows = hold_still(
+                    windows, advance_m, cell_m or np.inf, self._settings.carrier_hz
+                )
+                usable &= conditioning.mean_power(windows) > 0
+            yield beam, conditioning.resample(windows, self._settings.dwell_pulses), usable
+
+    def window_pulses(self, pulse_interval_s: float) -> int:
+        """How many of this radar's pulses see the sea move as far as a model's window does."""
+        needed_hz = MODEL_PRF_HZ * self._settings.carrier_hz / MODEL_CARRIER_HZ
+        rate = 1 / pulse_interval_s / needed_hz
+        if rate < SLOWEST_RATE * 0.99:
+            raise InputError(
+                f"{1 / pulse_interval_s:.0f} pulses/s is too few at "
+                f"{self._settings.carrier_hz / 1e9:g} GHz: the sea's Doppler would alias; "
+                f"the models need {SLOWEST_RATE * needed_hz:.0f}"
+            )
+        return round(self._settings.dwell_pulses * rate)
+
+    def _balance(self, windows: np.ndarray) -> np.ndarray:
+        windows = self._imbalance.correct(conditioning.remove_offsets(windows))
+        return windows.conj() if self._settings.invert_doppler else windows

@@ -1,0 +1,1 @@
+"""Files in and out: bags, I/Q recordings, photos, video and results."""

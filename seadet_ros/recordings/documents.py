@@ -1,0 +1,26 @@
+"""The YAML files that users write: parameters, scenarios and data sets."""
+
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from seadet_ros.errors import InputError
+
+MAX_BYTES = 1_000_000
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """YAML 1.2, in which 045 is forty-five, 1e-3 is a number and a repeated key is an error."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES:,} bytes: too large to be settings")
+    try:
+        document = YAML(typ="safe", pure=True).load(path)
+    except (YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f", line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise InputError(f"{path}{where} is not valid YAML: {problem}") from error
+    if not isinstance(document, dict):
+        raise InputError(f"{path} holds no 'name: value' lines")
+    return document

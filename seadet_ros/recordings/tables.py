@@ -1,0 +1,67 @@
+"""The CSV files that commands write."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from seadet_ros.camera.boxes import Box
+from seadet_ros.frames import SECOND_NS
+from seadet_ros.radar.plots import CellScores
+
+RADAR_COLUMNS = ("time_s", "cell", "range_m", "score", "threshold", "detected", "radial_mps")
+CAMERA_COLUMNS = ("image", "class", "score", "x1", "y1", "x2", "y2")
+
+
+class Table:
+    def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
+        self._writer = csv.writer(file, lineterminator="\n")
+        self._writer.writerow(columns)
+        self.rows = 0
+
+    def add(self, rows: Iterable[Sequence[object]]) -> None:
+        for row in rows:
+            self._writer.writerow(row)
+            self.rows += 1
+
+
+@contextmanager
+def open_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        yield Table(file, columns)
+
+
+def as_text(value: str) -> str:
+    """A user's text, such that no spreadsheet will run it as a formula."""
+    return "'" + value if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+
+
+def radar_rows(cells: CellScores, start_ns: int) -> Iterator[Sequence[object]]:
+    time_s = f"{(cells.stamp_ns - start_ns) / SECOND_NS:.4f}"
+    columns = (
+        cells.cells,
+        cells.ranges_m,
+        cells.scores,
+        cells.thresholds,
+        cells.detected,
+        cells.radial_mps,
+    )
+    for cell, range_m, score, threshold, detected, speed in zip(
+        *(c.tolist() for c in columns), strict=True
+    ):
+        yield (
+            time_s,
+            cell,
+            f"{range_m:.1f}",
+            f"{score:.4f}",
+            f"{threshold:.4f}",
+            int(detected),
+            f"{speed:.2f}",
+        )
+
+
+def camera_rows(image: str, boxes: Iterable[Box]) -> Iterator[Sequence[object]]:
+    for box in boxes:
+        corners = (f"{value:.1f}" for value in box.corners)
+        yield as_text(image), as_text(box.name), f"{box.score:.4f}", *corners

@@ -1,0 +1,21 @@
+"""Finds the models and configuration that ship with the package."""
+
+from pathlib import Path
+
+from seadet_ros.errors import InputError
+
+
+def share_folder() -> Path:
+    """The checkout, or `share/seadet_ros` of the prefix that pip or colcon installed into."""
+    package = Path(__file__).resolve().parent
+    candidates = [package.parent, *(prefix / "share/seadet_ros" for prefix in package.parents)]
+    return next(folder for folder in candidates if (folder / "package.xml").is_file())
+
+
+def shipped_or_path(name: str, folder: str, suffix: str, what: str) -> Path:
+    """The shipped file of that name, or else the user's own file at that path."""
+    shipped = {path.stem: path for path in sorted((share_folder() / folder).glob(f"*{suffix}"))}
+    path = shipped.get(name, Path(name).expanduser())
+    if not path.is_file():
+        raise InputError(f"no {what} '{name}': give a {suffix} file or one of {', '.join(shipped)}")
+    return path

@@ -1,0 +1,93 @@
+"""Settings declared once, as dataclass fields with a default, unit, range and help."""
+
+import dataclasses
+import difflib
+import typing
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
+
+from seadet_ros.errors import InputError
+
+T = TypeVar("T")
+S = TypeVar("S", bound="Settings")
+
+_KINDS = {float: "a number", int: "a whole number", bool: "true or false", str: "text"}
+
+
+def setting(
+    default: T,
+    help: str,
+    unit: str = "",
+    within: tuple[float, float] | None = None,
+    choices: tuple[Any, ...] = (),
+    live: bool = False,
+) -> T:
+    """Declare a field. A `live` one may be changed while its node runs."""
+    about = {"help": help, "unit": unit, "within": within, "choices": choices, "live": live}
+    return dataclasses.field(default=default, metadata=about)
+
+
+def refuse_unknown(names: Collection[Any], known: Collection[str], what: str) -> None:
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(str(name), known, n=1)
+            hint = f"did you mean '{close[0]}'?" if close else f"use one of: {', '.join(known)}"
+            raise InputError(f"unknown {what} '{name}'; {hint}")
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """Checks every field when made, so that a settings object is always valid."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = _as_type(field.type, getattr(self, field.name), field.name)
+            within, choices = field.metadata["within"], field.metadata["choices"]
+            if within and not within[0] <= value <= within[1]:
+                raise InputError(
+                    f"{field.name} must be from {within[0]:g} to {within[1]:g}, not {value:g}"
+                )
+            if choices and value not in choices:
+                raise InputError(
+                    f"{field.name} must be one of {', '.join(map(str, choices))}, not {value}"
+                )
+            object.__setattr__(self, field.name, value)
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
+
+    @classmethod
+    def from_mapping(cls: type[S], values: Any) -> S:
+        if not isinstance(values, Mapping):
+            raise InputError(f"expected 'name: value' lines, not {values!r:.40}")
+        refuse_unknown(values, cls.names(), "setting")
+        return cls(**values)
+
+
+def _as_type(kind: Any, value: Any, name: str) -> Any:
+    if typing.get_origin(kind) is tuple:
+        if not isinstance(value, list | tuple):
+            raise InputError(f"{name} must be a list, not {value!r:.40}")
+        return tuple(_as_type(typing.get_args(kind)[0], item, name) for item in value)
+    if type(value) is kind:
+        return value
+    if issubclass(kind, Settings):
+        return kind.from_mapping(value)
+    if kind is bool and str(value).lower() in ("true", "false"):
+        return str(value).lower() == "true"
+    if kind in (int, float) and not isinstance(value, bool):
+        try:
+            number = float(value)  # A command line gives text, and YAML reads 5 as a whole number.
+            if kind is float or number.is_integer():
+                return kind(number)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    raise InputError(f"{name} must be {_KINDS[kind]}, not {value!r:.40}")
+
+
+def allowed_values(field: dataclasses.Field[Any]) -> str:
+    """A field's range or choices, with its unit, in words."""
+    within, choices, unit = (field.metadata[key] for key in ("within", "choices", "unit"))
+    values = f"{within[0]:g} to {within[1]:g}" if within else ", ".join(map(str, choices))
+    return f"{values} {unit}".strip()

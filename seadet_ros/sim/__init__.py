@@ -1,0 +1,1 @@
+"""A simulated boat, sea, radar and camera pod."""

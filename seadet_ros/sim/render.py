@@ -1,0 +1,138 @@
+"""Draws what a camera sees of a flat sea: sky, waves, haze and floating shapes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from seadet_ros.camera.lens import Lens
+from seadet_ros.frames import Pose
+from seadet_ros.sim.shapes import Shape
+
+_TEXTURE_PX = 256
+_BACKGROUND_PIXELS = 130_000
+"""Sea and sky are worked out at about this many pixels, then enlarged."""
+
+
+@dataclass(frozen=True)
+class Weather:
+    """Colours are BGR."""
+
+    sky: tuple[float, ...] = (225, 185, 140)
+    haze: tuple[float, ...] = (222, 212, 200)
+    water: tuple[float, ...] = (112, 84, 52)
+    visibility_m: float = 15_000
+    wave_contrast: float = 0.13
+    light: float = 0.9
+    """How brightly the targets are lit. Near 0 they are silhouettes."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    shape: Shape
+    position: np.ndarray
+    size_m: float
+    heel_rad: float = 0.0
+    aspect: float = 1.0
+    """The share of its width that shows. Negative when it faces left."""
+
+
+def render(
+    lens: Lens, camera: Pose, weather: Weather, figures: Sequence[Figure], time_s: float
+) -> tuple[np.ndarray, list[np.ndarray | None]]:
+    """A BGR frame, and each figure's box (x1, y1, x2, y2), or None if it is out of sight.
+
+    `camera` is the optical frame in a frame whose sea surface is z = 0.
+    """
+    image = _sea_and_sky(lens, camera, weather, time_s)
+    boxes: list[np.ndarray | None] = [None] * len(figures)
+    ranges_m = [np.linalg.norm(figure.position - camera.position) for figure in figures]
+    for index in np.argsort(ranges_m)[::-1]:
+        boxes[index] = _paint(image, lens, camera, weather, figures[index])
+    return image, boxes
+
+
+def _sea_and_sky(lens: Lens, camera: Pose, weather: Weather, time_s: float) -> np.ndarray:
+    shrink = max(1.0, (lens.width * lens.height / _BACKGROUND_PIXELS) ** 0.5)
+    across, down = (
+        ((np.arange(count) + 0.5) * size / count - centre).astype(np.float32) / np.float32(focal)
+        for size, centre, focal in zip(
+            (lens.width, lens.height), lens.centre_px, lens.focal_px, strict=True
+        )
+        for count in [round(size / shrink)]
+    )
+    heading = float(np.arctan2(camera.rotation[1, 2], camera.rotation[0, 2]))
+    level = (Pose.from_euler(yaw=-heading).rotation @ camera.rotation).astype(np.float32)
+    ahead, left, up = (row[0] * across + (row[1] * down + row[2])[:, None] for row in level)
+    ahead = np.maximum(ahead, 1e-3)
+    slope, side = up / ahead, left / ahead
+    height_m = max(float(camera.position[2]), 0.3)
+    range_m = height_m / np.maximum(-slope, 1e-5)
+    pixel_m = range_m * (shrink / lens.focal_px[0])
+
+    # Seen from so low, waves stand up rather than lie flat: rows follow the log of range.
+    along_m, rows_m = side * range_m + heading * 300, height_m * np.log(range_m)
+    waves = np.zeros_like(slope)
+    for size_m in (0.02, 0.1):
+        ripple = _sample(along_m / (6 * size_m) + time_s * 2, rows_m / size_m + time_s * 3)
+        waves += ripple / (1 + (pixel_m / (4 * size_m)) ** 2)
+    clear = np.exp(range_m * (-2 / weather.visibility_m)) * 0.7 + 0.3
+    clouds = _sample((side + heading) * 60, slope * 300)
+    blue = (np.sqrt(np.maximum(slope, 0) * 3) * (1 + 0.2 * clouds)).clip(0, 1)
+    sea = (0.5 - slope * (lens.focal_px[1] / shrink)).clip(0, 1)
+
+    water = sea * clear
+    shares = cv2.merge([water * (1 + weather.wave_contrast * waves), (1 - sea) * blue])
+    shares = cv2.merge([shares, 1 - water - shares[..., 1]])
+    colours = np.array([weather.water, weather.sky, weather.haze], np.float32).T
+    small = cv2.convertScaleAbs(cv2.transform(shares, colours))
+    return cv2.resize(small, (lens.width, lens.height), interpolation=cv2.INTER_LINEAR)
+
+
+def _sample(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    x, y = (axis - np.floor(axis / _TEXTURE_PX) * _TEXTURE_PX for axis in (x, y))
+    return cv2.remap(_texture(), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+
+
+@cache
+def _texture() -> np.ndarray:
+    """Smooth noise of unit variance that tiles."""
+    white = np.random.default_rng(0).standard_normal((_TEXTURE_PX, _TEXTURE_PX))
+    frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(_TEXTURE_PX)] * 2))
+    smooth = np.fft.ifft2(np.fft.fft2(white) * np.exp(-frequency * 9) / (frequency + 0.05)).real
+    return (smooth / smooth.std()).astype(np.float32)
+
+
+def _paint(
+    image: np.ndarray, lens: Lens, camera: Pose, weather: Weather, figure: Figure
+) -> np.ndarray | None:
+    """Paint the figure as a flat that faces the camera, and return its box."""
+    sight = figure.position - camera.position
+    range_m = float(np.linalg.norm(sight))
+    if sight @ camera.rotation[:, 2] < max(0.3 * range_m, 2 * figure.size_m):
+        return None
+    right = np.array([sight[1], -sight[0], 0]) / np.hypot(sight[0], sight[1])
+    cos, sin = np.cos(figure.heel_rad), np.sin(figure.heel_rad)
+    to_world = np.array([[figure.aspect * cos, sin], [-sin, cos]]) @ [right, [0, 0, 1]]
+    polygons = []
+    for corners, _ in figure.shape:
+        points = (sight + figure.size_m * corners @ to_world) @ camera.rotation
+        polygons.append(points[:, :2] / points[:, 2:] * lens.focal_px + lens.centre_px)
+    every, frame = np.concatenate(polygons), (lens.width, lens.height)
+    low, high = every.min(axis=0).clip(0, frame), every.max(axis=0).clip(0, frame)
+    if (high <= low).any():
+        return None
+
+    (x1, y1), (x2, y2) = np.floor(low).astype(int), np.ceil(high).astype(int)
+    patch = image[y1:y2, x1:x2]
+    fine = 4 if patch.size < 50_000 else 1
+    canvas = cv2.resize(patch, None, fx=fine, fy=fine, interpolation=cv2.INTER_NEAREST)
+    clear = np.exp(-2 * range_m / weather.visibility_m)
+    for polygon, (_, colour) in zip(polygons, figure.shape, strict=True):
+        seen = clear * weather.light * colour + (1 - clear) * np.array(weather.haze)
+        sixteenths = np.round(((polygon - (x1, y1)) * fine - 0.5) * 16).astype(np.int32)
+        cv2.fillPoly(canvas, [sixteenths], seen.tolist(), cv2.LINE_AA, shift=4)
+    patch[:] = cv2.resize(canvas, patch.shape[1::-1], interpolation=cv2.INTER_AREA)
+    return np.r_[low, high]

@@ -1,0 +1,89 @@
+"""What a simulated trial holds. Bearings and courses are clockwise from true north."""
+
+from dataclasses import dataclass
+
+from seadet_ros.errors import InputError
+from seadet_ros.recordings.documents import read_yaml
+from seadet_ros.resources import shipped_or_path
+from seadet_ros.settings import Settings, setting
+
+_DEGREES = (-360, 360)
+
+
+@dataclass(frozen=True)
+class Boat(Settings):
+    speed_kn: float = setting(5.0, "Over the ground.", "kn", (0, 60))
+    course_deg: float = setting(0.0, "And mean heading.", "deg", _DEGREES)
+    roll_deg: float = setting(5.0, "The largest roll. Pitch and yaw are less.", "deg", (0, 30))
+    attitude_noise_deg: float = setting(0.2, "A wandering error in each angle.", "deg", (0, 5))
+    latitude_deg: float = setting(44.5, "At the start.", "deg", (-89, 89))
+    longitude_deg: float = setting(-63.4, "At the start.", "deg", (-180, 180))
+
+
+@dataclass(frozen=True)
+class Radar(Settings):
+    bearing_deg: float = setting(0.0, "The middle of the sector.", "deg", _DEGREES)
+    beams: int = setting(
+        1, "Bearings stepped through, a beam's width apart. 1 stares.", "", (1, 360)
+    )
+    beam_deg: float = setting(5.0, "The beam's width.", "deg", (0.1, 30))
+    dwell_s: float = setting(1.1, "The time on each bearing.", "s", (0.1, 60))
+    bearing_noise_deg: float = setting(1.0, "The error of the reported bearing.", "deg", (0, 10))
+    first_range_m: float = setting(150.0, "Of the first cell.", "m", (1, 50_000))
+    cell_m: float = setting(15.0, "A cell's depth.", "m", (1, 300))
+    cells: int = setting(64, "How many there are.", "", (1, 2048))
+
+
+@dataclass(frozen=True)
+class Pod(Settings):
+    width_px: int = setting(1920, "Of the picture.", "px", (64, 4096))
+    height_px: int = setting(1080, "Of the picture.", "px", (64, 4096))
+    frames_per_s: int = setting(
+        10, "The camera's rate. 0 for no camera.", "Hz", choices=(0, 1, 2, 4, 5, 10, 20)
+    )
+    widest_deg: float = setting(60.0, "The horizontal field of view at zoom 1.", "deg", (1, 120))
+    narrowest_deg: float = setting(
+        2.0, "The horizontal field of view at full zoom.", "deg", (0.1, 120)
+    )
+    slew_deg_per_s: float = setting(60.0, "The fastest turn of each joint.", "deg/s", (1, 1000))
+    lag_s: float = setting(0.15, "From a command to the response.", "s", (0, 2))
+    boresight_deg: float = setting(
+        0.5, "How far the camera looks from where it says.", "deg", (0, 10)
+    )
+
+
+@dataclass(frozen=True)
+class Target(Settings):
+    name: str = setting("target", "In the summary.")
+    kind: str = setting("buoy", "What it looks like.", choices=("buoy", "vessel", "floater"))
+    size_m: float = setting(1.5, "Its height or length, whichever is more.", "m", (0.1, 400))
+    range_m: float = setting(500.0, "From the boat, at the start.", "m", (1, 50_000))
+    bearing_deg: float = setting(0.0, "From the boat, at the start.", "deg", _DEGREES)
+    speed_kn: float = setting(0.0, "Over the ground.", "kn", (0, 60))
+    course_deg: float = setting(0.0, "Over the ground.", "deg", _DEGREES)
+    echo_db: float = setting(6.0, "Its echo over the clutter band, in mid beam.", "dB", (-40, 80))
+
+
+@dataclass(frozen=True)
+class Scenario(Settings):
+    duration_s: float = setting(30.0, "How long the trial runs.", "s", (0.1, 86_400))
+    sea_state: float = setting(3.0, "From 0, calm, to 6, very spiky.", "", (0, 6))
+    boat: Boat = setting(Boat(), "Our own.")
+    radar: Radar = setting(Radar(), "Its beam is stabilised, and follows a fixed schedule.")
+    pod: Pod = setting(Pod(), "The camera and its mount.")
+    targets: tuple[Target, ...] = setting((), "What is out there.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len({target.name for target in self.targets}) < len(self.targets):
+            raise InputError("each target needs a name of its own")
+
+
+def load_scenario(name: str, duration_s: float = 0) -> Scenario:
+    """A built-in name or a YAML file. A duration other than 0 replaces its own."""
+    path = shipped_or_path(name, "config/scenarios", ".yaml", "scenario")
+    values = read_yaml(path) | ({"duration_s": duration_s} if duration_s else {})
+    try:
+        return Scenario.from_mapping(values)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error

@@ -1,0 +1,84 @@
+"""A whole simulated trial, step by step, as its sensors report it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seadet_ros.camera.boxes import Box, Frame
+from seadet_ros.camera.lens import StampedLens
+from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
+from seadet_ros.cueing.pod import Joints, camera_in_pod
+from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
+from seadet_ros.recordings.mounting import (
+    BASE_FRAME,
+    CAMERA_FRAME,
+    EPOCH_NS,
+    FIXED_FRAME,
+    POD,
+    POD_FRAME,
+    default_mounting,
+)
+from seadet_ros.sim.echoes import SimulatedRadar
+from seadet_ros.sim.gimbal import Gimbal
+from seadet_ros.sim.render import Weather, render
+from seadet_ros.sim.scenario import Scenario
+from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+from seadet_ros.sim.vessels import Floating, OwnBoat
+
+STEPS_PER_S = 20
+STEP_NS = SECOND_NS // STEPS_PER_S
+
+
+class World:
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        self._scenario = scenario
+        self._boat = OwnBoat(scenario.boat, scenario.sea_state, rng)
+        self._targets = [Floating(target, scenario.sea_state, rng) for target in scenario.targets]
+        self.gimbal = Gimbal(scenario.pod, rng)
+        self._radar = SimulatedRadar(
+            scenario.radar, scenario.sea_state, self._boat, self._targets, rng
+        )
+        self._weather = Weather(wave_contrast=0.04 + 0.03 * scenario.sea_state)
+        self._earth = Georeference()
+        start = Fix(EPOCH_NS, BASE_FRAME, scenario.boat.latitude_deg, scenario.boat.longitude_deg)
+        self._earth.add_fix(start, Pose())
+        self.steps = round(scenario.duration_s * STEPS_PER_S) + 1
+
+    def __iter__(self) -> Iterator[tuple[int, list[object]]]:
+        """Each step's time and readings. Commands given between steps move the pod."""
+        for step in range(self.steps):
+            stamp_ns = EPOCH_NS + step * STEP_NS
+            yield stamp_ns, list(self._readings(step, stamp_ns, step / STEPS_PER_S))
+
+    def _readings(self, step: int, stamp_ns: int, time_s: float) -> Iterator[object]:
+        if step == 0:
+            yield from default_mounting()
+        self.gimbal.advance(time_s)
+        pose, (pan, tilt) = self._boat.measured_pose(time_s), self.gimbal.joints_rad
+        yield Transform(stamp_ns, FIXED_FRAME, BASE_FRAME, pose)
+        yield Transform(stamp_ns, POD_FRAME, CAMERA_FRAME, camera_in_pod(pan, tilt))
+        yield Motion(stamp_ns, FIXED_FRAME, BASE_FRAME, pose, *self._boat.velocities(time_s))
+        yield Joints(stamp_ns, {"pan": pan, "tilt": tilt})
+        if step % 4 == 0:
+            yield Attitude(stamp_ns, BASE_FRAME, pose.rotation)
+            if location := self._earth.locate(pose.position):
+                yield Fix(stamp_ns, BASE_FRAME, *location)
+            yield TrueTargets(
+                stamp_ns, FIXED_FRAME, {t.target.name: t.path(time_s) for t in self._targets}
+            )
+        if step and step % 2 == 0:
+            yield self._radar.block(stamp_ns - 2 * STEP_NS, time_s - 2 / STEPS_PER_S)
+        rate = self._scenario.pod.frames_per_s
+        if rate and step % (STEPS_PER_S // rate) == 0:
+            yield from self._camera(stamp_ns, time_s)
+
+    def _camera(self, stamp_ns: int, time_s: float) -> Iterator[object]:
+        lens, camera = self.gimbal.lens, self._boat.pose(time_s) @ POD @ self.gimbal.true_camera
+        figures = [target.figure(time_s, camera.position) for target in self._targets]
+        pixels, boxes = render(lens, camera, self._weather, figures, time_s)
+        yield StampedLens(stamp_ns, CAMERA_FRAME, lens)
+        yield Frame(stamp_ns, CAMERA_FRAME, pixels)
+        named = zip(self._scenario.targets, boxes, strict=True)
+        seen = [Box(target.name, 1.0, tuple(box)) for target, box in named if box is not None]
+        yield TrueBoxes(stamp_ns, CAMERA_FRAME, seen)

@@ -1,0 +1,87 @@
+"""Which processes make up the system. The launch files and `seadet run` both start these."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from seadet_ros.camera.detector import DetectorSettings
+from seadet_ros.errors import InputError
+from seadet_ros.frames import SECOND_NS
+from seadet_ros.parameters import Parameters, PlayerSettings
+from seadet_ros.pipeline import load_classifier, load_detector, load_encoder
+from seadet_ros.radar.classifier import ClassifierSettings
+from seadet_ros.radar.encoder import EncoderSettings
+from seadet_ros.recordings.bags import open_bag
+from seadet_ros.recordings.mounting import EPOCH_NS
+from seadet_ros.resources import share_folder
+from seadet_ros.sim.scenario import load_scenario
+
+RADAR_NODES = ("clutter_encoder", "radar_classifier")
+CAMERA_NODES = ("camera_detector",)
+ALL_NODES = (*RADAR_NODES, *CAMERA_NODES, "cueing")
+POD_TOPICS = ("pod/command", "pod/zoom")
+
+# Jazzy's own set-up script asks for SUBNET, so a value already in the environment is no choice.
+THIS_MACHINE_ONLY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
+
+
+@dataclass(frozen=True)
+class System:
+    nodes: dict[str, dict[str, Any]]
+    """Each node's parameters."""
+    source: str | None
+    """The node that stands in for the sensors, whose end is the end of the trial."""
+    start_ns: int | None
+    duration_s: float
+    """0 if it has no end."""
+    use_sim_time: bool
+    remappings: dict[str, str]
+    environment: dict[str, str]
+
+
+def plan(
+    parameters: Parameters,
+    stages: Sequence[str] = ALL_NODES,
+    sim: str = "",
+    bag: str = "",
+    localhost_only: bool = True,
+) -> System:
+    """Checks the models, scenario and bag, so that a mistake shows before any process starts.
+
+    A simulation or a replay must never move a real pod. So its commands go to other topics, and
+    with `localhost_only` no other machine can find its nodes.
+    """
+    if sim and bag:
+        raise InputError("choose a simulation or a bag, not both")
+    source = start_ns = None
+    duration_s = parameters.of(PlayerSettings).duration_s
+    if sim:
+        duration_s = load_scenario(sim, duration_s).duration_s
+        source, start_ns = "simulator", EPOCH_NS
+        parameters.set({"scenario": sim}, source)
+    elif bag:
+        with open_bag(Path(bag).expanduser()) as opened:
+            source, start_ns = "bag_player", opened.start_ns
+            duration_s = duration_s or opened.duration_ns / SECOND_NS
+            parameters.assume(opened.parameters)
+        parameters.set({"bag": str(Path(bag).expanduser())}, source)
+    if "radar_classifier" in stages:
+        load_encoder(parameters.of(EncoderSettings))
+        load_classifier(parameters.of(ClassifierSettings))
+    if "camera_detector" in stages:
+        load_detector(parameters.of(DetectorSettings))
+
+    use_sim_time = bool(source) or parameters.use_sim_time
+    nodes = {name: parameters.given[name] | {"use_sim_time": use_sim_time} for name in stages}
+    remappings, environment = {}, {}
+    if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
+        environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share_folder() / "config/fastdds.xml")
+    if source:
+        nodes[source] = parameters.given[source] | {"wait_for": " ".join(stages)}
+        remappings = {topic: f"{'sim' if sim else 'replay'}/{topic}" for topic in POD_TOPICS}
+        if localhost_only:
+            on_humble = os.environ.get("ROS_DISTRO") == "humble"
+            environment |= {"ROS_LOCALHOST_ONLY": "1"} if on_humble else THIS_MACHINE_ONLY
+    return System(nodes, source, start_ns, duration_s, use_sim_time, remappings, environment)

@@ -1,0 +1,143 @@
+"""Trains a radar model on simulated targets, over simulated and recorded clutter."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from seadet_ros.errors import InputError
+from seadet_ros.outputs import staged
+from seadet_ros.radar.conditioning import MODEL_PRF_HZ
+from seadet_ros.radar.encodings import ENCODINGS
+from seadet_ros.radar.recipe import RadarRecipe
+from seadet_ros.sim import radar_examples as examples
+from seadet_ros.sim.clutter import column
+from seadet_ros.training.export import export
+from seadet_ros.training.precision import best_device, mixed_precision, tune_for_cpu
+from seadet_ros.training.radar_networks import DopplerNetwork, ImageClassifier
+
+_TOP_RATE, _LOWEST_RATE = 3e-3, 1e-6
+_SAVE_EVERY_STEPS = 100
+
+
+def train_radar(
+    recipe: RadarRecipe,
+    clutter: Sequence[np.ndarray],
+    targets: Sequence[np.ndarray],
+    checkpoint: Path,
+    output: Path,
+    on_step: Callable[[int], None],
+) -> None:
+    """Write a model that has yet to be calibrated. Goes on from `checkpoint` if that exists.
+
+    `clutter` and `targets` are recorded range cells at the model's pulse rate, and may be empty.
+    """
+    torch.manual_seed(recipe.seed)
+    device = best_device()
+    network = tune_for_cpu(build_network(recipe)).to(device)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02)
+    first_step = _resume(checkpoint, recipe, network, optimiser) if checkpoint.exists() else 0
+    # The default is judged far out in the clutter's tail, so a false alarm costs it more than a miss.
+    false_alarm_cost = 6.0 if recipe.encoding == "doppler" else 1.0
+    for step in range(first_step, recipe.steps):
+        batch = draw_batch(np.random.default_rng([recipe.seed, step]), recipe, clutter, targets)
+        tiles, doppler_hz = (torch.from_numpy(array).to(device) for array in batch)
+        optimiser.param_groups[0]["lr"] = learning_rate(recipe, step)
+        with mixed_precision(device):
+            evidence = network(tiles)
+        optimiser.zero_grad()
+        _loss(evidence, doppler_hz, false_alarm_cost).backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        optimiser.step()
+        if (step + 1) % _SAVE_EVERY_STEPS == 0 or step + 1 == recipe.steps:
+            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            with staged(checkpoint) as path:
+                torch.save({**state, "step": step + 1, "recipe": dataclasses.asdict(recipe)}, path)
+        on_step(step + 1)
+    origin = {
+        **dataclasses.asdict(recipe),
+        "recorded_clutter_s": sum(map(len, clutter)) / MODEL_PRF_HZ,
+        "recorded_target_s": sum(map(len, targets)) / MODEL_PRF_HZ,
+    }
+    card = {"kind": "radar", "encoding": recipe.encoding, "calibration": {}, "origin": origin}
+    example = torch.zeros(2, *ENCODINGS[recipe.encoding].tile_shape(1024), dtype=torch.uint8)
+    free_axes = {0: "cells", 1: "rows"} if recipe.encoding == "doppler" else {0: "cells"}
+    export(network, example, free_axes, card, output)
+
+
+def build_network(recipe: RadarRecipe) -> nn.Module:
+    if recipe.encoding == "doppler":
+        return DopplerNetwork()
+    return ImageClassifier(recipe.network, recipe.attention, recipe.activation)
+
+
+def learning_rate(recipe: RadarRecipe, step: int) -> float:
+    """Cosine annealing: once for the default; with two warm restarts for the paper's images.
+
+    Each of the paper's cycles is twice as long as the one before.
+    """
+    along = step / recipe.steps
+    if recipe.encoding != "doppler":
+        along = 2 ** (math.log2(1 + 7 * along) % 1) - 1
+    return _LOWEST_RATE + (_TOP_RATE - _LOWEST_RATE) * (1 + math.cos(math.pi * along)) / 2
+
+
+def draw_batch(
+    rng: np.random.Generator,
+    recipe: RadarRecipe,
+    clutter: Sequence[np.ndarray],
+    targets: Sequence[np.ndarray],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Tiles of clutter, then of the same clutter with targets; and those targets' Doppler."""
+    encoding = ENCODINGS[recipe.encoding]
+    pairs = 64 if recipe.encoding == "doppler" else 8
+    pulses = int(rng.choice(encoding.dwells)) if rng.random() < 0.25 else max(encoding.dwells)
+    recorded = round(pairs * recipe.recorded_share)
+    sea = examples.assorted_clutter(rng, pairs, pulses)
+    if clutter and recorded:
+        drift_hz = rng.normal(0, 40, recorded) * (rng.random(recorded) < 0.7)
+        real = examples.recorded_windows(rng, clutter, recorded, pulses)
+        sea[:recorded] = examples.shifted(real, drift_hz)
+    echoes, doppler_hz = examples.target_echoes(rng, pairs, pulses)
+    strong = rng.random(pairs) < 0.25
+    ratio_db = np.where(strong, 4 + rng.exponential(10, pairs), rng.uniform(-19, 6, pairs))
+    if recipe.encoding != "doppler":
+        ratio_db += 9 * ~strong  # Amplitude alone shows nothing of weaker targets to learn from.
+    with_targets = sea + echoes * column(10 ** (np.minimum(ratio_db, 60) / 20))
+    if targets and recorded:
+        with_targets[-recorded:] = examples.recorded_windows(rng, targets, recorded, pulses)
+        doppler_hz[-recorded:] = np.nan
+    windows = examples.as_received(rng, np.concatenate([sea, with_targets]))
+    return encoding.encode(windows), doppler_hz
+
+
+def _loss(
+    evidence: torch.Tensor, doppler_hz: torch.Tensor, false_alarm_cost: float
+) -> torch.Tensor:
+    """The logistic loss of the scores, plus the cross-entropy of each known target's Doppler."""
+    clutter_scores, target_scores = evidence.logsumexp(1).chunk(2)
+    loss = false_alarm_cost * functional.softplus(clutter_scores).mean()
+    loss = loss + functional.softplus(-target_scores).mean()
+    bins, known = evidence.shape[1], doppler_hz.isfinite()
+    position = (doppler_hz[known, None] / MODEL_PRF_HZ + 0.5) * bins
+    away = (torch.arange(bins, device=evidence.device) - position + bins / 2) % bins - bins / 2
+    share = (1 - away.abs()).clamp(min=0)
+    return loss - 0.15 * (share * evidence.chunk(2)[1][known].log_softmax(1)).sum(1).mean()
+
+
+def _resume(
+    checkpoint: Path, recipe: RadarRecipe, network: nn.Module, optimiser: torch.optim.Optimizer
+) -> int:
+    saved = torch.load(checkpoint, map_location="cpu")
+    if {**saved["recipe"], "steps": recipe.steps} != dataclasses.asdict(recipe):
+        raise InputError(
+            f"{checkpoint} is from another recipe: delete it, or choose another output"
+        )
+    network.load_state_dict(saved["network"])
+    optimiser.load_state_dict(saved["optimiser"])
+    return saved["step"]

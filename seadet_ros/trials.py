@@ -1,0 +1,78 @@
+"""Whole trials with no ROS: a bag replayed, or a scenario run in closed loop."""
+
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from seadet_ros.cueing.cueing import CueingSettings
+from seadet_ros.cueing.pod import PodCommand
+from seadet_ros.errors import InputError
+from seadet_ros.parameters import Parameters, SimulatorSettings
+from seadet_ros.pipeline import Pipeline
+from seadet_ros.recordings.bags import Bag, create_bag
+from seadet_ros.recordings.mounting import EPOCH_NS
+from seadet_ros.results import Results, open_results
+from seadet_ros.sim.scenario import load_scenario
+from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+from seadet_ros.sim.world import World
+
+Say = Callable[[str], None]
+OnProgress = Callable[[float, float], None]
+
+
+def replay(
+    bag: Bag, parameters: Parameters, folder: Path, say: Say, on_progress: OnProgress
+) -> dict[str, Any]:
+    """Open loop: the pod's pose comes from the bag. Returns the summary."""
+    pipeline = Pipeline(parameters)
+    with open_results(folder, bag.start_ns, parameters.of(CueingSettings), say) as results:
+        now_ns = bag.start_ns
+        for time_ns, topic, data in bag:
+            if time_ns != now_ns:
+                _decide(pipeline, now_ns, results)
+            now_ns = time_ns
+            try:
+                _feed(pipeline, bag.decode(topic, data), now_ns, results)
+            except InputError as error:
+                results.skipped[f"{topic}: {error}"] += 1
+            on_progress(now_ns - bag.start_ns, bag.duration_ns)
+        _decide(pipeline, now_ns, results)
+    return results.summary()
+
+
+def simulate(
+    parameters: Parameters, folder: Path, say: Say, on_progress: OnProgress
+) -> dict[str, Any]:
+    """Also writes the sensors' readings and the ground truth to `folder`/bag. Returns the summary."""
+    settings, pipeline = parameters.of(SimulatorSettings), Pipeline(parameters)
+    world = World(load_scenario(settings.scenario, settings.duration_s), settings.seed)
+    with (
+        open_results(folder, EPOCH_NS, parameters.of(CueingSettings), say) as results,
+        create_bag(folder / "bag") as bag,
+    ):
+        for step, (now_ns, readings) in enumerate(world, 1):
+            for reading in readings:
+                bag.write(now_ns, reading)
+            _feed(pipeline, readings, now_ns, results)
+            if command := _decide(pipeline, now_ns, results):
+                world.gimbal.point(*command.joints.positions_rad.values())
+                world.gimbal.zoom(command.zoom)
+            on_progress(step, world.steps)
+    return results.summary()
+
+
+def _feed(pipeline: Pipeline, readings: Iterable[object], now_ns: int, results: Results) -> None:
+    for reading in readings:
+        results.add(reading, now_ns)
+        if not isinstance(reading, TrueTargets | TrueBoxes):
+            began_ns = time.perf_counter_ns()
+            for found in pipeline.feed(reading):
+                results.add(found, now_ns, time.perf_counter_ns() - began_ns)
+
+
+def _decide(pipeline: Pipeline, now_ns: int, results: Results) -> PodCommand | None:
+    decided = list(pipeline.decide(now_ns))
+    for output in decided:
+        results.add(output, now_ns)
+    return next((output for output in decided if isinstance(output, PodCommand)), None)
