@@ -25,9 +25,21 @@ from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 _TABLES = {
     "radar_detections": tables.RADAR_COLUMNS,
     "camera_detections": tables.CAMERA_COLUMNS,
-    "tracks": ("time_s", "id", "class", "x_m", "y_m", "range_m", "bearing_deg", "speed_mps", "course_deg", "latitude", "longitude"),
-    "pod_commands": ("time_s", "pan_rad", "tilt_rad", "zoom", "track_id"),
-}  # fmt: skip
+    "tracks": (
+        "time_s",
+        "id",
+        "class",
+        "x_m",
+        "y_m",
+        "range_m",
+        "bearing_deg",
+        "speed_mps",
+        "course_deg",
+        "latitude",
+        "longitude",
+    ),
+    "pod_commands": tables.COMMAND_COLUMNS,
+}
 FILES = ("summary.json", *(f"{name}.csv" for name in _TABLES))
 
 
@@ -112,7 +124,8 @@ class Results:
         range_m, bearing_deg = np.hypot(*offset), earth.bearing_deg(offset)
         if track.id not in self._names:
             self._say(
-                f"{time_s:6.1f} s  found      track {track.id} at {range_m:.0f} m, bearing {bearing_deg:05.1f}°"
+                f"{time_s:6.1f} s  found      track {track.id} at {range_m:.0f} m, "
+                f"bearing {bearing_deg:05.1f}°"
             )
         if track.name != self._names.get(track.id, UNKNOWN):
             self._say(f"{time_s:6.1f} s  confirmed  track {track.id} as {track.name}")

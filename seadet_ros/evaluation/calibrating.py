@@ -11,7 +11,6 @@ from seadet_ros.evaluation.radar_scores import conditioned_windows
 from seadet_ros.inference import Model, save_model
 from seadet_ros.radar.calibration import Calibration, supported_pfa, windows_needed
 from seadet_ros.radar.classifier import score_images
-from seadet_ros.radar.conditioning import MODEL_CARRIER_HZ, MODEL_PRF_HZ
 from seadet_ros.radar.encodings import ENCODINGS
 from seadet_ros.recordings.radar_labels import LabelledRecording
 from seadet_ros.sim.radar_examples import as_received, assorted_clutter
@@ -54,7 +53,7 @@ def calibrate_on_recordings(
     for each in recordings:
         if each.clutter.any():
             capture, cells = each.recording.capture, int(each.clutter.sum())
-            window_s = dwell / MODEL_PRF_HZ * MODEL_CARRIER_HZ / capture.carrier_hz
+            window_s = each.recording.window_pulses(dwell) / capture.prf_hz
             for done, (_, windows, usable) in enumerate(
                 conditioned_windows(each.recording, dwell, None)
             ):

@@ -16,20 +16,14 @@ from seadet_ros.radar.pulses import Beam
 from seadet_ros.recordings.iq import Recording
 
 
-def encoder_for(
-    recording: Recording, settings: EncoderSettings, encoding: str, hop_pulses: int = 0
+def _encoder(
+    recording: Recording, settings: EncoderSettings, encoding: str, hop_pulses: int
 ) -> ClutterEncoder:
-    """A hop of 0 keeps the settings' own. Refuses a recording that holds no whole window."""
+    """A hop of 0 keeps the settings' own."""
+    recording.window_pulses(settings.dwell_pulses)
     capture = recording.capture
     hop_s = hop_pulses / capture.prf_hz or settings.hop_s
-    encoder = ClutterEncoder(
-        replace(settings, carrier_hz=capture.carrier_hz, hop_s=hop_s), encoding
-    )
-    if len(recording.samples) < (needed := encoder.window_pulses(1 / capture.prf_hz)):
-        raise InputError(
-            f"{recording.path} has {len(recording.samples)} pulses, and one window needs {needed}"
-        )
-    return encoder
+    return ClutterEncoder(replace(settings, carrier_hz=capture.carrier_hz, hop_s=hop_s), encoding)
 
 
 def detect_in(
@@ -37,9 +31,7 @@ def detect_in(
 ) -> Iterator[CellScores]:
     """Every cell's score and threshold, window by window."""
     classifier = load_classifier(parameters.of(ClassifierSettings))
-    encoder = encoder_for(
-        recording, parameters.of(EncoderSettings), classifier.encoding, hop_pulses
-    )
+    encoder = _encoder(recording, parameters.of(EncoderSettings), classifier.encoding, hop_pulses)
     for block in recording.blocks():
         for tiles in encoder.encode(block):
             yield classifier.classify(tiles).cells
@@ -49,18 +41,15 @@ def conditioned_windows(
     recording: Recording, dwell_pulses: int, hop_pulses: int | None
 ) -> Iterator[tuple[Beam, np.ndarray, np.ndarray]]:
     """As `ClutterEncoder.conditioned`. With no hop, windows lie end to end, and so are independent."""
-    settings = EncoderSettings(dwell_pulses=dwell_pulses)
-    length = encoder_for(recording, settings, "doppler").window_pulses(1 / recording.capture.prf_hz)
-    encoder = encoder_for(recording, settings, "doppler", hop_pulses or length)
+    hop_pulses = hop_pulses or recording.window_pulses(dwell_pulses)
+    encoder = _encoder(recording, EncoderSettings(dwell_pulses=dwell_pulses), "doppler", hop_pulses)
     for block in recording.blocks():
         yield from encoder.conditioned(block)
 
 
 def training_cells(recording: Recording, which: np.ndarray) -> list[np.ndarray]:
     """Whole cells at the models' pulse rate, with the receiver's offset and imbalance removed."""
-    window = encoder_for(recording, EncoderSettings(), "doppler").window_pulses(
-        1 / recording.capture.prf_hz
-    )
+    window = recording.window_pulses(1024)
     cells = np.ascontiguousarray(recording.iq().T[which])
     if not len(cells):
         return []

@@ -10,7 +10,6 @@ from seadet_ros.frames import SECOND_NS
 from seadet_ros.inference import Model
 from seadet_ros.radar import classical
 from seadet_ros.radar.classifier import score_images
-from seadet_ros.radar.conditioning import MODEL_CARRIER_HZ, MODEL_PRF_HZ
 from seadet_ros.radar.encodings import ENCODINGS
 from seadet_ros.recordings.mounting import EPOCH_NS
 from seadet_ros.recordings.radar_labels import LabelledRecording
@@ -81,7 +80,7 @@ def tabulate(
     values = np.reshape(rows, (-1, cells.sum(), 3 + len(models)))
     values[..., :3] = classical.relative(values[..., :3], labelled.clutter[cells])
     hop_s = hop_pulses / recording.capture.prf_hz
-    window_s = dwell / MODEL_PRF_HZ * MODEL_CARRIER_HZ / recording.capture.carrier_hz
+    window_s = recording.window_pulses(dwell) / recording.capture.prf_hz
     step = max(1, round(window_s / hop_s))
     count = max(0, len(values) - step * (integrate - 1))
     values = np.mean(

@@ -46,7 +46,7 @@ def array_of(image: Message, dtype: type, channels: int) -> np.ndarray:
             f"cannot have {len(image.data)} bytes"
         )
     rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)[:, :row_bytes]
-    values = np.ascontiguousarray(rows).view(kind).astype(dtype, copy=False)
+    values: np.ndarray = np.ascontiguousarray(rows).view(kind).astype(dtype, copy=False)
     return values.reshape(image.height, image.width, channels)
 
 

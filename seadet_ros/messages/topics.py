@@ -38,9 +38,8 @@ _2D, _3D = "vision_msgs/msg/Detection2DArray", "vision_msgs/msg/Detection3DArray
 
 
 def _transforms(static: bool) -> Topic:
-    write, read = (
-        partial(way, static) for way in (navigation.write_transform, navigation.read_transforms)
-    )
+    write = partial(navigation.write_transform, static)
+    read = partial(navigation.read_transforms, static)
     return Topic("tf2_msgs/msg/TFMessage", Transform, write, read, depth=100, latched=static)
 
 

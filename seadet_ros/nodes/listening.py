@@ -31,12 +31,9 @@ class Listener:
         self.heard_at = -float("inf")
         self.review()
 
-    @property
-    def publishers(self) -> list[Message]:
-        return self._node.get_publishers_info_by_topic(self._node.resolve_topic_name(self._name))
-
     def review(self) -> None:
-        offered = {publisher.qos_profile.reliability for publisher in self.publishers}
+        publishers = self._node.get_publishers_info_by_topic(self._name)
+        offered = {publisher.qos_profile.reliability for publisher in publishers}
         best_effort = ReliabilityPolicy.BEST_EFFORT
         needed = best_effort if best_effort in offered else ReliabilityPolicy.RELIABLE
         reliability = needed if self.wanted else None

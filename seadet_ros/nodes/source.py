@@ -66,6 +66,9 @@ class SourceNode(StageNode):
 
     def _refuse_live_system(self) -> None:
         """A cueing node that commands the real pod would act on whatever is played here."""
-        real = self.resolve_topic_name("pod/command", only_expand=True)
-        if any(each.node_name == "cueing" for each in self.get_publishers_info_by_topic(real)):
+        namespace = self.get_namespace()
+        if ("cueing", namespace) not in self.get_node_names_and_namespaces():
+            return
+        real = f"{namespace.rstrip('/')}/pod/command"
+        if real in dict(self.get_publisher_names_and_types_by_node("cueing", namespace)):
             raise InputError(f"a live cueing node commands {real}: use another ROS_DOMAIN_ID")

@@ -6,6 +6,7 @@ Every array of windows here is complex64, (cells, pulses).
 import numpy as np
 import scipy.fft
 
+from seadet_ros.errors import InputError
 from seadet_ros.radar.encodings import mean_power
 
 LIGHT_MPS = 299_792_458.0
@@ -76,6 +77,17 @@ class Imbalance:
         self._moment += complex(moments.mean() - self._moment) * len(sample) / self._weight
         image = self._moment / (1 + max(0.0, 1 - abs(self._moment) ** 2) ** 0.5)
         return windows - np.complex64(image) * windows.conj()
+
+
+def window_pulses(dwell_pulses: int, prf_hz: float, carrier_hz: float) -> int:
+    """How many of this radar's pulses see an echo's phase turn as far as a model's window does."""
+    needed_hz = MODEL_PRF_HZ * carrier_hz / MODEL_CARRIER_HZ
+    if prf_hz < 0.99 * SLOWEST_RATE * needed_hz:
+        raise InputError(
+            f"{prf_hz:.0f} pulses/s is too few at {carrier_hz / 1e9:g} GHz: the sea's Doppler "
+            f"would alias; the models need {SLOWEST_RATE * needed_hz:.0f}"
+        )
+    return round(dwell_pulses * prf_hz / needed_hz)
 
 
 def resample(windows: np.ndarray, pulses: int) -> np.ndarray:

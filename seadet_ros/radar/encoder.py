@@ -7,7 +7,7 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 from seadet_ros.radar import conditioning
-from seadet_ros.radar.conditioning import MODEL_CARRIER_HZ, MODEL_PRF_HZ, SLOWEST_RATE
+from seadet_ros.radar.conditioning import MODEL_CARRIER_HZ, window_pulses
 from seadet_ros.radar.encodings import ENCODINGS
 from seadet_ros.radar.own_motion import OwnMotion, hold_still
 from seadet_ros.radar.pulses import Beam, PulseBlock
@@ -68,10 +68,11 @@ class ClutterEncoder:
 
     def conditioned(self, block: PulseBlock) -> Iterator[tuple[Beam, np.ndarray, np.ndarray]]:
         """Each window (cells, dwell_pulses) as the models expect it, and which cells are usable."""
-        length = self.window_pulses(block.beam.pulse_interval_s)
+        prf_hz = 1 / block.beam.pulse_interval_s
+        length = window_pulses(self._settings.dwell_pulses, prf_hz, self._settings.carrier_hz)
         if length * block.iq.shape[1] > _MAX_WINDOW_SAMPLES:
             raise InputError(f"a window would hold over {_MAX_WINDOW_SAMPLES:,} samples")
-        hop = max(1, round(self._settings.hop_s / block.beam.pulse_interval_s))
+        hop = max(1, round(self._settings.hop_s * prf_hz))
         heading_rad = self.motion.heading_rad(block.beam.stamp_ns)
         for beam, windows in self.windows.add(block, heading_rad, length, hop):
             usable = conditioning.usable_cells(windows)
@@ -89,18 +90,6 @@ class ClutterEncoder:
                 )
                 usable &= conditioning.mean_power(windows) > 0
             yield beam, conditioning.resample(windows, self._settings.dwell_pulses), usable
-
-    def window_pulses(self, pulse_interval_s: float) -> int:
-        """How many of this radar's pulses see the sea move as far as a model's window does."""
-        needed_hz = MODEL_PRF_HZ * self._settings.carrier_hz / MODEL_CARRIER_HZ
-        rate = 1 / pulse_interval_s / needed_hz
-        if rate < SLOWEST_RATE * 0.99:
-            raise InputError(
-                f"{1 / pulse_interval_s:.0f} pulses/s is too few at "
-                f"{self._settings.carrier_hz / 1e9:g} GHz: the sea's Doppler would alias; "
-                f"the models need {SLOWEST_RATE * needed_hz:.0f}"
-            )
-        return round(self._settings.dwell_pulses * rate)
 
     def _balance(self, windows: np.ndarray) -> np.ndarray:
         windows = self._imbalance.correct(conditioning.remove_offsets(windows))

@@ -64,7 +64,7 @@ class Bag:
                 f"{reader.path} has no messages on radar/iq with radar/beam, nor on {RAW_FRAMES}"
             )
         self.start_ns, self.duration_ns = reader.start_time, reader.duration
-        carrier_hz = (reader.metadata.custom or {}).get(_CARRIER_KEY)
+        carrier_hz = (reader.storage.metadata.custom or {}).get(_CARRIER_KEY)
         self.parameters = {"carrier_hz": carrier_hz} if carrier_hz else {}
         """Settings that the recording itself implies."""
         self._pairing = Pairing(message_filters)

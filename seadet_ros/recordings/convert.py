@@ -12,6 +12,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
 from seadet_ros.messages.images import CompressedFrame
 from seadet_ros.outputs import staged
+from seadet_ros.radar.encoder import EncoderSettings
 from seadet_ros.recordings.bags import create_bag
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.iq import IQ_SUFFIXES, Recording, read_recording
@@ -42,6 +43,8 @@ def convert(
         raise InputError(f"{bag} already exists")
     is_radar = {path: path.suffix.lower() in IQ_SUFFIXES for path in paths}
     recordings = [read_recording(path, capture) for path in paths if is_radar[path]]
+    for recording in recordings:
+        recording.window_pulses(EncoderSettings.dwell_pulses)  # Refuses one that holds no window.
     albums = [read_pictures(path) for path in paths if not is_radar[path]]
     carriers_hz = {recording.capture.carrier_hz for recording in recordings}
     if len(carriers_hz) > 1:

@@ -1,14 +1,17 @@
 """Recordings of coherent pulses: NumPy arrays, and the files of McMaster's IPIX radar."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 from scipy.io import netcdf_file
 
 from seadet_ros.errors import InputError
 from seadet_ros.frames import wrap
+from seadet_ros.radar.conditioning import window_pulses
 from seadet_ros.radar.pulses import MAX_CELLS, Beam, PulseBlock
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.mounting import EPOCH_NS, RADAR_FRAME
@@ -38,6 +41,15 @@ class Recording:
     @property
     def duration_s(self) -> float:
         return len(self.samples) / self.capture.prf_hz
+
+    def window_pulses(self, dwell_pulses: int) -> int:
+        """How many of its pulses make one window. Refuses a recording that has fewer."""
+        needed = window_pulses(dwell_pulses, self.capture.prf_hz, self.capture.carrier_hz)
+        if len(self.samples) < needed:
+            raise InputError(
+                f"{self.path} has {len(self.samples)} pulses, and one window needs {needed}"
+            )
+        return needed
 
     def iq(self, pulses: slice = slice(None)) -> np.ndarray:
         part = self.samples[pulses]
@@ -83,7 +95,7 @@ def read_recording(path: Path, capture: Capture) -> Recording:
 def _read_npy(path: Path, capture: Capture) -> Recording:
     try:
         array = np.lib.format.open_memmap(path, mode="r")
-    except ValueError as error:
+    except (ValueError, TypeError, SyntaxError, TokenError) as error:
         raise InputError(f"{path} is not a whole .npy file of numbers") from error
     is_pair = array.dtype.kind in "fiu" and array.shape[-1:] == (2,)
     axes = array.ndim - is_pair
@@ -96,11 +108,12 @@ def _read_npy(path: Path, capture: Capture) -> Recording:
 
 
 def _read_ipix(path: Path, capture: Capture) -> Recording:
+    stream = io.BytesIO(path.read_bytes())
     try:
-        with netcdf_file(path, mmap=False) as file:
+        with netcdf_file(stream) as file:
             values = {name: variable.data for name, variable in file.variables.items()}
             sent = getattr(file, "TX_polarization", b"A").decode().strip().lower()
-    except (TypeError, ValueError, IndexError, KeyError, MemoryError) as error:
+    except (TypeError, ValueError, IndexError, KeyError, OverflowError) as error:
         raise InputError(f"{path} is not a whole NetCDF-3 file") from error
     try:
         return _from_ipix(path, values, sent, capture)

@@ -61,8 +61,8 @@ def _labelled(recording: Recording, unnamed: str | None) -> LabelledRecording | 
     if (label := parts.get("label", unnamed)) in (None, "unlabelled"):
         return None
     polarisation = recording.capture.polarisation if is_ipix else parts.get("polarisation") or ""
-    target = np.full(len(cells), label == "target")
-    return LabelledRecording(parts.get("name", path.stem), polarisation, recording, target, ~target)
+    holds = np.full(len(cells), label == "target")
+    return LabelledRecording(parts.get("name", path.stem), polarisation, recording, holds, ~holds)
 
 
 def read_labelled(

@@ -12,6 +12,11 @@ from seadet_ros.radar.plots import CellScores
 
 RADAR_COLUMNS = ("time_s", "cell", "range_m", "score", "threshold", "detected", "radial_mps")
 CAMERA_COLUMNS = ("image", "class", "score", "x1", "y1", "x2", "y2")
+TRACK_COLUMNS = (
+    *("time_s", "id", "class", "x_m", "y_m", "range_m", "bearing_deg"),
+    *("speed_mps", "course_deg", "latitude", "longitude"),
+)
+COMMAND_COLUMNS = ("time_s", "pan_rad", "tilt_rad", "zoom", "track_id")
 
 
 class Table:

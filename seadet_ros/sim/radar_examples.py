@@ -59,7 +59,7 @@ def recorded_windows(
     length = min(round(pulses * log_uniform(rng, 0.7, 1.4, 1)[0]), *map(len, cells))
     windows = np.empty((count, length), np.complex64)
     for window in windows:
-        cell = cells[rng.integers(len(cells))]
+        cell = cells[int(rng.integers(len(cells)))]
         start = rng.integers(len(cell) - length + 1)
         cut = cell[start : start + length][:: rng.choice([-1, 1])]
         window[:] = cut.conj() if rng.random() < 0.5 else cut
@@ -73,7 +73,7 @@ def shifted(windows: np.ndarray, by_hz: np.ndarray) -> np.ndarray:
 
 def as_received(rng: np.random.Generator, windows: np.ndarray) -> np.ndarray:
     """These windows with the marks that real receivers, and the encoder's corrections, leave."""
-    count, pulses = windows.shape
+    count, pulses = len(windows), windows.shape[1]
     # A boat's own Doppler is removed last, so the receiver's marks can lie at any frequency.
     own_hz = rng.uniform(-0.5, 0.5, count) * MODEL_PRF_HZ * (rng.random(count) < 0.25)
     windows = shifted(windows, own_hz)

@@ -6,6 +6,7 @@ A network that knows nothing of Doppler has one bin.
 
 import timm
 import torch
+import torchvision
 from torch import nn
 
 from seadet_ros.errors import InputError
@@ -57,10 +58,14 @@ class ImageClassifier(nn.Module):
 
     def __init__(self, name: str, attention: str, activation: str) -> None:
         super().__init__()
-        if not timm.is_model(name):
-            raise InputError(f"timm has no network named '{name}'")
         options = {"num_classes": 1, "in_chans": 1, "drop_rate": self._DROPOUT}
-        if name.startswith("mobilevit_"):
+        if name.startswith("shufflenet") and name in torchvision.models.list_models():
+            # The one rival in the paper that timm lacks.
+            shufflenet = torchvision.models.get_model(name, num_classes=1)
+            self.network = nn.Sequential(nn.Conv2d(1, 3, 1), shufflenet)
+        elif not timm.is_model(name):
+            raise InputError(f"timm has no network named '{name}'")
+        elif name.startswith("mobilevit_"):
             self.network = timm.create_model(name, **options)
             _set_activation(self.network, activation)
             for stage, about in zip(

@@ -1,0 +1,32 @@
+"""Prints docs/reference.md from the settings' own declarations. Run it with `make reference`."""
+
+import dataclasses
+
+from seadet_ros.parameters import NODES
+from seadet_ros.settings import Settings, allowed_values
+from seadet_ros.sim import scenario
+
+
+def print_table(title: str, kind: type[Settings]) -> None:
+    print(f"\n### {title}\n\n| Name | Default | Allowed | Meaning |\n|---|---|---|---|")
+    for field in dataclasses.fields(kind):
+        if field.type in (float, int, bool, str):
+            default = f"{field.default:g}" if field.type is float else str(field.default)
+            default = default.lower() if field.type is bool else default
+            meaning = field.metadata["help"] + " Live." * field.metadata["live"]
+            print(f"| `{field.name}` | {default} | {allowed_values(field)} | {meaning} |")
+
+
+if __name__ == "__main__":
+    print("# Parameters and scenarios\n\nWritten by `make reference`.\n\n## Node parameters\n")
+    print("Set them in a parameter file, as in `config/usv.yaml`, or with `--set NAME=VALUE`.")
+    print("One marked live can also be changed with `ros2 param set`. An unknown name is an error.")
+    for name, settings in NODES.items():
+        print_table(f"`{name}`", settings)
+    print("\n## Scenarios\n")
+    print("A scenario is a YAML file like `config/scenarios/buoy_500m.yaml`.")
+    print("Bearings and courses are clockwise from true north.")
+    print_table("At the top", scenario.Scenario)
+    for key in ("boat", "radar", "pod"):
+        print_table(f"Under `{key}`", getattr(scenario, key.title()))
+    print_table("In each item of `targets`", scenario.Target)

@@ -1,0 +1,99 @@
+"""Inputs that several tests need."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+from scipy.io import netcdf_file
+
+from seadet_ros.camera.lens import Lens
+from seadet_ros.frames import OPTICAL, Pose
+from seadet_ros.radar.pulses import Beam, PulseBlock
+from seadet_ros.sim.clutter import Sea
+from seadet_ros.sim.echoes import ClutterStream
+from seadet_ros.sim.render import Figure, Weather, render
+from seadet_ros.sim.shapes import SCENARIO_STYLES, draw_shape
+
+SECOND = 10**9
+START = 1_800_000_000 * SECOND
+
+
+def rows(path):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def echoes(seconds, cells=1, target_cells=(), doppler_hz=40.0, sea_state=2, seed=0):
+    """(pulses, cells) at 1000 pulses/s, with a line 10 dB over the clutter in the target's cells."""
+    pulses = round(seconds * 1000)
+    iq = (
+        ClutterStream(Sea.of_state(sea_state, cells), np.random.default_rng(seed))
+        .take(pulses)
+        .copy()
+    )
+    time_s = np.arange(pulses) / 1000
+    line = 3 * np.exp(2j * np.pi * (doppler_hz * time_s + np.sin(1.3 * time_s)))
+    iq[:, list(target_cells)] += line[:, None]
+    return iq
+
+
+def block(iq, start_s=0.0, bearing_rad=0.0, prf_hz=1000.0):
+    stamp_ns = START + round(start_s * SECOND)
+    last_m = 1000 + 15.0 * (iq.shape[1] - 1)
+    beam = Beam(stamp_ns, "radar_link", bearing_rad, 0.02, 1 / prf_hz, 1000.0, last_m)
+    return PulseBlock(beam, iq.astype(np.complex64))
+
+
+def blocks(iq, size=100, prf_hz=1000.0, start_s=0.0):
+    return [
+        block(iq[i : i + size], start_s + i / prf_hz, prf_hz=prf_hz)
+        for i in range(0, len(iq), size)
+    ]
+
+
+def seascape(width=640, height=360, across_m=0.0, focal_px=2400.0):
+    """A rendered vessel at 300 m, and its true box."""
+    lens = Lens(width, height, (focal_px, focal_px), (width / 2, height / 2))
+    shape = draw_shape(SCENARIO_STYLES["vessel"], np.random.default_rng(1))
+    vessel = Figure(shape, np.array([300.0, across_m, 0]), 12.0)
+    pixels, (box,) = render(lens, Pose.from_euler((0, 0, 3)) @ OPTICAL, Weather(), [vessel], 0)
+    return pixels, box
+
+
+def write_ipix(path, channels, order=(0, 1, 2, 3), dtype="b", sent="A"):
+    """A file in the published layout. `channels` maps a polarisation to complex (pulses, cells)."""
+    pulses, cells = next(iter(channels.values())).shape
+    adc = np.zeros((pulses, 2, cells, 4))
+    for (transmit, receive), iq in channels.items():
+        first = 0 if transmit == receive else 2
+        adc[:, "hv".index(transmit), :, order[first]] = iq.real
+        adc[:, "hv".index(transmit), :, order[first + 1]] = iq.imag
+    counts = (
+        np.round(adc * 8 + 136).clip(0, 255).astype("u1").view("b")
+        if dtype == "b"
+        else np.round(adc * 500)
+    )
+    with netcdf_file(path, "w") as file:
+        file.TX_polarization = sent
+        for name, size in {"nsweep": pulses, "ntxpol": 2, "nrange": cells, "nadc": 4}.items():
+            file.createDimension(name, size)
+        axes = (
+            ("nsweep", "ntxpol", "nrange", "nadc") if sent == "A" else ("nsweep", "nrange", "nadc")
+        )
+        file.createVariable("adc_data", dtype, axes)[:] = (
+            counts if sent == "A" else counts[:, "HV".index(sent)]
+        )
+        file.createVariable("range", "f", ("nrange",))[:] = 2574 + 15 * np.arange(cells)
+        file.createVariable("azimuth_angle", "f", ("nsweep",))[:] = 128.9
+        scalars = {
+            "PRF": 1000,
+            "RF_frequency": 9.39,
+            "radar_lat": 44.62,
+            "radar_lon": 63.43,
+            "antenna_beamwidth": 0.9,
+        }
+        for name, value in scalars.items():
+            file.createVariable(name, "f", ())[...] = value
+        for name, index in zip(("like_I", "like_Q", "cross_I", "cross_Q"), order, strict=True):
+            file.createVariable(f"adc_{name}", "i", ())[...] = index
+    return path

@@ -1,0 +1,91 @@
+import time
+from collections import defaultdict
+
+import pytest
+
+rclpy = pytest.importorskip("rclpy")
+
+from rclpy.executors import SingleThreadedExecutor  # noqa: E402
+from rclpy.qos import ReliabilityPolicy  # noqa: E402
+
+from seadet_ros.messages.topics import TOPICS  # noqa: E402
+from seadet_ros.nodes.building import build, message_class  # noqa: E402
+from seadet_ros.nodes.listening import quality_of  # noqa: E402
+from seadet_ros.nodes.supervisor import ros_arguments, start_node  # noqa: E402
+
+
+class Probe:
+    """A node in the test's own process, which talks over DDS to real nodes in theirs."""
+
+    def __init__(self, context):
+        self.node = rclpy.create_node("probe", context=context)
+        self.executor = SingleThreadedExecutor(context=context)
+        self.executor.add_node(self.node)
+        self.heard, self.outlets, self.processes = defaultdict(list), {}, []
+        self.listen("/diagnostics")
+
+    def start(self, *names, **parameters):
+        self.processes += [start_node(name, ros_arguments(parameters, {})) for name in names]
+        self.until(lambda: all(self.status(name) for name in names))
+
+    def listen(self, *names):
+        for name in names:
+            self.node.create_subscription(
+                message_class(TOPICS[name].type), name, self.heard[name].append, 200
+            )
+
+    def advertise(self, *names, best_effort=False):
+        reliability = ReliabilityPolicy.BEST_EFFORT if best_effort else ReliabilityPolicy.RELIABLE
+        for name in names:
+            self.outlets[name] = self.node.create_publisher(
+                message_class(TOPICS[name].type), name, quality_of(name, reliability)
+            )
+        self.until(lambda: all(self.outlets[name].get_subscription_count() for name in names))
+        self.wait(0.3)
+
+    def publish(self, name, fields):
+        self.outlets[name].publish(build(TOPICS[name].type, fields))
+
+    def send(self, news):
+        for name in self.outlets:
+            for fields in TOPICS[name].write(news) if TOPICS[name].carries is type(news) else []:
+                self.publish(name, fields)
+
+    def status(self, node):
+        statuses = [
+            s for array in self.heard["/diagnostics"] for s in array.status if s.name == f"/{node}"
+        ]
+        return statuses[-1] if statuses else None
+
+    def call(self, kind, name, request):
+        client = self.node.create_client(kind, name)
+        self.until(client.service_is_ready)
+        self.wait(0.3)
+        answer = client.call_async(request)
+        self.until(answer.done)
+        return answer.result()
+
+    def until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "timed out"
+            assert all(process.poll() is None for process in self.processes), "a node died"
+            self.executor.spin_once(timeout_sec=0.02)
+
+    def wait(self, seconds):
+        deadline = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > deadline)
+
+
+@pytest.fixture
+def probe():
+    context = rclpy.Context()
+    context.init()
+    probe = Probe(context)
+    yield probe
+    for process in probe.processes:
+        process.terminate()
+    codes = [process.wait(20) for process in probe.processes]
+    probe.node.destroy_node()
+    context.shutdown()
+    assert not any(codes), "SIGTERM must end a node cleanly"

@@ -1,0 +1,144 @@
+"""Each node as its own process, over DDS."""
+
+import numpy as np
+import pytest
+from making import SECOND, START, blocks, echoes, seascape
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from std_srvs.srv import SetBool
+
+from seadet_ros.camera.boxes import Frame, overlaps
+from seadet_ros.frames import Pose, Transform
+from seadet_ros.messages.common import stamp_of, time_fields
+from seadet_ros.messages.images import CompressedFrame, image_fields
+from seadet_ros.messages.topics import TOPICS
+from seadet_ros.radar.plots import Plot, Plots
+
+
+def last_read(probe, topic):
+    return TOPICS[topic].read(probe.heard[topic][-1])[0]
+
+
+def set_pfa(probe, value):
+    request = SetParameters.Request(parameters=[Parameter("pfa", value=value).to_parameter_msg()])
+    return probe.call(SetParameters, "radar_classifier/set_parameters", request).results[0]
+
+
+def test_the_radar_nodes_detect_survive_bad_input_and_take_a_new_pfa(probe):
+    probe.listen("radar/detections", "radar/points", "radar/features")
+    probe.start("clutter_encoder", "radar_classifier", adapt_threshold=False)
+    probe.advertise("radar/iq", "radar/beam")
+    pulses, points = blocks(echoes(1.1, 600, [474, 475])), probe.heard["radar/points"]
+
+    def play():
+        count = len(points) + 1
+        for block in pulses:
+            probe.send(block)
+        probe.until(lambda: len(points) == len(probe.heard["radar/detections"]) == count)
+        return last_read(probe, "radar/points")
+
+    first = play()
+    assert [len(image.data) < 4e6 for image in probe.heard["radar/features"]] == [True, True]
+    found = last_read(probe, "radar/detections")
+    assert (found.stamp_ns, found.frame) == (START, "radar_link")
+    assert sum(abs(plot.position[0] - 8117) < 30 for plot in found.plots) == 1, (
+        "one target, across the split"
+    )
+
+    probe.publish(
+        "radar/iq", image_fields(START + 9 * SECOND, "radar_link", np.ones((4, 4), "u1"), "mono8")
+    )
+    probe.publish("radar/beam", TOPICS["radar/beam"].write(blocks(echoes(0.1), start_s=9)[0])[0])
+    probe.until(
+        lambda: "must be encoded as 32FC2 or 16SC2" in probe.status("clutter_encoder").message
+    )
+
+    assert "calibration can support" in set_pfa(probe, 1e-8).reason
+    assert set_pfa(probe, 0.05).successful
+    second = play()
+    assert second.thresholds[0] < first.thresholds[0]
+
+
+@pytest.mark.parametrize("best_effort", [False, True], ids=["reliable", "best effort"])
+def test_the_camera_node_boxes_compressed_and_raw_frames_and_survives_bad_ones(probe, best_effort):
+    probe.listen("camera/detections", "camera/annotated")
+    probe.start("camera_detector")
+    probe.advertise("camera/image_raw/compressed", "camera/image_raw", best_effort=best_effort)
+    pixels, truth = seascape(480, 270)
+
+    probe.send(CompressedFrame(START, "eye", "jpeg", b"\xff\xd8 cut short"))
+    probe.until(lambda: "not a whole picture" in probe.status("camera_detector").message)
+    for count, frame in enumerate(
+        [CompressedFrame.of(Frame(START + 1, "eye", pixels)), Frame(START + 2, "eye", pixels)], 1
+    ):
+        probe.send(frame)
+        probe.until(lambda count=count: len(probe.heard["camera/detections"]) == count)
+        found = last_read(probe, "camera/detections")
+        assert (found.stamp_ns, found.frame, [box.name for box in found.boxes]) == (
+            START + count,
+            "eye",
+            ["vessel"],
+        )
+        assert overlaps(np.array(found.boxes[0].corners), truth) > 0.5
+    probe.until(lambda: probe.heard["camera/annotated"])
+    counts = {entry.key: entry.value for entry in probe.status("camera_detector").values}
+    assert counts["camera/image_raw/compressed skipped"] == "1"
+
+
+def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe):
+    outputs = (
+        "pod/command",
+        "pod/zoom",
+        "cue/target",
+        "tracks",
+        "tracks/odometry",
+        "obstacles",
+        "markers",
+    )
+    probe.listen(*outputs)
+    probe.start("cueing", use_sim_time=True)
+    probe.advertise("/clock", "/tf", "/tf_static", "radar/detections")
+    probe.send(Transform(START, "base_link", "radar_link", Pose(), static=True))
+    steps = iter(range(10_000))
+
+    def run(seconds):
+        for _ in range(4 * seconds):
+            now_ns = START + next(steps) * SECOND // 4
+            probe.send(Transform(now_ns, "odom", "base_link", Pose.from_euler(yaw=1.0)))
+            probe.send(
+                Plots(now_ns, "radar_link", [Plot(np.array([0.0, 400]), 25 * np.eye(2), 5.0)])
+            )
+            probe.publish("/clock", {"clock": time_fields(now_ns)})
+            probe.wait(0.03)
+        return now_ns
+
+    run(6)
+    probe.until(lambda: "no transform from base_link to pod_link" in probe.status("cueing").message)
+    assert not probe.heard["pod/command"]
+    probe.send(Transform(START, "base_link", "pod_link", Pose.from_euler((0, 0, 4)), static=True))
+    run(2)
+    probe.until(lambda: all(probe.heard[name] for name in outputs))
+    command, (track,) = probe.heard["pod/command"][-1], probe.heard["tracks"][-1].detections
+    assert (command.name, list(command.position)) == (
+        ["pan", "tilt"],
+        pytest.approx([np.pi / 2, 0.01], abs=1e-3),
+    )
+    assert (track.id, track.bbox.center.position.x) == (
+        "1",
+        pytest.approx(-400 * np.sin(1.0), abs=0.5),
+    )
+    assert probe.heard["tracks/odometry"][-1].child_frame_id == "track_1"
+    assert probe.heard["obstacles"][-1].width == 1
+
+    assert probe.call(SetBool, "pod/enable", SetBool.Request(data=False)).success
+    disabled_ns = run(1)
+    run(2)
+    probe.until(lambda: stamp_of(probe.heard["tracks"][-1]) > disabled_ns)
+    assert stamp_of(probe.heard["pod/command"][-1]) < disabled_ns
+
+
+def test_a_simulation_will_not_start_beside_a_cueing_node_that_commands_a_real_pod(probe, capfd):
+    probe.start("cueing")
+    probe.start("simulator", wait_for="cueing")
+    assert probe.processes.pop().wait(30) == 1
+    assert "a live cueing node commands /pod/command" in capfd.readouterr().err

@@ -1,0 +1,153 @@
+"""`seadet run` and the launch files: every process, over DDS."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from making import rows
+
+from seadet_ros.parameters import Parameters
+from seadet_ros.system import plan
+
+
+@pytest.fixture
+def start():
+    started = []
+
+    def start(*command):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        started.append(subprocess.Popen(list(map(str, command)), **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.terminate()
+
+
+@pytest.fixture
+def run(start):
+    return lambda *arguments: start(sys.executable, "-m", "seadet_ros", "run", *arguments)
+
+
+def children(process):
+    return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+
+
+def finish(process, code=0):
+    said = process.communicate(timeout=180)[0]
+    assert process.returncode == code, said
+    assert "Traceback" not in said
+    return said
+
+
+def test_the_demo_finds_cues_and_confirms_and_never_commands_a_real_pod(tmp_path, probe, run):
+    probe.listen("pod/command", "pod/zoom", "tracks/fix")
+    process = run("--sim", "buoy_500m", "--duration", 18, "-o", tmp_path)
+    probe.until(lambda: probe.heard["tracks/fix"], seconds=120)
+    nodes = children(process)
+    said = finish(process)
+    probe.wait(0.2)
+    assert len(nodes) == 5
+    assert not any(Path("/proc", pid).exists() for pid in nodes)
+    assert not probe.heard["pod/command"] + probe.heard["pod/zoom"]
+    assert said.index("found") < said.index("cued") < said.index("confirmed  track 1 as buoy")
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert (summary["false_tracks"], summary["radar_windows"], summary["skipped"]) == (0, 16, {})
+
+
+def test_real_echoes_steer_the_pod_and_real_photos_give_the_commands_boxes(
+    tmp_path, data, seadet, run
+):
+    photos = tmp_path / "photos"
+    photos.mkdir()
+    for photo in sorted((data / "camera/images/val").iterdir())[5::30]:
+        shutil.copy(photo, photos)
+    np.save(tmp_path / "sphere.npy", np.load(data / "ipix/ipix040_hh_bin07_target.npy")[:40_000])
+    seadet(
+        "convert",
+        tmp_path / "sphere.npy",
+        photos,
+        "--bearing-deg",
+        128,
+        "--fps",
+        0.2,
+        "-o",
+        tmp_path / "bag",
+    )
+    seadet("camera", "detect", photos, "-o", tmp_path / "boxes.csv")
+    seadet("replay", tmp_path / "bag", "-o", tmp_path / "offline")
+    finish(run("--bag", tmp_path / "bag", "--rate", 4, "-o", tmp_path))
+
+    assert rows(tmp_path / "radar_detections.csv") == rows(
+        tmp_path / "offline/radar_detections.csv"
+    )
+    assert {(row["id"], row["bearing_deg"]) for row in rows(tmp_path / "tracks.csv")} == {
+        ("1", "128.00")
+    }
+    assert {row["pan_rad"] for row in rows(tmp_path / "pod_commands.csv")} == {
+        f"{np.radians(-128):.5f}"
+    }
+    live, direct = (
+        [list(row.values())[1:] for row in rows(tmp_path / name)]
+        for name in ("camera_detections.csv", "boxes.csv")
+    )
+    assert live == direct
+    assert len(live) >= 5
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "a node dies"])
+def test_a_run_that_is_stopped_leaves_whole_results_and_no_process(tmp_path, probe, run, ending):
+    probe.listen("radar/detections")
+    process = run("--sim", "buoy_500m", "-o", tmp_path)
+    probe.until(lambda: len(probe.heard["radar/detections"]) > 1)
+    nodes = children(process)
+    if ending == "a node dies":
+        os.kill(int(nodes[0]), signal.SIGKILL)
+        assert "error: clutter_encoder stopped early" in finish(process, code=1)
+    else:
+        process.send_signal(signal.Signals[ending])
+        finish(process)
+    assert json.loads((tmp_path / "summary.json").read_text())["radar_windows"] >= 1
+    assert not any(Path("/proc", pid).exists() for pid in nodes)
+
+
+def test_a_simulation_stays_on_this_machine_even_where_ros_asks_for_the_subnet(monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
+    monkeypatch.setenv("ROS_DISTRO", "jazzy")
+    assert (
+        plan(Parameters(), sim="buoy_500m").environment["ROS_AUTOMATIC_DISCOVERY_RANGE"]
+        == "LOCALHOST"
+    )
+    monkeypatch.setenv("ROS_DISTRO", "humble")
+    assert plan(Parameters(), sim="buoy_500m").environment["ROS_LOCALHOST_ONLY"] == "1"
+    live = plan(Parameters())
+    assert not live.remappings
+    assert not any(name.startswith("ROS_") for name in live.environment)
+
+
+@pytest.mark.parametrize(
+    ("file", "topic"),
+    [("usv", "tracks"), ("radar", "radar/detections"), ("camera", "camera/detections")],
+)
+def test_a_launch_file_runs_a_simulation_in_a_namespace_and_ends_with_it(
+    tmp_path, probe, start, file, topic
+):
+    pytest.importorskip("launch_ros")
+    from seadet_ros.messages.topics import TOPICS
+    from seadet_ros.nodes.building import message_class
+
+    heard = []
+    probe.node.create_subscription(
+        message_class(TOPICS[topic].type), f"/usv/{topic}", heard.append, 10
+    )
+    (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {duration_s: 3, pfa: 1e-2}}")
+    arguments = ("sim:=true", "namespace:=usv", f"params_file:={tmp_path / 'p.yaml'}")
+    process = start("ros2", "launch", "seadet_ros", f"{file}.launch.py", *arguments)
+    probe.until(lambda: heard)
+    assert "ERROR" not in finish(process)

@@ -1,0 +1,54 @@
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+from making import echoes
+
+from seadet_ros.errors import InputError
+from seadet_ros.inference import Model, onnxruntime_runner
+from seadet_ros.radar.classifier import score_images
+from seadet_ros.radar.encodings import ENCODINGS
+
+
+def test_both_runtimes_give_the_same_scores():
+    model = Model("doppler", "radar")
+    tiles = ENCODINGS["doppler"].encode(echoes(1.024, 8, [3]).T.copy())
+    scores = [score_images(run, tiles)[0] for run in (model.run, onnxruntime_runner(model.path, 1))]
+    assert scores[0] == pytest.approx(scores[1], abs=0.25)
+    assert np.argmax(scores[0]) == 3
+
+
+def test_a_wrong_model_is_refused_with_its_cause(tmp_path):
+    whole = Model("doppler", "radar").path
+    (tmp_path / "cut.onnx").write_bytes(whole.read_bytes()[:5000])
+    bare = onnx.load(whole)
+    del bare.metadata_props[:]
+    onnx.save(bare, tmp_path / "bare.onnx")
+    for name, complaint in [
+        (tmp_path / "cut.onnx", "not a whole ONNX file"),
+        (tmp_path / "bare.onnx", "no model card"),
+        ("mobilenet", "a camera model, not a radar model"),
+        ("dopler", "no model 'dopler'.*doppler"),
+    ]:
+        with pytest.raises(InputError, match=complaint):
+            Model(str(name), "radar")
+
+
+def test_a_trial_needs_no_torch_no_ros_and_no_connection(tmp_path):
+    script = f"""
+import atexit, sys
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and print("NETWORK"))
+unwanted = set("torch rclpy pyts openvino_telemetry".split())
+atexit.register(lambda: print("loaded:", unwanted & set(sys.modules)))
+sys.argv = ["seadet", "simulate", "buoy_500m", "--duration", "1.5", "-o", r"{tmp_path}"]
+from seadet_ros.cli.main import main
+main()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert "in 1 windows" in done.stdout
+    assert "loaded: set()" in done.stdout
+    assert "NETWORK" not in done.stdout
