@@ -57,7 +57,7 @@ setup(
             "torch>=2.6",
             "torchvision",
             "timm>=1.0",
-            "ultralytics>=8.4.190,<8.5",
+            "ultralytics-opencv-headless>=8.4.190,<8.5",
             "onnxslim",
         ],
         "test": ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "onnxruntime"],

@@ -7,6 +7,7 @@ from typing import Any
 
 from seadet_ros.cueing.cueing import CueingSettings
 from seadet_ros.cueing.pod import PodCommand
+from seadet_ros.cueing.reports import Tracks
 from seadet_ros.errors import InputError
 from seadet_ros.parameters import Parameters, SimulatorSettings
 from seadet_ros.pipeline import Pipeline
@@ -75,4 +76,6 @@ def _decide(pipeline: Pipeline, now_ns: int, results: Results) -> PodCommand | N
     decided = list(pipeline.decide(now_ns))
     for output in decided:
         results.add(output, now_ns)
+        if isinstance(output, Tracks) and output.tracks and pipeline.cueing.holding:
+            results.skipped["pod/command: no pose for the pod"] += 1
     return next((output for output in decided if isinstance(output, PodCommand)), None)

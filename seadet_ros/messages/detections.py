@@ -75,17 +75,23 @@ def write_plots(found: Plots) -> list[Fields]:
 
 
 def read_plots(array: Message) -> list[Plots]:
-    plots = []
-    for detection in _detections(array):
+    return [Plots(*origin_of(array), [_plot(detection) for detection in _detections(array)])]
+
+
+def _plot(detection: Message) -> Plot:
+    """Other radars' nodes may fill in only the box, or only the result, or no covariance."""
+    position = vector_of(detection.bbox.center.position)[:2]
+    covariance, margin = _ASSUMED_VARIANCE_M2 * np.eye(2), 0.0
+    if detection.results:
         result = best_result(detection)
-        covariance = covariance_of(result.pose)
-        if not covariance.any():
-            covariance = _ASSUMED_VARIANCE_M2 * np.eye(2)
-        elif np.linalg.eigvalsh(covariance)[0] <= 0:
-            raise InputError("a detection's covariance is not positive definite")
         margin = logit(finite(result.hypothesis.score, "a score").clip(1e-9, 1 - 1e-9))
-        plots.append(Plot(vector_of(detection.bbox.center.position)[:2], covariance, float(margin)))
-    return [Plots(*origin_of(array), plots)]
+        if not position.any():
+            position = vector_of(result.pose.pose.position)[:2]
+        if (given := covariance_of(result.pose)).any():
+            covariance = given
+    if np.linalg.eigvalsh(covariance)[0] <= 0:
+        raise InputError("a detection's covariance is not positive definite")
+    return Plot(position, covariance, float(margin))
 
 
 def write_boxes(found: Boxes) -> list[Fields]:

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,8 @@ from rosbags.typesys.store import Typestore
 
 from seadet_ros.camera.boxes import Frame
 from seadet_ros.errors import InputError
-from seadet_ros.messages.common import Fields
+from seadet_ros.frames import SECOND_NS
+from seadet_ros.messages.common import Fields, Message, stamp_of
 from seadet_ros.messages.definitions import DEFINITIONS
 from seadet_ros.messages.images import CompressedFrame
 from seadet_ros.messages.pairing import Pairing
@@ -34,6 +35,8 @@ from seadet_ros.messages.topics import COMPRESSED_FRAMES, PULSES, RAW_FRAMES, SE
 from seadet_ros.standalone import message_filters
 
 _RECORDED = SENSORS | TRUTH
+_STAMPED = ("odom", "radar/beam", RAW_FRAMES, COMPRESSED_FRAMES)
+_LONGEST_DELAY_NS = 2 * SECOND_NS
 _CARRIER_KEY = "seadet_carrier_hz"
 
 
@@ -63,7 +66,8 @@ class Bag:
             raise InputError(
                 f"{reader.path} has no messages on radar/iq with radar/beam, nor on {RAW_FRAMES}"
             )
-        self.start_ns, self.duration_ns = reader.start_time, reader.duration
+        self._offset_ns = self._clock_offset_ns()
+        self.start_ns, self.duration_ns = reader.start_time + self._offset_ns, reader.duration
         carrier_hz = (reader.storage.metadata.custom or {}).get(_CARRIER_KEY)
         self.parameters = {"carrier_hz": carrier_hz} if carrier_hz else {}
         """Settings that the recording itself implies."""
@@ -77,17 +81,31 @@ class Bag:
         """When each message was recorded, its topic's standard name, and its bytes."""
         wanted = [each for each in self._reader.connections if each.id in self._names]
         for connection, time_ns, data in self._reader.messages(wanted):
-            yield time_ns, self._names[connection.id], data
+            yield time_ns + self._offset_ns, self._names[connection.id], data
+
+    def _clock_offset_ns(self) -> int:
+        """From the recorder's clock to the sensors', where they differ, as in a recorded simulation."""
+        name = next(name for name in _STAMPED if name in self.topics)
+        wanted = [each for each in self._reader.connections if self._names.get(each.id) == name]
+        for _, time_ns, data in self._reader.messages(wanted):
+            with suppress(InputError):
+                offset_ns = stamp_of(_deserialise(name, data)) - time_ns
+                return offset_ns if abs(offset_ns) > _LONGEST_DELAY_NS else 0
+        return 0
 
     def decode(self, name: str, data: bytes) -> list[Any]:
-        try:
-            message = typestore().deserialize_cdr(data, _RECORDED[name].type)
-        except (SerdeError, struct.error, ValueError, AssertionError, IndexError) as error:
-            raise InputError(f"a message on {name} is corrupt") from error
+        message = _deserialise(name, data)
         if name not in PULSES:
             return list(_RECORDED[name].read(message))
         pairs = self._pairing.add(PULSES.index(name), message)
         return [block for pair in pairs for block in read_block(*pair)]
+
+
+def _deserialise(name: str, data: bytes) -> Message:
+    try:
+        return typestore().deserialize_cdr(data, _RECORDED[name].type)
+    except (SerdeError, struct.error, ValueError, AssertionError, IndexError) as error:
+        raise InputError("the message is corrupt") from error
 
 
 @contextmanager

@@ -33,10 +33,10 @@ class DopplerNetwork(nn.Module):
         super().__init__()
         self.lines = nn.Sequential(
             _stage(len(doppler.FRAME_LENGTHS), 16, (3, 5), (1, 2)),
-            _stage(16, 32, (3, 3), (2, 1)),
-            _stage(32, 32, (3, 3), (1, 2)),
-            _stage(32, 48, (3, 3), (2, 1)),
-            _stage(48, 48, (3, 3)),
+            _stage(16, 32, (3, 3), (2, 2)),
+            _stage(32, 32, (3, 3), (2, 1)),
+            _stage(32, 48, (3, 3)),
+            _stage(48, 48, (3, 1)),
         )
         self.verdict = nn.Sequential(_stage(96, 64, (1, 3)), nn.Conv2d(64, 1, 1))
         # Floating objects lie near zero Doppler, so each bin learns its own prior odds.
