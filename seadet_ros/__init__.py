@@ -1,3 +1,1 @@
 """Small-target detection at sea: radar finds it, the pod turns to it, the camera names it."""
-
-__version__ = "0.1.0"

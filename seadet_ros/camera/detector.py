@@ -87,7 +87,7 @@ class CameraDetector:
         best = output[4:].max(axis=0)
         anchors = np.flatnonzero(best >= logit(self.settings.confidence))
         anchors = anchors[np.argsort(-best[anchors], kind="stable")[:_MOST_CANDIDATES]]
-        corners = _decode(output[:4, anchors].T, anchors, image.shape, self._strides)
+        corners = decode_boxes(output[:4, anchors].T, anchors, image.shape, self._strides)
         fits = (corners[:, 2:] - corners[:, :2]).max(axis=1) <= view.largest_px
 
         region = np.array(view.region)
@@ -100,7 +100,7 @@ class CameraDetector:
         return np.c_[corners, expit(best[anchors]), output[4:, anchors].argmax(axis=0)][fits]
 
 
-def _decode(
+def decode_boxes(
     distances: np.ndarray, anchors: np.ndarray, shape: tuple[int, ...], strides: np.ndarray
 ) -> np.ndarray:
     """Corners, from distances to the left, top, right and bottom. Anchors count level by level."""

@@ -10,14 +10,17 @@ from ultralytics.models.yolo.detect import DetectionTrainer
 from ultralytics.nn.tasks import load_checkpoint
 from ultralytics.utils.ops import xyxy2xywh
 
-from seadet_ros.recordings.labelled import read_split
+from seadet_ros.recordings.labelled import LabelledPhoto, read_split
 from seadet_ros.training.camera_examples import CROP_PX, Examples
 from seadet_ros.training.camera_network import BACKBONE, STRIDES, Exported, SeaDetector
 from seadet_ros.training.export import export
 from seadet_ros.training.precision import best_device
+from seadet_ros.training.resuming import fingerprint, refuse_another_run
 
 _BATCH = 16
 _VALIDATION_SHARE = 0.1
+
+Splits = dict[str, tuple[list[str], list[LabelledPhoto]]]
 
 
 class Crops(torch.utils.data.Dataset):
@@ -48,10 +51,9 @@ class Crops(torch.utils.data.Dataset):
 
 class CropTrainer(DetectionTrainer):
     def __init__(
-        self, data_yaml: Path, crops: int, pretrained: bool, overrides: dict[str, Any]
+        self, splits: Splits, crops: int, pretrained: bool, overrides: dict[str, Any]
     ) -> None:
-        self._splits = {split: read_split(data_yaml, split) for split in ("train", "val")}
-        self._crops, self._pretrained = crops, pretrained
+        self._splits, self._crops, self._pretrained = splits, crops, pretrained
         super().__init__(overrides=overrides)
 
     def get_dataset(self) -> dict[str, Any]:
@@ -80,7 +82,15 @@ def train_camera(
     data_yaml: Path, run: Path, output: Path, epochs: int, crops: int, pretrained: bool = True
 ) -> None:
     """Train for `epochs` of `crops` each, keeping checkpoints in `run` and resuming from them."""
-    last = run / "weights/last.pt"
+    splits = {split: read_split(data_yaml, split) for split in ("train", "val")}
+    names, photos = splits["train"]
+    settings = (names, [photo.path.name for photo in photos], epochs, crops, pretrained)
+    wanted = fingerprint(settings, (np.c_[photo.classes, photo.corners] for photo in photos))
+    last, mark = run / "weights/last.pt", run / "fingerprint"
+    if last.exists():
+        refuse_another_run(run, mark.read_text(), wanted)
+    run.mkdir(parents=True, exist_ok=True)
+    mark.write_text(wanted)
     overrides = {
         "model": "sea_detector.yaml",
         "data": str(data_yaml),
@@ -109,7 +119,7 @@ def train_camera(
     done = load_checkpoint(last)[1] if last.exists() else None
     if done is None or done["epoch"] + 1 < done["train_args"]["epochs"]:
         resume = {"resume": str(last)} if done else {}
-        CropTrainer(data_yaml, crops, pretrained, overrides | resume).train()
+        CropTrainer(splits, crops, pretrained, overrides | resume).train()
     export_best(run, output, crops)
 
 

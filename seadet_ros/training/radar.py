@@ -10,7 +10,6 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from seadet_ros.errors import InputError
 from seadet_ros.outputs import staged
 from seadet_ros.radar.conditioning import MODEL_PRF_HZ
 from seadet_ros.radar.encodings import ENCODINGS
@@ -20,6 +19,7 @@ from seadet_ros.sim.clutter import column
 from seadet_ros.training.export import export
 from seadet_ros.training.precision import best_device, mixed_precision, tune_for_cpu
 from seadet_ros.training.radar_networks import DopplerNetwork, ImageClassifier
+from seadet_ros.training.resuming import fingerprint, refuse_another_run
 
 _TOP_RATE, _LOWEST_RATE = 3e-3, 1e-6
 _SAVE_EVERY_STEPS = 100
@@ -41,7 +41,9 @@ def train_radar(
     device = best_device()
     network = tune_for_cpu(build_network(recipe)).to(device)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02)
-    first_step = _resume(checkpoint, recipe, network, optimiser) if checkpoint.exists() else 0
+    # Only the number of steps may change on resuming.
+    run = fingerprint((dataclasses.replace(recipe, steps=1), len(clutter)), [*clutter, *targets])
+    first_step = _resume(checkpoint, run, network, optimiser) if checkpoint.exists() else 0
     # The default is judged far out in the clutter's tail, so a false alarm costs it more than a miss.
     false_alarm_cost = 6.0 if recipe.encoding == "doppler" else 1.0
     for step in range(first_step, recipe.steps):
@@ -57,7 +59,7 @@ def train_radar(
         if (step + 1) % _SAVE_EVERY_STEPS == 0 or step + 1 == recipe.steps:
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
             with staged(checkpoint) as path:
-                torch.save({**state, "step": step + 1, "recipe": dataclasses.asdict(recipe)}, path)
+                torch.save({**state, "step": step + 1, "run": run}, path)
         on_step(step + 1)
     origin = {
         **dataclasses.asdict(recipe),
@@ -131,13 +133,10 @@ def _loss(
 
 
 def _resume(
-    checkpoint: Path, recipe: RadarRecipe, network: nn.Module, optimiser: torch.optim.Optimizer
+    checkpoint: Path, run: str, network: nn.Module, optimiser: torch.optim.Optimizer
 ) -> int:
     saved = torch.load(checkpoint, map_location="cpu")
-    if {**saved["recipe"], "steps": recipe.steps} != dataclasses.asdict(recipe):
-        raise InputError(
-            f"{checkpoint} is from another recipe: delete it, or choose another output"
-        )
+    refuse_another_run(checkpoint, saved["run"], run)
     network.load_state_dict(saved["network"])
     optimiser.load_state_dict(saved["optimiser"])
     return saved["step"]

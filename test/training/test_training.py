@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from making import echoes, rows, seascape
 
-from seadet_ros.camera.detector import DetectorSettings
+from seadet_ros.camera.detector import DetectorSettings, decode_boxes
 from seadet_ros.errors import InputError
 from seadet_ros.inference import Model, onnxruntime_runner
 from seadet_ros.pipeline import load_detector
@@ -14,8 +14,13 @@ torch = pytest.importorskip("torch")
 
 from seadet_ros.training import radar  # noqa: E402
 from seadet_ros.training.attention import CoordinateAttention  # noqa: E402
+from seadet_ros.training.camera import CropTrainer  # noqa: E402
 from seadet_ros.training.camera_examples import Examples  # noqa: E402
-from seadet_ros.training.camera_network import SeaDetector  # noqa: E402
+from seadet_ros.training.camera_network import STRIDES, Exported, SeaDetector  # noqa: E402
+from seadet_ros.training.export import export  # noqa: E402
+
+# isort: split
+from ultralytics.utils.ops import xywh2xyxy  # noqa: E402
 
 
 def test_a_short_run_gives_a_calibrated_model_that_finds_a_clear_target(tmp_path, seadet):
@@ -174,34 +179,51 @@ def test_a_bad_label_is_refused_with_its_line(data_yaml):
         read_split(data_yaml, "val")
 
 
-def test_camera_training_ends_with_a_model_whose_boxes_are_ultralytics_own(
-    tmp_path, seadet, data_yaml
+def test_camera_training_resumes_and_ends_with_a_model_that_loads(
+    tmp_path, seadet, data_yaml, monkeypatch
 ):
+    saved, save = [], CropTrainer.save_model
+
+    def save_and_stop_once(trainer):
+        saved.append(trainer.epoch)
+        save(trainer)
+        if len(saved) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(CropTrainer, "save_model", save_and_stop_once)
+    model = tmp_path / "m.onnx"
     command = (
         "camera",
         "train",
         data_yaml,
-        "--epochs",
-        1,
         "--crops",
-        32,
+        16,
         "--no-pretrained",
         "-o",
-        tmp_path / "m.onnx",
+        model,
+        "--epochs",
     )
-    assert seadet(*command)[0] == 0
-    assert seadet(*command)[0] == 0, "a finished run is exported again"
-    assert Model(str(tmp_path / "m.onnx"), "camera").card["classes"] == ["kayak", "drum"]
+    assert seadet(*command, 2)[0] != 0
+    assert not model.exists()
+    assert seadet(*command, 2)[0] == 0
+    assert saved == [0, 1]
+    detector = load_detector(DetectorSettings(camera_model=str(model), confidence=0.001))
+    assert {box.name for box in detector.boxes_in(seascape()[0])} & {"kayak", "drum"}
+    assert "another recipe or other data" in seadet(*command, 3)[0]
 
-    trained = (
-        torch.load(tmp_path / "m.run/weights/best.pt", weights_only=False)["ema"].float().eval()
-    )
-    assert isinstance(trained, SeaDetector)
-    pixels = seascape(256, 160)[0]
-    decoded = trained(torch.from_numpy(pixels[None, ..., ::-1].copy()).permute(0, 3, 1, 2) / 255)[
-        0
-    ][0]
-    best = decoded[:, decoded[4:].amax(0).argmax()].detach().numpy()
-    settings = DetectorSettings(camera_model=str(tmp_path / "m.onnx"), confidence=0.001)
-    box = load_detector(settings).boxes_in(pixels)[0]
-    assert box.score == pytest.approx(best[4:].max(), rel=0.1)
+
+def test_the_exported_graph_and_our_decoding_give_ultralytics_own_boxes(tmp_path):
+    torch.manual_seed(0)
+    network, pixels = SeaDetector(3, pretrained=False), seascape(256, 160)[0]
+    rgb = torch.from_numpy(pixels[None, ..., ::-1].copy()).permute(0, 3, 1, 2) / 255
+    with torch.no_grad():
+        for _ in range(20):  # Gives batch norm statistics, without which every anchor reads alike.
+            network.model(rgb)
+        theirs = network.eval()(rgb)[0][0].T
+    example = torch.zeros(1, 64, 96, 3, dtype=torch.uint8)
+    export(Exported(network), example, {1: "height", 2: "width"}, {}, tmp_path / "m.onnx")
+    output = onnxruntime_runner(tmp_path / "m.onnx", 1)(pixels[None]).T
+    corners = decode_boxes(output[:, :4], np.arange(len(output)), pixels.shape, np.array(STRIDES))
+    assert output[:100, 0].std() > 1e-3
+    assert np.abs(corners - xywh2xyxy(theirs[:, :4]).numpy()).max() < 0.01
+    assert np.abs(output[:, 4:] - theirs[:, 4:].logit().numpy()).max() < 0.01
