@@ -117,7 +117,7 @@ def ratios(data):
         pds = []
         for ratio_db in ratios_db:
             windows = clutter + target_echoes(rng, len(clutter), dwell)[0] * 10 ** (ratio_db / 20)
-            tiles = ENCODINGS["doppler"].encode(windows - windows.mean(axis=1, keepdims=True))
+            tiles = ENCODINGS["doppler"].encode(windows)
             pds.append(f"{np.mean(score_images(model.run, tiles)[0] > threshold):.2f}")
         rows.append((f"{dwell / 1000} s", *pds))
     print_table(

@@ -40,19 +40,40 @@ def usable_cells(windows: np.ndarray) -> np.ndarray:
     return usable & finite
 
 
-def remove_offsets(windows: np.ndarray) -> np.ndarray:
-    """Subtract each cell's DC offset, but keep the steady echo of an object that lies still.
+class Offsets:
+    """Removes each cell's DC offset, but not a slow target, nor an object that lies still.
 
-    Such an echo shows as a mean that is far from the other cells' means. With fewer than three
-    cells it cannot be told from an offset.
+    A window's own mean would take a slow target with it, so the offset is the mean of many, each
+    weighted against its power to keep spikes out. Where a steady remainder shows that the offset
+    has changed, the window's own mean is used after all.
     """
-    means = windows.mean(axis=1, keepdims=True)
-    centred = windows - means
-    if len(windows) >= 3:
-        steady = means - (np.median(means.real) + 1j * np.median(means.imag))
-        still = np.abs(steady[:, 0]) ** 2 > mean_power(centred)
-        centred[still] += steady[still]
-    return centred
+
+    _MEMORY_S = 15.0
+    _PARTS = 4
+    _STEADY_SHARE = 0.75
+
+    def __init__(self, cells: int, hop_s: float) -> None:
+        self._fade = np.exp(-hop_s / self._MEMORY_S)
+        self._sums, self._weights = np.zeros(cells, complex), np.zeros(cells)
+
+    def remove(self, windows: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """`windows` are those of the cells in the mask `cells`."""
+        length = windows.shape[1] // self._PARTS
+        parts = windows[:, : length * self._PARTS].reshape(len(windows), self._PARTS, length)
+        parts = parts.mean(axis=2).astype(complex)
+        means = parts.mean(axis=1)
+        power = mean_power(windows - means.astype(np.complex64)[:, None]).astype(float) + 1e-60
+        self._sums[cells] = self._fade * self._sums[cells] + means / power
+        self._weights[cells] = self._fade * self._weights[cells] + 1 / power
+        offsets = self._sums[cells] / self._weights[cells]
+
+        remainder = (np.abs(parts - offsets[:, None]) ** 2).mean(axis=1)
+        changed = np.abs(means - offsets) ** 2 > self._STEADY_SHARE * remainder
+        offsets[changed] = means[changed]
+        if len(windows) >= 3:  # With fewer, a still object cannot be told from an offset.
+            usual = np.median(offsets.real) + 1j * np.median(offsets.imag)
+            offsets[np.abs(offsets - usual) ** 2 > power] = usual
+        return windows - offsets.astype(np.complex64)[:, None]
 
 
 class Imbalance:

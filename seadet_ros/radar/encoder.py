@@ -57,6 +57,7 @@ class ClutterEncoder:
         self.unusable_cells = 0
         """In the latest window."""
         self._imbalance = conditioning.Imbalance()
+        self._offsets, self._offsets_since = conditioning.Offsets(0, settings.hop_s), 0
 
     def warm_up(self) -> None:
         """Load what the encoding needs now, rather than while pulses queue."""
@@ -78,11 +79,11 @@ class ClutterEncoder:
             usable = conditioning.usable_cells(windows)
             self.unusable_cells = int((~usable).sum())
             if not self.unusable_cells:
-                windows = self._balance(windows)
+                windows = self._balance(windows, usable)
             else:
                 windows[~usable] = 0
                 if usable.any():
-                    windows[usable] = self._balance(windows[usable])
+                    windows[usable] = self._balance(windows[usable], usable)
             if (advance_m := self.motion.advance_m(beam, length)) is not None:
                 cell_m = (beam.last_range_m - beam.first_range_m) / max(len(windows) - 1, 1)
                 windows = hold_still(
@@ -91,6 +92,9 @@ class ClutterEncoder:
                 usable &= conditioning.mean_power(windows) > 0
             yield beam, conditioning.resample(windows, self._settings.dwell_pulses), usable
 
-    def _balance(self, windows: np.ndarray) -> np.ndarray:
-        windows = self._imbalance.correct(conditioning.remove_offsets(windows))
+    def _balance(self, windows: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        if self._offsets_since != self.windows.breaks:
+            self._offsets_since = self.windows.breaks
+            self._offsets = conditioning.Offsets(len(cells), self._settings.hop_s)
+        windows = self._imbalance.correct(self._offsets.remove(windows, cells))
         return windows.conj() if self._settings.invert_doppler else windows

@@ -20,13 +20,18 @@ class Windows:
         self._start = 0
         """Where the next window starts, in pulses from the start of the oldest block."""
         self._held = 0
+        self.breaks = 0
+        """In the stream itself, counting its start but not turns of the beam."""
         self.gaps = 0
+        """Those breaks that were lost pulses."""
 
     def add(
         self, block: PulseBlock, heading_rad: float, length: int, hop: int
     ) -> Iterator[tuple[Beam, np.ndarray]]:
         """Each window (cells, length) that the block completes, and the beam at its first pulse."""
-        if self._is_break(block) or self._has_turned(block.beam, heading_rad):
+        is_break = self._is_break(block)
+        self.breaks += is_break
+        if is_break or self._has_turned(block.beam, heading_rad):
             self._blocks.clear()
             self._start = self._held = 0
         self._blocks.append((block, heading_rad))

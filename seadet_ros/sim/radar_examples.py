@@ -26,10 +26,10 @@ def target_echoes(
     time_s = pulse_times(pulses)
     under_way = rng.random(count) < 0.25
     drift_hz = np.where(under_way, rng.uniform(-500, 500, count), rng.normal(0, 8, count))
-    doppler_hz = column(drift_hz) + column(rng.uniform(0, 20, count)) * undulation(
+    doppler_hz = column(drift_hz) + column(20 * rng.random(count) ** 1.7) * undulation(
         rng, count, time_s, periods_s=(2.0, 10.0)
     )
-    doppler_hz += column(log_uniform(rng, 0.3, 7, count)) * undulation(
+    doppler_hz += column(log_uniform(rng, 0.2, 5, count)) * undulation(
         rng, count, time_s, periods_s=(0.6, 2.5)
     )
     jitter_hz = rng.standard_normal((count, pulses), np.float32) * column(rng.uniform(0, 6, count))
@@ -85,4 +85,6 @@ def as_received(rng: np.random.Generator, windows: np.ndarray) -> np.ndarray:
     fewer = round(pulses * rng.uniform(SLOWEST_RATE, 1))
     if slow.any():
         windows[slow] = resample(resample(windows[slow], fewer), pulses)
-    return shifted(windows - windows.mean(axis=1, keepdims=True), -own_hz)
+    # The DC offset is judged from a window's own mean at first, and later from many windows.
+    own_share = np.where(rng.random(count) < 0.15, 1.0, 0.1)
+    return shifted(windows - column(own_share) * windows.mean(axis=1, keepdims=True), -own_hz)

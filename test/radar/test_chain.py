@@ -152,3 +152,16 @@ def test_the_false_alarm_rate_holds_in_calm_and_spiky_seas(sea_state):
         hop_s=1.024,
     )
     assert np.mean([verdict.cells.detected for verdict in found]) < 2e-3
+
+
+def test_an_offset_that_jumps_or_drifts_is_no_target(classifier):
+    time_s = np.arange(40_000)[:, None] / 1000
+    found = verdicts(classifier, blocks(echoes(40, 2) + np.c_[5 * (time_s > 10), 0.02j * time_s]))
+    assert np.sum([verdict.cells.detected for verdict in found], axis=0).max() <= 3
+
+
+def test_a_slow_target_is_not_removed_with_the_offset():
+    slow = np.exp(2j * np.pi * 0.6 * np.arange(20_000) / 1000)[:, None]
+    encoder = load_encoder(EncoderSettings())
+    *_, (_, window, _) = (w for each in blocks(slow + 9) for w in encoder.conditioned(each))
+    assert np.abs(window) == pytest.approx(1, abs=0.1)
