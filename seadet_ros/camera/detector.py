@@ -21,7 +21,7 @@ _MOST_CANDIDATES = 3000
 @dataclass(frozen=True)
 class DetectorSettings(FixedFrameSettings):
     camera_model: str = setting("mobilenet", "A shipped model or an ONNX file.")
-    confidence: float = setting(0.3, "The lowest score of a box.", "", (0.001, 1), live=True)
+    confidence: float = setting(0.4, "The lowest score of a box.", "", (0.001, 1), live=True)
     camera_threads: int = setting(2, "Threads for the model.", "", (1, 64))
 
 

@@ -4,7 +4,7 @@ import cv2
 
 from seadet_ros.camera.boxes import Boxes, Frame
 
-_YELLOW = (0, 230, 255)
+_MAGENTA = (255, 0, 255)
 
 
 def annotate(frame: Frame, found: Boxes) -> Frame:
@@ -13,8 +13,10 @@ def annotate(frame: Frame, found: Boxes) -> Frame:
     for box in found.boxes:
         x1, y1, x2, y2 = (round(value) for value in box.corners)
         cv2.rectangle(
-            pixels, (x1 - weight, y1 - weight), (x2 + weight, y2 + weight), _YELLOW, weight
+            pixels, (x1 - weight, y1 - weight), (x2 + weight, y2 + weight), _MAGENTA, weight
         )
         label, corner = f"{box.name} {box.score:.2f}", (x1, max(y1 - 5 * weight, 12 * weight))
-        cv2.putText(pixels, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * weight, _YELLOW, weight)
+        cv2.putText(
+            pixels, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * weight, _MAGENTA, weight
+        )
     return Frame(frame.stamp_ns, frame.frame, pixels)

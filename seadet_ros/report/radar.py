@@ -116,7 +116,7 @@ def _draw_rocs(outcomes: Sequence[Outcome], pfa: float, split: str) -> Figure:
         panel.set(
             title=_plain(" ".join(key)), xlabel="false-alarm rate", ylabel="Pd", ylim=(0, 1.02)
         )
-        panel.legend(fontsize="x-small", loc="lower right")
+        panel.legend(fontsize="x-small", loc="center left")
     return figure
 
 
