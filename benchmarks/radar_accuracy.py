@@ -93,7 +93,7 @@ def rates(data):
 
     rows = []
     for state in (0, 2, 4, 6):
-        recording = sea(256, 205, state)
+        recording = sea(256, 123, state)
         found = [alarms(recording, hop=1024, adapt_threshold=adapt) for adapt in (False, True)]
         rows.append((state, *(with_interval(each.mean(), len(each), ".1e") for each in found)))
     print_table(

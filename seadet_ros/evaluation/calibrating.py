@@ -13,6 +13,7 @@ from seadet_ros.radar.calibration import Calibration, supported_pfa, windows_nee
 from seadet_ros.radar.classifier import score_images
 from seadet_ros.radar.encodings import ENCODINGS
 from seadet_ros.recordings.radar_labels import LabelledRecording
+from seadet_ros.sim.clutter import Sea, sea_clutter
 from seadet_ros.sim.radar_examples import as_received, assorted_clutter
 
 OnProgress = Callable[[float, float], None]
@@ -25,12 +26,19 @@ _STREAM = 2**40
 def calibrate_on_simulation(
     model: Model, output: Path, windows: int, on_progress: OnProgress
 ) -> None:
-    """For every dwell that the model serves, on so many windows, each from another sea."""
+    """For every dwell that the model serves, on so many windows.
+
+    A third are of the spikiest sea, so that the rate holds there too, and not only on average.
+    """
     encoding, fitted = ENCODINGS[model.card["encoding"]], {}
     for index, dwell in enumerate(encoding.dwells):
         rng, scores = np.random.default_rng([_STREAM, dwell]), []
         for start in range(0, windows, _CHUNK):
-            clutter = as_received(rng, assorted_clutter(rng, min(_CHUNK, windows - start), dwell))
+            count = min(_CHUNK, windows - start)
+            spiky = sea_clutter(rng, Sea.of_state(6, count // 3, rng.uniform(0, np.pi)), dwell)
+            clutter = as_received(
+                rng, np.r_[spiky, assorted_clutter(rng, count - len(spiky), dwell)]
+            )
             scores.append(score_images(model.run, encoding.encode(clutter))[0])
             on_progress(index * windows + start, len(encoding.dwells) * windows)
         fitted[dwell] = Calibration.fit(np.concatenate(scores), "simulated")

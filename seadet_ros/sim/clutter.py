@@ -57,7 +57,7 @@ def sea_clutter(rng: np.random.Generator, sea: Sea, pulses: int) -> np.ndarray:
     cells = len(sea.centre_hz)
     time_s = pulse_times(pulses)
     doppler_hz = column(sea.centre_hz) + column(sea.wander_hz) * undulation(rng, cells, time_s)
-    echoes = _band(rng, sea.width_hz, sea.tail, pulses) * phasor(phase_of(doppler_hz))
+    echoes = speckle(rng, sea.width_hz, sea.tail, pulses) * phasor(phase_of(doppler_hz))
     echoes *= fading(column(sea.swell_db), undulation(rng, cells, time_s))
     _add_spikes(rng, echoes, sea, sea.whitecaps_per_s, width_hz=(11, 65), sigma_s=(0.08, 0.8))
     _add_spikes(rng, echoes, sea, sea.bursts_per_s, width_hz=(1.3, 13), sigma_s=(0.015, 0.13))
@@ -82,7 +82,9 @@ def _add_spikes(
     centre_hz = sea.centre_hz[cell] * rng.uniform(0.6, 1.8, count)
     centre_hz += rng.normal(0, 8 + sea.width_hz[cell])
     chirp_hz_per_s = rng.normal(0, 5 / sigma)
-    spikes = _band(rng, log_uniform(rng, *width_hz, count), log_uniform(rng, 4, 30, count), pulses)
+    spikes = speckle(
+        rng, log_uniform(rng, *width_hz, count), log_uniform(rng, 4, 30, count), pulses
+    )
     spikes *= phasor(
         2 * np.pi * since_s * (column(centre_hz) + column(chirp_hz_per_s / 2) * since_s)
     )
@@ -92,7 +94,7 @@ def _add_spikes(
         echoes[index] += spike
 
 
-def _band(
+def speckle(
     rng: np.random.Generator, width_hz: np.ndarray, tail: np.ndarray, pulses: int
 ) -> np.ndarray:
     """Unit-power speckle round zero Doppler, one row for each width."""

@@ -15,6 +15,7 @@ from seadet_ros.sim.clutter import (
     phase_of,
     pulse_times,
     sea_clutter,
+    speckle,
     undulation,
 )
 
@@ -34,7 +35,12 @@ def target_echoes(
     )
     jitter_hz = rng.standard_normal((count, pulses), np.float32) * column(rng.uniform(0, 6, count))
     echoes = phasor(phase_of(doppler_hz + jitter_hz) + column(rng.uniform(0, 7, count)))
-    echoes *= fading(column(rng.uniform(0, 6, count)), undulation(rng, count, time_s, (0.8, 8.0)))
+    echoes *= fading(column(rng.uniform(0, 8, count)), undulation(rng, count, time_s, (0.6, 8.0)))
+    # Waves hide a low object for part of the window, and their wash flickers round it.
+    crest = column(rng.uniform(-1, 3, count)) + undulation(rng, count, time_s, (1.0, 6.0))
+    echoes *= (1.5 * crest + 0.5).clip(0.08, 1)
+    wash = speckle(rng, log_uniform(rng, 2, 25, count), log_uniform(rng, 2, 10, count), pulses)
+    echoes *= 1 + wash * column(log_uniform(rng, 0.02, 0.6, count))
     # A hull has other scatterers, which roll about the main one.
     hulls = np.flatnonzero(rng.random(count) < 0.2)
     roll_hz = undulation(rng, 2 * len(hulls), time_s) * column(rng.uniform(1, 12, 2 * len(hulls)))
