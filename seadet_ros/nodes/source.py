@@ -13,8 +13,9 @@ from seadet_ros.nodes.stage import StageNode
 from seadet_ros.parameters import SourceSettings
 
 _STARTUP_S = 120.0
-_SETTLE_S = 1.0
-"""For connections to be made before the start, and for the last outputs after the end."""
+_CONNECT_S = 3.0
+"""For discovery to finish both ways on a busy machine. Until then the first frame can be lost."""
+_DRAIN_S = 2.0
 
 
 class SourceNode(StageNode):
@@ -33,7 +34,7 @@ class SourceNode(StageNode):
     ) -> None:
         """Deliver each item at its time. If the machine falls behind, time runs slower."""
         self._wait_for(executor, settings.wait_for.split())
-        self._spin_until(executor, time.monotonic() + _SETTLE_S)
+        self._spin_until(executor, time.monotonic() + _CONNECT_S)
         self._refuse_live_system()
         due, now_ns = time.monotonic(), None
         for time_ns, item in timeline:
@@ -45,7 +46,7 @@ class SourceNode(StageNode):
             if self.finished:
                 return
             deliver(item)
-        self._spin_until(executor, time.monotonic() + 2 * _SETTLE_S)
+        self._spin_until(executor, time.monotonic() + _DRAIN_S)
 
     def _spin_until(self, executor: SingleThreadedExecutor, due: float) -> None:
         for _ in range(3):  # Even when late: the pod's commands must get through.
