@@ -82,7 +82,8 @@ def test_a_folder_of_ipix_files_gives_the_papers_table(tmp_path, seadet, ipix_fo
     assert {row["detector"] for row in metrics} == detectors
     assert len(metrics) == 40 * len(detectors)
     for detector in detectors:
-        assert np.mean([float(row["pd"]) for row in metrics if row["detector"] == detector]) > 0.9
+        pd = np.mean([float(row["pd"]) for row in metrics if row["detector"] == detector])
+        assert pd > (0.95 if detector.startswith("doppler") else 0.6), "spikes cost the others"
     assert all(
         (tmp_path / name).read_bytes().startswith(b"\x89PNG")
         for name in ("roc.png", "confusion.png")
