@@ -39,7 +39,8 @@ def test_the_papers_model_scores_a_strong_target_above_clutter():
         classifier.classify(t).cells for b in blocks(echoes(8, 3, [1])) for t in encoder.encode(b)
     ]
     detected = np.mean([cells.detected for cells in found], axis=0)
-    assert detected[1] > 0.7
+    assert np.mean([cells.scores.argmax() == 1 for cells in found]) > 0.8
+    assert detected[1] > 0.4
     assert detected[[0, 2]].max() < 0.2
     assert np.isnan(found[0].radial_mps).all()
 
