@@ -60,7 +60,15 @@ setup(
             "ultralytics-opencv-headless>=8.4.190,<8.5",
             "onnxslim",
         ],
-        "test": ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "onnxruntime"],
+        "test": [
+            "pytest",
+            "hypothesis",
+            "ruff",
+            "mypy",
+            "import-linter",
+            "onnxruntime",
+            "pycocotools",
+        ],
     },
     entry_points={
         "console_scripts": [

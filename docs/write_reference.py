@@ -10,9 +10,10 @@ from seadet_ros.sim import scenario
 def print_table(title: str, kind: type[Settings]) -> None:
     print(f"\n### {title}\n\n| Name | Default | Allowed | Meaning |\n|---|---|---|---|")
     for field in dataclasses.fields(kind):
-        if field.type in (float, int, bool, str):
+        if field.type in (float, int, bool, str, tuple[str, ...], tuple[float, ...]):
             default = f"{field.default:g}" if field.type is float else str(field.default)
             default = default.lower() if field.type is bool else default
+            default = default.replace("()", "")
             meaning = field.metadata["help"] + " Live." * field.metadata["live"]
             print(f"| `{field.name}` | {default} | {allowed_values(field)} | {meaning} |")
 

@@ -1,10 +1,9 @@
-"""Model files: one ONNX graph, with a JSON card in its metadata, run with no torch."""
+"""Model files: one ONNX graph, with a card in its metadata, run with no torch."""
 
+import ast
 import json
-import os
-import platform
+import subprocess
 import sys
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,32 +14,40 @@ from google.protobuf.message import DecodeError
 
 from seadet_ros.errors import InputError
 from seadet_ros.outputs import staged
-from seadet_ros.resources import shipped_or_path
+from seadet_ros.resources import cache_folder, shipped_or_path
+from seadet_ros.runtimes import Runtime, open_runtime
 
 CARD_KEY = "seadet"
 FORMAT = 1
-
-Runner = Callable[[np.ndarray], np.ndarray]
 
 
 class Model:
     """A shipped model by name, or a user's by path. `kind` is "radar" or "camera"."""
 
-    def __init__(self, name: str, kind: str, threads: int = 2) -> None:
+    def __init__(self, name: str, kind: str, threads: int = 2, device: str = "auto") -> None:
         self.path = shipped_or_path(name, "models", ".onnx", "model")
-        self.card = _read_card(self.path)
+        if kind == "camera" and self.path.suffix.lower() == ".pt":
+            self.path = _converted(self.path)
+        try:
+            graph = onnx.load_model_from_string(self.path.read_bytes())
+            given = graph.graph.input[0].type.tensor_type
+            self.card = _read_card(name, {each.key: each.value for each in graph.metadata_props})
+        except (DecodeError, IndexError, json.JSONDecodeError) as error:
+            raise InputError(f"{name} is not a whole ONNX file") from error
         if self.card["kind"] != kind:
             raise InputError(f"{name} is a {self.card['kind']} model, not a {kind} model")
-        self._threads = threads
+        self.shape = [axis.dim_value for axis in given.shape.dim]
+        """Of the input. 0 where any length will do."""
+        self.dtype = onnx.helper.tensor_dtype_to_np_dtype(given.elem_type)
+        self.threads, self._device = threads, device
 
     def run(self, batch: np.ndarray) -> np.ndarray:
-        """The graph's one output. It is compiled on first use."""
-        return self._runner(batch)
+        return self.runtime.run(batch)
 
     @cached_property
-    def _runner(self) -> Runner:
-        on_x86 = platform.machine().lower() in ("x86_64", "amd64")
-        return (openvino_runner if on_x86 else onnxruntime_runner)(self.path, self._threads)
+    def runtime(self) -> Runtime:
+        """Compiled on first use."""
+        return open_runtime(self.path, self.threads, self._device, all(self.shape))
 
 
 def save_model(graph: Path, card: dict[str, Any], output: Path) -> None:
@@ -51,39 +58,59 @@ def save_model(graph: Path, card: dict[str, Any], output: Path) -> None:
         onnx.save(model, path, format="protobuf")
 
 
-def _read_card(path: Path) -> dict[str, Any]:
-    try:
-        model = onnx.load_model_from_string(path.read_bytes())
-        card = json.loads({entry.key: entry.value for entry in model.metadata_props}[CARD_KEY])
-    except (DecodeError, json.JSONDecodeError) as error:
-        raise InputError(f"{path} is not a whole ONNX file") from error
-    except KeyError as error:
+def _read_card(name: str, metadata: dict[str, str]) -> dict[str, Any]:
+    if CARD_KEY in metadata:
+        card = json.loads(metadata[CARD_KEY])
+        if card["format"] > FORMAT:
+            raise InputError(f"{name} is in model format {card['format']}: upgrade seadet_ros")
+        return card
+    if not {"names", "imgsz", "stride"} <= metadata.keys():
         raise InputError(
-            f"{path} has no model card: make it with a seadet train command"
-        ) from error
-    if card["format"] > FORMAT:
-        raise InputError(f"{path} is in model format {card['format']}: upgrade seadet_ros")
-    return card
+            f"{name} has no model card: make it with a seadet train command or Ultralytics' export"
+        )
+    return _ultralytics_card(name, metadata)
 
 
-def openvino_runner(path: Path, threads: int) -> Runner:
-    # Importing OpenVINO's converter, which `import openvino` tries to do, sends a telemetry event.
-    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
-    import openvino
+def _ultralytics_card(name: str, metadata: dict[str, str]) -> dict[str, Any]:
+    """Ultralytics writes each value as Python prints it."""
+    task = metadata.get("task", "detect")
+    if (
+        task != "detect"
+        or "rtdetr" in (metadata.get("head", "") + metadata.get("description", "")).lower()
+    ):
+        kind = "an RT-DETR" if task == "detect" else f"a '{task:.20}'"
+        raise InputError(f"{name} is {kind} model: only YOLO models that detect boxes will do")
+    try:
+        names, size, stride, options = (
+            ast.literal_eval(metadata.get(key, "{}"))
+            for key in ("names", "imgsz", "stride", "args")
+        )
+        return {
+            "kind": "camera",
+            "classes": [str(names[index]) for index in range(len(names))],
+            "whole_px": max(size),
+            "ultralytics": {
+                "stride": stride,
+                "thinned": metadata.get("end2end") == "True" or bool(options.get("nms")),
+            },
+        }
+    except (ValueError, SyntaxError, TypeError, KeyError) as error:
+        raise InputError(f"{name} has damaged metadata: export it again") from error
 
-    options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-    request = openvino.Core().compile_model(str(path), "CPU", options).create_infer_request()
-    return lambda batch: request.infer([np.ascontiguousarray(batch)], share_inputs=True)[0]
 
-
-def onnxruntime_runner(path: Path, threads: int) -> Runner:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
-    providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
-    session = onnxruntime.InferenceSession(str(path), options, providers)
-    name = session.get_inputs()[0].name
-    return lambda batch: session.run(None, {name: batch})[0]
+def _converted(checkpoint: Path) -> Path:
+    """A .pt file as ONNX. It is exported once, by another process, so that no node holds torch."""
+    graph = cache_folder("exported", checkpoint) / "model.onnx"
+    if not graph.exists():
+        command = [
+            sys.executable,
+            "-m",
+            "seadet_ros.training.converting",
+            str(checkpoint),
+            str(graph),
+        ]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            cause = done.stderr.strip().rpartition("\n")[2]
+            raise InputError(f"{checkpoint} could not be exported to ONNX: {cause:.300}")
+    return graph

@@ -23,7 +23,11 @@ _ARGUMENTS: dict[str, tuple[str, str, list[str] | None]] = {
         ["iq", "none"],
     ),
     "radar_model": ("", "A shipped model (doppler, gadf_rp) or an ONNX file.", None),
-    "camera_model": ("", "A shipped model or an ONNX file.", None),
+    "camera_model": (
+        "",
+        "A shipped model (mobilenet, yolov8_std), an ONNX file or a .pt file.",
+        None,
+    ),
     "namespace": ("", "For the nodes and their topics.", None),
     "params_file": ("", "A ROS parameter file.", None),
     "use_sim_time": ("false", "Follow /clock. Implied by sim and bag.", _SWITCH),

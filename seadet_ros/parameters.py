@@ -63,7 +63,7 @@ class Parameters:
                 key: values[key] for key in NODES[name].names() if key in values
             }
             checked = NODES[name](**given)
-            self.given[name] = {key: getattr(checked, key) for key in given}
+            self.given[name] = {key: ros_value(getattr(checked, key)) for key in given}
 
     def assume(self, values: Mapping[str, Any]) -> None:
         """Set those that the user has not."""
@@ -97,3 +97,8 @@ def _sections(tree: Any, name: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
             yield name.rpartition("/")[2], branch or {}
         else:
             raise InputError(f"the ros__parameters of '{name}' must be 'name: value' lines")
+
+
+def ros_value(value: Any) -> Any:
+    """ROS has no type for an empty list. The settings take empty text for one."""
+    return "" if value == () else value

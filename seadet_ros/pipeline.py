@@ -1,10 +1,12 @@
 """The stages that the nodes run, wired in one process with no ROS."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 
 from seadet_ros.camera.boxes import Frame
 from seadet_ros.camera.detector import CameraDetector, DetectorSettings
 from seadet_ros.camera.lens import StampedLens
+from seadet_ros.camera.networks import Network, OwnNetwork, UltralyticsNetwork
 from seadet_ros.cueing.cueing import Cueing, CueingInput, CueingSettings
 from seadet_ros.frames import SECOND_NS, Motion, Transform
 from seadet_ros.inference import Model
@@ -23,9 +25,26 @@ def load_classifier(settings: ClassifierSettings) -> RadarClassifier:
     return RadarClassifier(settings, model.card, model.run)
 
 
-def load_detector(settings: DetectorSettings) -> CameraDetector:
-    model = Model(settings.camera_model, "camera", settings.camera_threads)
-    return CameraDetector(settings, model.card, model.run)
+def load_detector(
+    settings: DetectorSettings, say: Callable[[str], None] = lambda _: None
+) -> CameraDetector:
+    """`say` is told which device the model took."""
+    model = Model(settings.camera_model, "camera", settings.camera_threads, settings.camera_device)
+    twin = None
+    if settings.all_views(model.card.get("whole_px")) and model.threads > 1:
+        model.threads //= 2
+        twin = _network(copy(model))
+    detector = CameraDetector(settings, _network(model), twin)
+    say(f"{settings.camera_model} runs on {model.runtime.device}")
+    return detector
+
+
+def _network(model: Model) -> Network:
+    run, card = model.run, model.card
+    if foreign := card.get("ultralytics"):
+        names, whole_px = card["classes"], card["whole_px"]
+        return UltralyticsNetwork(run, names, whole_px, model.shape, model.dtype, **foreign)
+    return OwnNetwork(run, card["classes"], card["strides"], card.get("whole_px"))
 
 
 class Pipeline:

@@ -1,5 +1,7 @@
-"""Finds the models and configuration that ship with the package."""
+"""Finds the models and configuration that ship with the package, and its cache."""
 
+import hashlib
+import os
 from pathlib import Path
 
 from seadet_ros.errors import InputError
@@ -19,3 +21,14 @@ def shipped_or_path(name: str, folder: str, suffix: str, what: str) -> Path:
     if not path.is_file():
         raise InputError(f"no {what} '{name}': give a {suffix} file or one of {', '.join(shipped)}")
     return path
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "seadet_ros")
+
+
+def cache_folder(purpose: str, source: Path) -> Path:
+    """For what is made from this file. Other contents get another folder."""
+    folder = cache_root() / f"{purpose}-{hashlib.sha256(source.read_bytes()).hexdigest()[:16]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

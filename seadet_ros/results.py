@@ -25,19 +25,7 @@ from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 _TABLES = {
     "radar_detections": tables.RADAR_COLUMNS,
     "camera_detections": tables.CAMERA_COLUMNS,
-    "tracks": (
-        "time_s",
-        "id",
-        "class",
-        "x_m",
-        "y_m",
-        "range_m",
-        "bearing_deg",
-        "speed_mps",
-        "course_deg",
-        "latitude",
-        "longitude",
-    ),
+    "tracks": tables.TRACK_COLUMNS,
     "pod_commands": tables.COMMAND_COLUMNS,
 }
 FILES = ("summary.json", *(f"{name}.csv" for name in _TABLES))

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import typing
+from array import array
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
@@ -67,7 +68,10 @@ class Settings:
 
 def _as_type(kind: Any, value: Any, name: str) -> Any:
     if typing.get_origin(kind) is tuple:
-        if not isinstance(value, list | tuple):
+        if isinstance(value, str | None):  # A command line gives "a, b" or "[a, b]".
+            parts = (value or "").strip("[] ").split(",")
+            value = [part.strip(" '\"") for part in parts if part.strip()]
+        if not isinstance(value, list | tuple | array):
             raise InputError(f"{name} must be a list, not {value!r:.40}")
         return tuple(_as_type(typing.get_args(kind)[0], item, name) for item in value)
     if type(value) is kind:

@@ -11,6 +11,7 @@ from seadet_ros.cueing.reports import Tracks
 from seadet_ros.errors import InputError
 from seadet_ros.parameters import Parameters, SimulatorSettings
 from seadet_ros.pipeline import Pipeline
+from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.bags import Bag, create_bag
 from seadet_ros.recordings.mounting import EPOCH_NS
 from seadet_ros.results import Results, open_results
@@ -19,7 +20,6 @@ from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 from seadet_ros.sim.world import World
 
 Say = Callable[[str], None]
-OnProgress = Callable[[float, float], None]
 
 
 def replay(

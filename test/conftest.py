@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -35,3 +37,19 @@ def seadet(monkeypatch, capsys):
         return ended.value.code, capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture
+def data_yaml(tmp_path):
+    """A data set of one photo a split, with one white drum."""
+    for split in ("train", "val"):
+        for kind in ("images", "labels"):
+            (tmp_path / kind / split).mkdir(parents=True)
+        pixels = np.zeros((300, 400, 3), np.uint8)
+        pixels[90:150, 40:120] = 255
+        cv2.imwrite(str(tmp_path / f"images/{split}/a.png"), pixels)
+        (tmp_path / f"labels/{split}/a.txt").write_text("1 0.2 0.4 0.2 0.2\r\n\r\n")
+    (tmp_path / "data.yaml").write_text(
+        "train: images/train\nval: images/val\nnames: [kayak, drum]"
+    )
+    return tmp_path / "data.yaml"

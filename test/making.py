@@ -51,12 +51,13 @@ def blocks(iq, size=100, prf_hz=1000.0, start_s=0.0):
     ]
 
 
-def seascape(width=640, height=360, across_m=0.0, focal_px=2400.0):
+def seascape(width=640, height=360, across_m=0.0, focal_px=2400.0, roll_rad=0.0, pitch_rad=0.0):
     """A rendered vessel at 300 m, and its true box."""
     lens = Lens(width, height, (focal_px, focal_px), (width / 2, height / 2))
     shape = draw_shape(SCENARIO_STYLES["vessel"], np.random.default_rng(1))
     vessel = Figure(shape, np.array([300.0, across_m, 0]), 12.0)
-    pixels, (box,) = render(lens, Pose.from_euler((0, 0, 3)) @ OPTICAL, Weather(), [vessel], 0)
+    camera = Pose.from_euler((0, 0, 3), roll_rad, pitch_rad) @ OPTICAL
+    pixels, (box,) = render(lens, camera, Weather(), [vessel], 0)
     return pixels, box
 
 

@@ -6,16 +6,20 @@ import onnx
 import pytest
 from making import echoes
 
+from seadet_ros import runtimes
 from seadet_ros.errors import InputError
-from seadet_ros.inference import Model, onnxruntime_runner
+from seadet_ros.inference import Model
 from seadet_ros.radar.classifier import score_images
 from seadet_ros.radar.encodings import ENCODINGS
+from seadet_ros.runtimes import onnx_runtime
 
 
 def test_both_runtimes_give_the_same_scores():
     model = Model("doppler", "radar")
     tiles = ENCODINGS["doppler"].encode(echoes(1.024, 8, [3]).T.copy())
-    scores = [score_images(run, tiles)[0] for run in (model.run, onnxruntime_runner(model.path, 1))]
+    scores = [
+        score_images(run, tiles)[0] for run in (model.run, onnx_runtime(model.path, 1, []).run)
+    ]
     assert scores[0] == pytest.approx(scores[1], abs=0.25)
     assert np.argmax(scores[0]) == 3
 
@@ -52,3 +56,41 @@ main()
     assert "in 1 windows" in done.stdout
     assert "loaded: set()" in done.stdout
     assert "NETWORK" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("device", "fixed_shape", "starts", "taken"),
+    [
+        ("auto", True, ["Tensorrt", "CUDA"], "tensorrt"),
+        ("auto", False, ["Tensorrt", "CUDA"], "cuda"),
+        ("auto", True, ["CUDA"], "cuda"),
+        ("auto", True, [], "cpu"),
+        ("cpu", True, ["Tensorrt", "CUDA"], "cpu"),
+        ("tensorrt", False, ["Tensorrt", "CUDA"], "tensorrt"),
+        ("tensorrt", True, ["CUDA"], None),
+    ],
+)
+def test_the_device_named_is_the_one_that_started(
+    tmp_path, monkeypatch, device, fixed_shape, starts, taken
+):
+    """A stand-in drops the providers that fail to start, as ONNX Runtime does."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    class Session(onnxruntime.InferenceSession):
+        def __init__(self, path, options, providers):
+            super().__init__(path, options, ["CPUExecutionProvider"])
+            self.started = [n for n, _ in providers if n.startswith((*starts, "CPU"))]
+
+        def get_providers(self):
+            return self.started
+
+    monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
+    monkeypatch.setattr(runtimes, "_has_gpu_build", lambda: True)
+    path = Model("doppler", "radar").path
+    if taken:
+        assert runtimes.open_runtime(path, 1, device, fixed_shape).device.startswith(taken)
+    else:
+        with pytest.raises(InputError, match="tensorrt is not available"):
+            runtimes.open_runtime(path, 1, device, fixed_shape)

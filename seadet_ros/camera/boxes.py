@@ -19,6 +19,8 @@ class Box:
     score: float
     corners: tuple[float, ...]
     """x1, y1, x2, y2 in the source's pixels."""
+    id: int = 0
+    """The same from frame to frame of a stream. 0 in a photo."""
 
     @property
     def centre(self) -> np.ndarray:
@@ -53,21 +55,20 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return shared / np.maximum(areas(first) + areas(second) - shared, 1e-9)
 
 
-def merge(corners: np.ndarray, scores: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """One box an object, best first: the index of its best candidate, and its corners.
+def merge(candidates: np.ndarray, most: int) -> np.ndarray:
+    """One box an object, best first, from candidates (n, 6): corners, score and class.
 
-    A candidate absorbs the weaker ones that overlap it or lie inside it. Those that agree closely
-    with it vote on its corners, each by its score.
+    A candidate absorbs the weaker ones that overlap it, and those of its class that lie inside it.
+    Those that agree closely with it, and score at least half as well, vote on its corners.
     """
-    left = np.argsort(-scores, kind="stable")
-    kept: list[int] = []
-    merged = []
-    while len(left) and len(kept) < most:
-        best, others = corners[left[0]], corners[left]
-        overlap = overlaps(best, others)
-        inside = intersections(best, others) > 0.8 * np.minimum(areas(others), areas(best))
-        voters = left[overlap > 0.6]
-        kept.append(left[0])
-        merged.append(scores[voters] ** 2 @ corners[voters] / (scores[voters] ** 2).sum())
-        left = left[(overlap < 0.45) & ~(inside & (overlap > 0.1))]
-    return np.array(kept, int), np.reshape(merged, (-1, 4))
+    left = candidates[np.argsort(-candidates[:, 4], kind="stable")]
+    merged: list[np.ndarray] = []
+    while len(left) and len(merged) < most:
+        corners, scores, kinds = left[:, :4], left[:, 4], left[:, 5]
+        sizes, shared = areas(corners), intersections(corners[0], corners)
+        overlap = shared / (sizes[0] + sizes - shared)
+        inside = (shared > 0.8 * np.minimum(sizes, sizes[0])) & (overlap > 0.1)
+        votes = scores**2 * ((overlap > 0.6) & (scores >= scores[0] / 2))
+        merged.append(np.r_[votes @ corners / votes.sum(), left[0, 4:]])
+        left = left[(overlap < 0.45) & ~(inside & (kinds == kinds[0]))]
+    return np.reshape(merged, (-1, 6))

@@ -1,28 +1,46 @@
 """Frames to boxes."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
+import cv2
 import numpy as np
-from scipy.special import expit, logit
 
 from seadet_ros.camera.boxes import Box, Boxes, Frame, merge
+from seadet_ros.camera.following import Follower
+from seadet_ros.camera.horizon import Horizon, find_horizons, horizon_of
 from seadet_ros.camera.lens import Lenses
-from seadet_ros.camera.views import View, horizon_rows, plan_views
+from seadet_ros.camera.networks import Network, OwnNetwork
+from seadet_ros.camera.views import COARSE_PX, MIDDLE_PX, View, close_views, shrink
 from seadet_ros.frames import SECOND_NS, FixedFrameSettings, Frames, MissingTransformError
-from seadet_ros.settings import setting
+from seadet_ros.settings import refuse_unknown, setting
 
 _MOST_BOXES = 300
-_MOST_CANDIDATES = 3000
+_POSE_HOLD_S = 0.1
+_SPECK_PX = 20
 
 
 @dataclass(frozen=True)
 class DetectorSettings(FixedFrameSettings):
-    camera_model: str = setting("mobilenet", "A shipped model or an ONNX file.")
+    camera_model: str = setting("mobilenet", "A shipped model, an ONNX file or a .pt file.")
     confidence: float = setting(0.4, "The lowest score of a box.", "", (0.001, 1), live=True)
+    classes: tuple[str, ...] = setting((), "The classes to report. Empty for all.", live=True)
+    views: str = setting(
+        "auto",
+        "One view of the whole frame, or all. Auto takes all for a model trained on crops.",
+        choices=("auto", "whole", "all"),
+    )
+    camera_device: str = setting(
+        "auto", "Where the model runs.", choices=("auto", "cpu", "cuda", "tensorrt")
+    )
     camera_threads: int = setting(2, "Threads for the model.", "", (1, 64))
+
+    def all_views(self, whole_px: int | None) -> bool:
+        return self.views == "all" or (self.views == "auto" and not whole_px)
 
 
 @dataclass(frozen=True)
@@ -34,79 +52,129 @@ class Cue:
     position: np.ndarray
 
 
+class _Hints(NamedTuple):
+    horizon: Horizon | None = None
+    cue: np.ndarray | None = None
+    projection: np.ndarray | None = None
+
+
 class CameraDetector:
-    """Set `cue`, and add to `frames` and `lenses`, to narrow where it looks closely."""
+    """Set `cue`, and add to `frames` and `lenses`, to tell it where to look closely.
+
+    With a `twin` of the network, two views run side by side, which beats sharing out each one.
+    """
 
     def __init__(
-        self,
-        settings: DetectorSettings,
-        card: dict[str, Any],
-        run: Callable[[np.ndarray], np.ndarray],
+        self, settings: DetectorSettings, network: Network, twin: Network | None = None
     ) -> None:
-        self.settings, self._run = settings, run
-        self._names, self._strides = card["classes"], np.array(card["strides"])
-        self.frames, self.lenses = Frames(), Lenses()
+        self.network, self._twin = network, twin
+        self._helper = ThreadPoolExecutor(1)
+        self.configure(settings)
+        self.frames, self.lenses = Frames(_POSE_HOLD_S), Lenses()
         self.cue: Cue | None = None
+        self._follower = Follower()
+
+    def configure(self, settings: DetectorSettings) -> None:
+        names = self.network.names
+        refuse_unknown(settings.classes, names, "class")
+        self.settings = settings
+        self._wanted = np.isin(names, settings.classes or names)
 
     def detect(self, frame: Frame) -> Boxes:
-        return Boxes(frame.stamp_ns, frame.frame, self.boxes_in(frame.pixels, *self._hints(frame)))
+        """The next frame of a stream. Its boxes carry ids."""
+        horizon, cue, projection = self._hints(frame)
+        boxes = self._follower.number(frame, self.boxes_in(frame.pixels, horizon, cue), projection)
+        return Boxes(frame.stamp_ns, frame.frame, boxes)
 
     def boxes_in(
-        self,
-        pixels: np.ndarray,
-        horizon: tuple[float, float] | None = None,
-        cue: np.ndarray | None = None,
+        self, pixels: np.ndarray, horizon: Horizon | None = None, cue: np.ndarray | None = None
     ) -> list[Box]:
-        views = plan_views(pixels.shape[1], pixels.shape[0], horizon, cue)
-        found = np.concatenate([self._candidates(pixels, view) for view in views])
-        kept, corners = merge(found[:, :4], found[:, 4], _MOST_BOXES)
+        """Best first."""
+        network = self.network
+        if self.settings.all_views(network.whole_px):
+            found = merge(self._all_views(pixels, horizon, cue), _MOST_BOXES)
+        else:
+            found = self._look(network, *self._whole(pixels), pixels)
+            if isinstance(network, OwnNetwork):
+                found = merge(found, _MOST_BOXES)
         return [
-            Box(self._names[int(kind)], float(score), tuple(box.tolist()))
-            for (score, kind), box in zip(found[kept, 4:], corners, strict=True)
+            Box(network.names[int(kind)], score, tuple(corners))
+            for *corners, score, kind in found[:_MOST_BOXES].tolist()
+            if score >= self.settings.confidence
         ]
 
-    def _hints(self, frame: Frame) -> tuple[tuple[float, float] | None, np.ndarray | None]:
-        """The horizon's rows and the cue's pixel, as far as they are known."""
-        lens, cue = self.lenses.at(frame.stamp_ns), self.cue
-        horizon = pixel = None
+    def _all_views(
+        self, pixels: np.ndarray, expected: Horizon | None, cue: np.ndarray | None
+    ) -> np.ndarray:
+        height, width = pixels.shape[:2]
+        whole, longest = (0, 0, width, height), max(width, height)
+        middle = shrink(pixels, min(1, MIDDLE_PX / longest))
+        if self.network.whole_px:
+            wide = [self._whole(pixels)]
+        else:
+            coarse = shrink(middle, min(1, COARSE_PX / max(middle.shape[:2])))
+            wide = [(middle, View(whole))] * (longest > COARSE_PX)
+            wide.append((coarse, View(whole, largest_px=np.inf)))
+        aside = [self._aside(*job, pixels) for job in wide]
+        close = []
+        if longest > (self.network.whole_px or MIDDLE_PX):
+            close = close_views(width, height, _horizons(middle, height, expected), cue)
+        if size := self.network.fixed_size:
+            close = [tile for view in close for tile in view.tiles(*size)]
+        aside += [self._aside(view.cut(pixels), view, pixels) for view in close[1::2]]
+        found = [self._look(self.network, view.cut(pixels), view, pixels) for view in close[::2]]
+        found = [result() for result in aside] + found
+        for index, (image, _) in enumerate(wide):
+            finer = [view for _, view in wide[:index]] + close
+            found[index] = _less_specks(found[index], _SPECK_PX * width / image.shape[1], finer)
+        return np.concatenate(found)
+
+    def _aside(self, image: np.ndarray, view: View, pixels: np.ndarray) -> Callable[[], np.ndarray]:
+        """Starts the twin on a view. Returns what gives the candidates."""
+        if self._twin:
+            return self._helper.submit(self._look, self._twin, image, view, pixels).result
+        return partial(self._look, self.network, image, view, pixels)
+
+    def _whole(self, pixels: np.ndarray) -> tuple[np.ndarray, View]:
+        """Resized as Ultralytics resizes the photos that it trains on."""
+        network, size = self.network, np.array(pixels.shape[1::-1])
+        scale = (np.array(network.fixed_size or network.whole_px or MIDDLE_PX) / size).min()
+        image = cv2.resize(pixels, np.maximum(np.round(size * scale), 1).astype(int).tolist())
+        return image, View((0, 0, size[0], size[1]), largest_px=np.inf)
+
+    def _look(
+        self, network: Network, image: np.ndarray, view: View, pixels: np.ndarray
+    ) -> np.ndarray:
+        # Candidates under the confidence still vote, so that no box moves as that is changed.
+        found = network.candidates(image, self.settings.confidence / 2)
+        return view.place(found[self._wanted[found[:, 5].astype(int)]], image.shape, pixels.shape)
+
+    def _hints(self, frame: Frame) -> _Hints:
+        lens, cue, hints = self.lenses.at(frame.stamp_ns), self.cue, _Hints()
         if lens and (lens.height, lens.width) == frame.pixels.shape[:2]:
             with suppress(MissingTransformError):
                 camera = self.frames.pose(self.settings.fixed_frame, frame.frame, frame.stamp_ns)
-                horizon = horizon_rows(lens, camera)
+                hints = _Hints(horizon_of(lens, camera), None, lens.matrix @ camera.rotation.T)
                 if cue and abs(cue.stamp_ns - frame.stamp_ns) < SECOND_NS:
-                    point = self.frames.pose(frame.frame, cue.frame, frame.stamp_ns).apply(
-                        cue.position
-                    )
-                    pixel = lens.pixel(point) if lens.sees(point) else None
-        return horizon, pixel
-
-    def _candidates(self, pixels: np.ndarray, view: View) -> np.ndarray:
-        """(candidates, 6): corners in the frame, score and class."""
-        image, stretch = view.cut(pixels)
-        output = self._run(image[None])
-        best = output[4:].max(axis=0)
-        anchors = np.flatnonzero(best >= logit(self.settings.confidence))
-        anchors = anchors[np.argsort(-best[anchors], kind="stable")[:_MOST_CANDIDATES]]
-        corners = decode_boxes(output[:4, anchors].T, anchors, image.shape, self._strides)
-        fits = (corners[:, 2:] - corners[:, :2]).max(axis=1) <= view.largest_px
-
-        region = np.array(view.region)
-        corners = corners * np.tile(stretch, 2) + np.tile(region[:2], 2)
-        # A box that meets an edge of the view, inside the frame, may be only part of its object.
-        inner = region != (0, 0, pixels.shape[1], pixels.shape[0])
-        fits &= ~(((corners - region) * (1, 1, -1, -1) < 2) & inner).any(axis=1)
-        corners = corners.clip(np.tile(region[:2], 2), np.tile(region[2:], 2))
-        fits &= (corners[:, 2:] - corners[:, :2]).min(axis=1) >= 1
-        return np.c_[corners, expit(best[anchors]), output[4:, anchors].argmax(axis=0)][fits]
+                    pose = self.frames.pose(frame.frame, cue.frame, frame.stamp_ns)
+                    if lens.sees(point := pose.apply(cue.position)):
+                        hints = hints._replace(cue=lens.pixel(point))
+        return hints
 
 
-def decode_boxes(
-    distances: np.ndarray, anchors: np.ndarray, shape: tuple[int, ...], strides: np.ndarray
-) -> np.ndarray:
-    """Corners, from distances to the left, top, right and bottom. Anchors count level by level."""
-    columns = shape[1] // strides
-    starts = np.r_[0, np.cumsum(shape[0] // strides * columns)]
-    level = np.searchsorted(starts, anchors, side="right") - 1
-    row, column = np.divmod(anchors - starts[level], columns[level])
-    centres = np.c_[column, row, column, row] + 0.5
-    return (centres + distances * (-1, -1, 1, 1)) * strides[level, None]
+def _less_specks(found: np.ndarray, least_px: float, finer: list[View]) -> np.ndarray:
+    """What a shrunken view sees as a speck is left to any view that sees it better."""
+    dropped = np.zeros(len(found), bool)
+    for view in finer if len(found) else []:
+        dropped |= view.covers(found[:, :4])
+    return found[~dropped | ((found[:, 2:4] - found[:, :2]).max(axis=1) >= least_px)]
+
+
+def _horizons(middle: np.ndarray, height: int, expected: Horizon | None) -> list[Horizon]:
+    """The picture narrows down what the attitude says. Where they differ, either may be right."""
+    zoom = height / len(middle)
+    seen = [Horizon(zoom * left, zoom * right) for left, right, _ in find_horizons(middle)]
+    if expected is None:
+        return seen
+    leeway = expected._replace(doubt=expected.doubt + 0.02 * height)
+    return [each for each in seen if leeway.holds(each)] or [expected, *seen[:1]]

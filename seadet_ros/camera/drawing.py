@@ -15,7 +15,8 @@ def annotate(frame: Frame, found: Boxes) -> Frame:
         cv2.rectangle(
             pixels, (x1 - weight, y1 - weight), (x2 + weight, y2 + weight), _MAGENTA, weight
         )
-        label, corner = f"{box.name} {box.score:.2f}", (x1, max(y1 - 5 * weight, 12 * weight))
+        label = f"{box.id} {box.name} {box.score:.2f}"
+        corner = (x1, max(y1 - 5 * weight, 12 * weight))
         cv2.putText(
             pixels, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * weight, _MAGENTA, weight
         )

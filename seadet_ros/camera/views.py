@@ -1,22 +1,25 @@
 """Where to look in a frame, and at what scale.
 
-The model knows objects from about 5 to 250 pixels. A shrunken view of the whole frame finds the
-near ones; far ones need every pixel, but lie only near the horizon or where the radar says.
+A model trained on crops knows objects from about 5 to 250 pixels. Shrunken views of the whole frame
+find the near ones; far ones need every pixel, but lie only near the horizon or where the radar says.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from seadet_ros.camera.lens import Lens
-from seadet_ros.frames import Pose
+from seadet_ros.camera.horizon import Horizon
 
-_STRIDE = 32
-_COARSE_PX, _MIDDLE_PX, _FINE_PX = 320, 640, 2560
-_SPOT_PX = (384, 256)
-_BAND_MARGIN_PX = 64
-_ATTITUDE_ERROR_RAD = np.radians(0.5)
+STRIDE = 32
+COARSE_PX, MIDDLE_PX = 320, 640
+_FINE_PX = 2560
+_SPOT_PX = (256, 192)
+_ABOVE_PX, _BELOW_PX = 36, 92
+"""The band about the horizon, in a frame of up to 1080 rows."""
+_LEVEL_PX = 8
+_TILE_OVERLAP_PX = 96
 
 
 @dataclass(frozen=True)
@@ -26,52 +29,99 @@ class View:
     scale: float = 1.0
     largest_px: float = 160.0
     """Larger boxes, in the view's pixels, are left to a coarser view."""
+    slope: float = 0.0
+    """Each column of the region lies this much lower than the last. Only at full size."""
 
-    def cut(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The view, padded to whole strides; and the frame's pixels to one of its, in x and y."""
+    def cut(self, pixels: np.ndarray) -> np.ndarray:
         x1, y1, x2, y2 = self.region
-        image, span = pixels[y1:y2, x1:x2], np.array([x2 - x1, y2 - y1])
-        size = np.maximum(np.round(span * self.scale), 1).astype(int)
-        if (size != span).any():
-            image = cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA)
-        right, below = (-size % _STRIDE).tolist()
-        return cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE), span / size
+        if not self.slope:
+            return shrink(pixels[y1:y2, x1:x2], self.scale)
+        to_frame = np.array([[1, 0, x1], [self.slope, 1, y1 + self.slope * x1]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        size = (x2 - x1, y2 - y1)
+        return cv2.warpAffine(pixels, to_frame, size, None, flags, cv2.BORDER_REPLICATE)
+
+    def place(
+        self, found: np.ndarray, shape: Sequence[int], frame_shape: Sequence[int]
+    ) -> np.ndarray:
+        """Candidates found in a cut of this shape, moved into the frame, less the untrustworthy."""
+        if not len(found):
+            return found
+        region, frame = np.array(self.region), np.array([0, 0, frame_shape[1], frame_shape[0]])
+        fits = (found[:, 2:4] - found[:, :2]).max(axis=1) <= self.largest_px
+        stretch = (region[2:] - region[:2]) / (shape[1], shape[0])
+        corners = found[:, :4] * np.tile(stretch, 2) + np.tile(region[:2], 2)
+        # A box that meets an edge of the view, inside the frame, may be only part of its object.
+        fits &= ~(((corners - region) * (1, 1, -1, -1) < 2) & (region != frame)).any(axis=1)
+        corners[:, 1::2] += self.slope * corners[:, ::2].mean(axis=1, keepdims=True)
+        corners = corners.clip(0, np.tile(frame[2:], 2))
+        fits &= (corners[:, 2:] - corners[:, :2]).min(axis=1) >= 1
+        return np.c_[corners, found[:, 4:]][fits]
+
+    def covers(self, corners: np.ndarray) -> np.ndarray:
+        """Whether each box (..., 4) of the frame lies wholly in this view."""
+        left, top, right, bottom = self.region
+        x1, y1, x2, y2 = np.moveaxis(corners, -1, 0)
+        low, high = np.sort([self.slope * x1, self.slope * x2], axis=0)
+        return (left <= x1) & (x2 <= right) & (top + high <= y1) & (y2 <= bottom + low)
+
+    def tiles(self, width: int, height: int) -> Iterator["View"]:
+        """Overlapping parts, for a model that takes pictures of only this size."""
+        x1, y1, x2, y2 = self.region
+        for left, right in _parts(x1, x2, int(width / self.scale)):
+            for top, bottom in _parts(y1, y2, int(height / self.scale)):
+                yield replace(self, region=(left, top, right, bottom))
 
 
-def plan_views(
-    width: int, height: int, horizon: tuple[float, float] | None, cue: np.ndarray | None
+def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
+    """By halves, which OpenCV does several times as fast as any other mean, and then the rest."""
+    size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        pixels = cv2.resize(pixels, [side // 2 for side in pixels.shape[1::-1]])
+    return pixels if list(pixels.shape[1::-1]) == size else cv2.resize(pixels, size)
+
+
+def close_views(
+    width: int, height: int, horizons: Sequence[Horizon], cue: np.ndarray | None
 ) -> list[View]:
-    """`horizon` is the top and bottom row that it may lie in. Without it, look everywhere."""
-    whole, longest = (0, 0, width, height), max(width, height)
-    views = [View(whole, min(1.0, _COARSE_PX / longest), np.inf)]
-    if longest > 1.5 * _MIDDLE_PX:
-        views.append(View(whole, _MIDDLE_PX / longest))
-    if horizon is None:
-        if longest > _COARSE_PX:
-            views.append(View(whole, min(1.0, _FINE_PX / longest)))
-    elif horizon[0] < height + _BAND_MARGIN_PX and horizon[1] > -_BAND_MARGIN_PX:
-        rows = _span(sum(horizon) / 2, horizon[1] - horizon[0] + 2 * _BAND_MARGIN_PX, height)
-        views.append(View((0, rows[0], width, rows[1])))
+    """At full size: a band along each horizon, or everywhere if there is none; and the cue."""
+    everywhere = View((0, 0, width, height), min(1.0, _FINE_PX / max(width, height)))
+    views = [band for horizon in horizons if (band := _band(horizon, width, height))]
+    if not horizons or sum(view.region[3] - view.region[1] for view in views) >= height:
+        half = (height + _TILE_OVERLAP_PX) / 2 + STRIDE  # In two, for two threads.
+        views = list(everywhere.tiles(width, round(half * everywhere.scale)))
     if cue is not None:
         (x1, x2), (y1, y2) = map(_span, cue, _SPOT_PX, (width, height))
-        if not any(v.scale == 1 and v.region[1] <= y1 and y2 <= v.region[3] for v in views):
+        if not any(v.scale == 1 and v.covers(np.array([x1, y1, x2, y2])) for v in views):
             views.append(View((x1, y1, x2, y2)))
     return views
 
 
-def horizon_rows(lens: Lens, camera: Pose) -> tuple[float, float] | None:
-    """The rows between which the horizon crosses the frame. None if the camera is on its side."""
-    right, down, ahead = camera.rotation[2]
-    if abs(down) < 0.2:
+def _band(horizon: Horizon, width: int, height: int) -> View | None:
+    """It is sheared level, so that a rolling boat's band costs no more."""
+    above, below = horizon.doubt + max(1, height / 1080) * np.array([_ABOVE_PX, _BELOW_PX])
+    left, right = horizon[:2]
+    if max(left, right) + below < 0 or min(left, right) - above > height:
         return None
-    across = (np.array([0, lens.width]) - lens.centre_px[0]) / lens.focal_px[0]
-    rows = lens.centre_px[1] - lens.focal_px[1] * (right * across + ahead) / down
-    doubt_px = lens.focal_px[1] * _ATTITUDE_ERROR_RAD
-    return float(rows.min() - doubt_px), float(rows.max() + doubt_px)
+    rows = int(np.ceil((above + below) / STRIDE)) * STRIDE
+    if abs(right - left) <= _LEVEL_PX:
+        top, bottom = _span((left + right + below - above) / 2, rows, height)
+        return View((0, top, width, bottom))
+    top = round(left + (below - above - rows) / 2)
+    return View((0, top, width, top + rows), slope=(right - left) / width)
 
 
-def _span(centre: float, length: float, limit: int) -> tuple[int, int]:
-    """At least `length` round `centre`, within 0 to `limit`, in one of few sizes."""
-    size = min(int(np.ceil(length / (2 * _STRIDE))) * 2 * _STRIDE, limit)
+def _span(centre: float, length: int, limit: int) -> tuple[int, int]:
+    """`length` round `centre`, within 0 to `limit`."""
+    size = min(length, limit)
     start = int(np.clip(centre - size / 2, 0, limit - size))
     return start, start + size
+
+
+def _parts(start: int, stop: int, length: int) -> list[tuple[int, int]]:
+    if stop - start <= length:
+        return [(start, stop)]
+    overlap = min(_TILE_OVERLAP_PX, length // 2)
+    count = int(np.ceil((stop - start - overlap) / (length - overlap)))
+    starts = np.linspace(start, stop - length, count).round().astype(int).tolist()
+    return [(first, first + length) for first in starts]

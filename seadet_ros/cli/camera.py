@@ -1,23 +1,45 @@
 """`seadet camera`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from seadet_ros.cli.options import ModelName, given, output, refuse_overwriting
+from seadet_ros.cli.options import Replace, given, output, refuse_overwriting
 from seadet_ros.cli.terminal import progress, say
-from seadet_ros.outputs import staged
+from seadet_ros.errors import InputError
+from seadet_ros.outputs import staged, staged_folder
+from seadet_ros.training.camera_recipes import Method, Network, Recipe
+
+if TYPE_CHECKING:
+    from seadet_ros.recordings.labelled import LabelledSet
 
 app = typer.Typer(help="Find boats, buoys and floating objects in pictures.", no_args_is_help=True)
+
+Data = Annotated[
+    Path,
+    typer.Argument(help="A YOLO data.yaml, a COCO .json, or a folder in YOLO, VOC or COCO layout."),
+]
+Rename = Annotated[
+    list[str] | None, typer.Option(help="OLD=NEW: rename a class of the data. May be repeated.")
+]
+Confidence = Annotated[float | None, typer.Option("--conf", help="The lowest score of a box.")]
+ModelName = Annotated[
+    str | None, typer.Option("--model", help="A shipped model's name, an ONNX file or a .pt file.")
+]
+Views = Annotated[str | None, typer.Option(help="whole, all or auto, as the node's parameter.")]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda, tensorrt or auto.")]
 
 
 @app.command()
 def detect(
     path: Annotated[Path, typer.Argument(help="A photo, a folder of photos, or a video.")],
     csv: Annotated[Path, output("The CSV file to write.")],
-    conf: Annotated[float | None, typer.Option(help="The lowest score of a box.")] = None,
+    conf: Confidence = None,
     model: ModelName = None,
+    classes: Annotated[str | None, typer.Option(help="Only these, parted by commas.")] = None,
+    views: Views = None,
+    device: Device = None,
 ) -> None:
     """Write the boxes in each picture."""
     from seadet_ros.camera.detector import DetectorSettings
@@ -27,7 +49,8 @@ def detect(
 
     refuse_overwriting(csv, path)
     count, pictures = read_pictures(path)
-    detector = load_detector(DetectorSettings(**given(confidence=conf, camera_model=model)))
+    choices = given(camera_model=model, classes=classes, views=views, camera_device=device)
+    detector = load_detector(DetectorSettings(**given(confidence=conf), **choices), say)
     with (
         staged(csv) as scratch,
         open_table(scratch, CAMERA_COLUMNS) as table,
@@ -41,19 +64,80 @@ def detect(
 
 @app.command()
 def train(
-    data: Annotated[
-        Path, typer.Argument(help="The data.yaml of a data set in the Ultralytics layout.")
-    ],
+    data: Data,
     model: Annotated[Path, output("The ONNX file to write. Checkpoints go beside it.")],
-    epochs: Annotated[int, typer.Option(min=1)] = 24,
-    crops: Annotated[int, typer.Option(min=16, help="In each epoch.")] = 3200,
+    network: Annotated[Network, typer.Option("--model", help="The design.")] = Network.mobilenet,
+    method: Annotated[
+        Method | None, typer.Option("--recipe", help="[default: crops for mobilenet, else paper]")
+    ] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="[default: 44 of crops, or the paper's 100]")
+    ] = None,
+    crops: Annotated[int, typer.Option(min=16, help="In each epoch of crops.")] = Recipe.crops,
     pretrained: Annotated[
-        bool, typer.Option(help="Start from ImageNet weights, from Hugging Face.")
+        bool, typer.Option(help="Start mobilenet from ImageNet weights, from Hugging Face.")
     ] = True,
+    rename: Rename = None,
 ) -> None:
     """Train a model that the node loads. The same command resumes a run that was stopped."""
+    refuse_overwriting(model, data)
+    recipe = Recipe.usual(network, method, epochs, crops, pretrained)
+    labelled = _read(data, rename).for_training()
+    say(
+        f"{len(labelled.splits['train'])} photos to train on and {len(labelled.splits['val'])} to "
+        f"choose by. Classes: {', '.join(labelled.names)}"
+    )
+
     from seadet_ros.training.camera import train_camera
 
-    refuse_overwriting(model, data)
-    train_camera(data, model.resolve().with_suffix(".run"), model, epochs, crops, pretrained)
+    train_camera(labelled, model.resolve().with_suffix(".run"), model, recipe)
     say(f"Wrote {model}")
+
+
+@app.command()
+def evaluate(
+    data: Data,
+    folder: Annotated[Path, output("The folder for the tables and plots.")],
+    split: Annotated[str | None, typer.Option(help="[default: test, else val, else all]")] = None,
+    conf: Confidence = None,
+    model: ModelName = None,
+    views: Views = None,
+    device: Device = None,
+    rename: Rename = None,
+    replace: Replace = False,
+) -> None:
+    """Measure a model on labelled photos, by class and by size."""
+    from seadet_ros.camera.detector import DetectorSettings
+    from seadet_ros.evaluation.camera_scores import LEAST_SCORE, run_trials
+    from seadet_ros.pipeline import load_detector
+    from seadet_ros.report.camera import FILES, write_camera_report
+
+    choices = given(camera_model=model, views=views, camera_device=device)
+    confidence = DetectorSettings(**given(confidence=conf), **choices).confidence
+    labelled = _read(data, rename)
+    split = split or next(name for name in ("test", "val", "train") if name in labelled.splits)
+    photos = labelled.split(split)
+    detector = load_detector(
+        DetectorSettings(confidence=min(confidence, LEAST_SCORE), **choices), say
+    )
+    known = [name.casefold() for name in detector.network.names]
+    unknown = [name for name in labelled.names if name.casefold() not in known]
+    if unknown == labelled.names:
+        raise InputError(
+            f"the model knows {', '.join(known):.200}, and none of the data's classes: see --rename"
+        )
+    if unknown:
+        say(f"The model has no class {', '.join(unknown):.200}, so those boxes count as missed")
+    with staged_folder(folder, FILES, replace) as scratch, progress("Evaluating") as tell:
+        trials = run_trials(photos, labelled.names, detector.boxes_in, tell)
+        text = write_camera_report(trials, labelled.names, confidence, scratch)
+    say(f"Split {split}: {text}\nResults are in {folder}")
+
+
+def _read(data: Path, renamings: list[str] | None) -> "LabelledSet":
+    from seadet_ros.recordings.labelled import read_labelled_photos
+
+    changes = {old: new for old, _, new in (each.partition("=") for each in renamings or [])}
+    if not all(changes.values()):
+        raise InputError("--rename takes OLD=NEW")
+    return read_labelled_photos(data).renamed(changes)

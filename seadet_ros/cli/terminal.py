@@ -2,8 +2,10 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+
+from seadet_ros.progress import OnProgress
 
 _LOG_EVERY_S = 10.0
 
@@ -13,8 +15,8 @@ def say(line: str) -> None:
 
 
 @contextmanager
-def progress(what: str) -> Iterator[Callable[[float, float], None]]:
-    """Yields a function of work done and work in all. A terminal gets a bar; a log, a line now and then."""
+def progress(what: str) -> Iterator[OnProgress]:
+    """A terminal gets a bar; a log, a line now and then."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seadet_ros.assignment import assign
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.lens import Lens
 from seadet_ros.cueing.identity import Identity
-from seadet_ros.cueing.tracker import GATE, assign
+from seadet_ros.cueing.tracker import GATE
 from seadet_ros.frames import Pose, wrap
 
 _PLAUSIBLE_M = (0.15, 450.0)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from seadet_ros.assignment import assign
 from seadet_ros.cueing.identity import Identity
 from seadet_ros.frames import SECOND_NS
 from seadet_ros.radar.plots import Plot
@@ -46,13 +46,6 @@ class Track:
     looks: int = 1
     id: int = 0
     """0 until it is established."""
-
-
-def assign(costs: np.ndarray) -> list[tuple[int, int]]:
-    """The cheapest pairs of row and column. An infinite cost forbids a pair."""
-    allowed = np.isfinite(costs)
-    rows, columns = linear_sum_assignment(np.where(allowed, costs, 1e9))
-    return [(int(r), int(c)) for r, c in zip(rows, columns, strict=True) if allowed[r, c]]
 
 
 class Tracker:

@@ -1,7 +1,7 @@
 """Fits a radar model's thresholds to clutter, simulated or recorded."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +9,13 @@ import numpy as np
 from seadet_ros.errors import InputError
 from seadet_ros.evaluation.radar_scores import conditioned_windows
 from seadet_ros.inference import Model, save_model
+from seadet_ros.progress import OnProgress
 from seadet_ros.radar.calibration import Calibration, supported_pfa, windows_needed
 from seadet_ros.radar.classifier import score_images
 from seadet_ros.radar.encodings import ENCODINGS
 from seadet_ros.recordings.radar_labels import LabelledRecording
 from seadet_ros.sim.clutter import Sea, sea_clutter
 from seadet_ros.sim.radar_examples import as_received, assorted_clutter
-
-OnProgress = Callable[[float, float], None]
 
 _CHUNK = 128
 _STREAM = 2**40

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.evaluation.radar_comparison import SPLITS, Key, Learner, Outcome, Scorer, compare
 from seadet_ros.evaluation.radar_windows import WindowTable, tabulate
 from seadet_ros.inference import Model
+from seadet_ros.progress import OnProgress
 from seadet_ros.radar.calibration import HIGHEST_PFA, Calibration, windows_needed
 from seadet_ros.radar.classifier import ClassifierSettings, score_images
 from seadet_ros.radar.encoder import EncoderSettings
@@ -20,8 +21,6 @@ from seadet_ros.radar.encodings import ENCODINGS
 from seadet_ros.radar.recipe import RadarRecipe
 from seadet_ros.recordings.radar_labels import LabelledRecording
 from seadet_ros.settings import Settings, setting
-
-OnProgress = Callable[[float, float], None]
 
 
 @dataclass(frozen=True)

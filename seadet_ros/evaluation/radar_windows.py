@@ -1,6 +1,6 @@
 """A labelled recording as a table of windows: when, which cell, which label, and every score."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from seadet_ros.evaluation.radar_scores import conditioned_windows
 from seadet_ros.frames import SECOND_NS
 from seadet_ros.inference import Model
+from seadet_ros.progress import OnProgress
 from seadet_ros.radar import classical
 from seadet_ros.radar.classifier import score_images
 from seadet_ros.radar.encodings import ENCODINGS
@@ -59,7 +60,7 @@ def tabulate(
     hop_pulses: int,
     integrate: int = 1,
     keep_windows: bool = False,
-    on_progress: Callable[[float, float], None] = lambda *_: None,
+    on_progress: OnProgress = lambda *_: None,
 ) -> WindowTable:
     """With `integrate`, a row is the mean over that many windows laid end to end."""
     recording, cells = labelled.recording, labelled.target | labelled.clutter

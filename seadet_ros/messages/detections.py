@@ -99,6 +99,7 @@ def write_boxes(found: Boxes) -> list[Fields]:
     detections = [
         {
             "header": head,
+            "id": str(box.id or ""),
             "results": [{"hypothesis": {"class_id": box.name, "score": box.score}}],
             "bbox": {
                 "center": {"position": xyz(box.centre)},
@@ -120,7 +121,8 @@ def read_boxes(kind: type[B], array: Message) -> list[B]:
             [centre.x, centre.y, box.size_x, box.size_y, best.score], "a box"
         )
         corners = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-        boxes.append(Box(best.class_id, score, corners))
+        number = int(detection.id) if detection.id.isdecimal() else 0
+        boxes.append(Box(best.class_id, score, corners, number))
     return [kind(*origin_of(array), boxes)]
 
 

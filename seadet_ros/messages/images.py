@@ -20,7 +20,13 @@ except ModuleNotFoundError:
 
 _BRIDGE = CvBridge()
 _COLOUR = re.compile(r"(mono|rgba?|bgra?|bayer_(?:rggb|bggr|gbrg|grbg))(8|16)|yuv422(?:_yuy2)?")
-_ALIASES = {"uyvy": "yuv422", "yuyv": "yuv422_yuy2", "8UC1": "mono8", "8UC3": "bgr8"}
+_ALIASES = {
+    "uyvy": "yuv422",
+    "yuyv": "yuv422_yuy2",
+    "8UC1": "mono8",
+    "8UC3": "bgr8",
+    "8UC4": "bgra8",
+}
 
 
 @dataclass(frozen=True)

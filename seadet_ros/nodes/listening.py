@@ -49,6 +49,17 @@ class Listener:
                 kind, self._name, self._hear, quality
             )
 
+    def drain(self) -> None:
+        """Hear every message that is waiting, now."""
+        if (subscription := self._subscription) is None:
+            return
+        for _ in range(TOPICS[self._name].depth):
+            with subscription.handle:
+                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            if taken is None:
+                return
+            self._hear(taken[0])
+
     def _hear(self, message: Message) -> None:
         self.received += 1
         self.heard_at = time.monotonic()

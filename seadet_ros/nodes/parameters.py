@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from seadet_ros.errors import InputError
-from seadet_ros.parameters import KNOWN
+from seadet_ros.parameters import KNOWN, ros_value
 from seadet_ros.settings import Settings, allowed_values, refuse_unknown
 
 S = TypeVar("S", bound=Settings)
@@ -31,7 +31,8 @@ def declare(node: Node, kind: type[S], on_change: Callable[[S], None] = lambda _
             read_only=not field.metadata["live"],
             dynamic_typing=True,  # So that 5 will do for 5.0. The settings class checks the type.
         )
-        values[field.name] = node.declare_parameter(field.name, field.default, about).value
+        default = ros_value(field.default)
+        values[field.name] = node.declare_parameter(field.name, default, about).value
 
     def change(parameters: list[Parameter]) -> SetParametersResult:
         changed = {each.name: each.value for each in parameters if each.name in values}

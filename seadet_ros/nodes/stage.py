@@ -101,6 +101,10 @@ class StageNode(Node):
     def problems(self) -> list[str]:
         return []
 
+    def facts(self) -> dict[str, object]:
+        """For the diagnostics, beside the counts."""
+        return {}
+
     def review(self) -> None:
         """Once a second: match the publishers' quality of service, and publish diagnostics."""
         for listener in self.listeners.values():
@@ -116,7 +120,10 @@ class StageNode(Node):
             "name": self.get_fully_qualified_name(),
             "hardware_id": "seadet_ros",
             "message": "; ".join(problems) or "ok",
-            "values": [{"key": key, "value": str(count)} for key, count in counts.items()],
+            "values": [
+                {"key": key, "value": str(count)}
+                for key, count in {**counts, **self.facts()}.items()
+            ],
         }
         self.publish("/diagnostics", {"header": header(self.now_ns(), ""), "status": [status]})
 

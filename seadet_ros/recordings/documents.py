@@ -1,4 +1,4 @@
-"""The YAML files that users write: parameters, scenarios and data sets."""
+"""The text files that users write: parameters, scenarios and data sets."""
 
 from pathlib import Path
 from typing import Any
@@ -24,3 +24,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InputError(f"{path} holds no 'name: value' lines")
     return document
+
+
+def read_lines(path: Path) -> list[str]:
+    return [line.strip() for line in path.read_text("utf-8-sig", "replace").splitlines()]

@@ -24,8 +24,13 @@ class Picture:
     """From the start of its video."""
 
 
+def natural_order(path: Path) -> str:
+    """A key by which 2.jpg comes before 10.jpg."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(24), str(path))
+
+
 def photos_in(folder: Path) -> list[Path]:
-    """In natural order, so that 2.jpg comes before 10.jpg. Hidden files are left out."""
+    """In natural order. Hidden files are left out."""
     photos = [
         path
         for path in folder.iterdir()
@@ -33,7 +38,7 @@ def photos_in(folder: Path) -> list[Path]:
     ]
     if not photos:
         raise InputError(f"{folder} holds no photos ({', '.join(PHOTO_SUFFIXES)})")
-    return sorted(photos, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(24), path.name))
+    return sorted(photos, key=natural_order)
 
 
 def read_photo(path: Path) -> np.ndarray:

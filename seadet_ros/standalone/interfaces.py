@@ -13,6 +13,7 @@ from pathlib import Path
 
 from seadet_ros.errors import InputError
 from seadet_ros.messages.definitions import DEFINITIONS
+from seadet_ros.resources import cache_root
 
 _MANIFEST = """<package format="3">
   <name>{name}</name><version>0.0.0</version><description>Messages only.</description>
@@ -58,7 +59,7 @@ def provide_interfaces() -> None:
 def _built(name: str) -> Path:
     """The cache is outside any workspace, where colcon would take it for the real package."""
     key = hashlib.sha256(repr((sys.prefix, sys.version, DEFINITIONS[name])).encode()).hexdigest()
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "seadet_ros")
+    cache = cache_root()
     prefix = cache / f"{name}-{key[:12]}"
     prefix.mkdir(parents=True, exist_ok=True)
     with (prefix / "lock").open("w") as lock:

@@ -1,12 +1,15 @@
 """Small crops to train on, cut from photos so that targets appear at every useful size."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from seadet_ros.camera.boxes import intersections
+from seadet_ros.camera.decoding import decode_picture
 from seadet_ros.camera.lens import Lens
 from seadet_ros.frames import OPTICAL, Pose
 from seadet_ros.recordings.labelled import LabelledPhoto
@@ -14,10 +17,11 @@ from seadet_ros.recordings.pictures import read_photo
 from seadet_ros.sim.clutter import log_uniform
 from seadet_ros.sim.render import Figure, Weather, render
 from seadet_ros.sim.shapes import TRAINING_STYLES, draw_shape
+from seadet_ros.training.sprites import Sprite, cut_sprites, paste
 
-CROP_PX = 256
 _SMALLEST_PX = 5.0
-_RENDERED_SHARE = 0.12
+_RENDERED_SHARE = 0.1
+_MOST_SPRITE_PHOTOS = 1000
 _PADDING = (114, 114, 114)
 
 _cached_photo = lru_cache(maxsize=1200)(read_photo)
@@ -30,14 +34,16 @@ class Example(NamedTuple):
 
 
 class Examples:
-    """With `augment`, crops change in colour and sharpness, and some are rendered seas."""
+    """With `augment`, crops gain pasted targets, roll, haze and glare, and some are rendered."""
 
     def __init__(
-        self, photos: Sequence[LabelledPhoto], names: Sequence[str], augment: bool
+        self, photos: Sequence[LabelledPhoto], names: Sequence[str], size_px: int, augment: bool
     ) -> None:
         self._photos, self._names, self._augment = photos, list(names), augment
+        self.size_px = size_px
         self._renderable = [name for name in names if name in TRAINING_STYLES]
         photos_with = np.bincount(np.concatenate([np.unique(p.classes) for p in photos]))
+        self._commonest = photos_with.argmax()
         weights = (
             np.array([photos_with[p.classes].min(initial=len(photos)) for p in photos]) ** -0.4
         )
@@ -45,12 +51,13 @@ class Examples:
 
     def draw(self, rng: np.random.Generator) -> Example:
         """One crop, or a mosaic of four smaller ones, which holds more small targets."""
-        if rng.random() < 0.6:
-            return self._tile(rng, CROP_PX, CROP_PX)
-        x, y = rng.integers(CROP_PX * 3 // 8, CROP_PX * 5 // 8, 2)
-        pixels, boxes = np.empty((CROP_PX, CROP_PX, 3), np.uint8), []
-        for left, right in ((0, x), (x, CROP_PX)):
-            for top, bottom in ((0, y), (y, CROP_PX)):
+        side = self.size_px
+        if rng.random() < 0.55:
+            return self._tile(rng, side, side)
+        x, y = rng.integers(side * 3 // 8, side * 5 // 8, 2)
+        pixels, boxes = np.empty((side, side, 3), np.uint8), []
+        for left, right in ((0, x), (x, side)):
+            for top, bottom in ((0, y), (y, side)):
                 tile = self._tile(rng, right - left, bottom - top)
                 pixels[top:bottom, left:right] = tile.pixels
                 boxes.append(tile.boxes + np.array([left, top, left, top, 0]))
@@ -62,7 +69,38 @@ class Examples:
         else:
             photo = self._photos[rng.choice(len(self._photos), p=self._chances)]
             tile = _crop(rng, photo, width, height)
+            if self._augment and rng.random() < 0.5:
+                tile = self._with_sprites(rng, tile)
+            if self._augment and rng.random() < 0.3:
+                tile = _roll(tile, rng.normal(0, 5))
         return Example(_distort(rng, tile.pixels), tile.boxes) if self._augment else tile
+
+    @cached_property
+    def _sprites(self) -> list[Sprite]:
+        sprites: list[Sprite] = []
+        for photo in self._photos[:: len(self._photos) // _MOST_SPRITE_PHOTOS + 1]:
+            pixels = _cached_photo(photo.path)
+            sprites += cut_sprites(pixels, photo.corners_in(pixels), photo.classes)
+        return sprites
+
+    def _with_sprites(self, rng: np.random.Generator, tile: Example) -> Example:
+        """Water is known to lie level with the feet of the boxes, so that is where they go."""
+        pixels, boxes = tile
+        height, width = pixels.shape[:2]
+        for _ in range(rng.integers(1, 5) if len(boxes) and self._sprites else 0):
+            sprite = self._sprites[rng.integers(len(self._sprites))]
+            shape = np.array(sprite.layers.shape[1::-1])
+            # The smallest specks all look alike, so only the commonest class has any.
+            least = _SMALLEST_PX + 1 if sprite.kind == self._commonest else 2 * _SMALLEST_PX
+            longest = log_uniform(rng, least, max(least, min(40, shape.max())), 1)[0]
+            size = np.maximum(shape * longest / shape.max(), 2).round().astype(int)
+            x2 = rng.integers(width) + 1
+            y2 = round(tile.boxes[rng.integers(len(tile.boxes)), 3] + rng.exponential(8))
+            box = np.r_[(x2, y2) - size, x2, y2]
+            clear = not intersections(np.add(box, (-3, -3, 3, 3)), boxes[:, :4]).any()
+            if min(box) >= 0 and y2 < height and clear and paste(rng, pixels, sprite, box):
+                boxes = np.r_[boxes, [[*box, sprite.kind]]]
+        return Example(pixels, boxes)
 
     def _rendered(self, rng: np.random.Generator, width: int, height: int) -> Example:
         focal = log_uniform(rng, 300, 40_000, 1)[0]
@@ -107,11 +145,11 @@ class Examples:
 
 
 def _crop(rng: np.random.Generator, photo: LabelledPhoto, width: int, height: int) -> Example:
-    """Most crops are placed on a box; the rest lie anywhere, to learn what is not a target."""
+    """Most crops are placed on a box; the rest on some other detail, to learn what is no target."""
     pixels = _cached_photo(photo.path)
     size = np.array(pixels.shape[1::-1])
-    corners, crop = photo.corners * np.tile(size, 2), np.array([width, height])
-    if len(corners) and rng.random() < 0.8:
+    corners, crop = photo.corners_in(pixels), np.array([width, height])
+    if len(corners) and rng.random() < 0.75:
         box = corners[rng.integers(len(corners))]
         longest = max(box[2] - box[0], box[3] - box[1], 1.0)
         most = min(1.4, 1.1 * crop.min() / longest)
@@ -121,7 +159,7 @@ def _crop(rng: np.random.Generator, photo: LabelledPhoto, width: int, height: in
         centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.5, 0.5, 2) * room / scale
     else:
         scale = log_uniform(rng, min(1.2, max(crop / size)), 1.3, 1)[0]
-        centre = rng.uniform(0, size)
+        centre = rng.choice(_details(photo.path)) + rng.uniform(-0.4, 0.4, 2) * crop / scale
     span = np.maximum(crop / (scale * rng.uniform(0.9, 1.1, 2)), 1).astype(int)
     spare = size - span
     origin = (centre - span / 2).clip(np.minimum(spare, 0), np.maximum(spare, 0)).astype(int)
@@ -143,8 +181,31 @@ def _crop(rng: np.random.Generator, photo: LabelledPhoto, width: int, height: in
     return Example(np.ascontiguousarray(out), np.c_[seen, photo.classes][keep])
 
 
+@lru_cache(maxsize=20_000)
+def _details(path: Path) -> np.ndarray:
+    """(points, 2): the middle of a photo, and its corners and specks, spread well apart."""
+    grey = cv2.cvtColor(_cached_photo(path), cv2.COLOR_BGR2GRAY)
+    found = cv2.goodFeaturesToTrack(grey, 30, 0.001, max(grey.shape) / 12)
+    return np.r_[
+        [np.divide(grey.shape[::-1], 2)], np.reshape([] if found is None else found, (-1, 2))
+    ]
+
+
+def _roll(tile: Example, degrees: float) -> Example:
+    """Boxes turn as the ellipses inside them do: turning their corners would swell them."""
+    height, width = tile.pixels.shape[:2]
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+    pixels = cv2.warpAffine(tile.pixels, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    low, high = tile.boxes[:, :2], tile.boxes[:, 2:4]
+    centres = (low + high) / 2 @ turn[:, :2].T + turn[:, 2]
+    reach = np.sqrt(((high - low) / 2) ** 2 @ turn[:, :2].T ** 2)
+    corners = np.c_[centres - reach, centres + reach].clip(0, (width, height) * 2)
+    inside = (corners[:, 2:] - corners[:, :2]).min(axis=1, initial=np.inf) > 1
+    return Example(pixels, np.c_[corners, tile.boxes[:, 4]][inside])
+
+
 def _distort(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
-    """Other light, haze, focus and sensor noise."""
+    """Other light, haze, glare, focus, sensor noise and compression."""
     saturation = rng.uniform(0.6, 1.5) if rng.random() < 0.92 else 0.0
     mixing = saturation * np.eye(3) + (1 - saturation) / 3
     if rng.random() < 0.12:
@@ -153,9 +214,15 @@ def _distort(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
     gains = contrast * rng.uniform(0.9, 1.1, (3, 1))
     lift = (1 - contrast) * pixels[::8, ::8].mean() + rng.normal(0, 18)
     pixels = cv2.transform(pixels, np.c_[gains * mixing, np.full(3, lift)])
-    if rng.random() < 0.2:
+    if rng.random() < 0.12:
+        veil = (rng.random((3, 3, 1)) ** 3 * rng.uniform(20, 110)).repeat(3, 2).astype(np.uint8)
+        pixels = cv2.add(pixels, cv2.resize(veil, pixels.shape[1::-1]))
+    if rng.random() < 0.3:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.4, 1.1))
     if rng.random() < 0.25:
         grain = rng.standard_normal((*pixels.shape[:2], 1), np.float32) * rng.uniform(1, 5)
         pixels = (pixels + grain).clip(0, 255).astype(np.uint8)
+    if rng.random() < 0.2:
+        quality = (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95)))
+        pixels = decode_picture(cv2.imencode(".jpg", pixels, quality)[1])
     return pixels

@@ -1,53 +1,58 @@
-"""The default detector: MobileNetV3, a light top-down neck, and Ultralytics' head and loss."""
+"""The default detector: MobileNetV4, a light top-down neck, and Ultralytics' head and loss."""
 
 import timm
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 from ultralytics.nn.modules import Conv, Detect, DWConv
-from ultralytics.nn.tasks import BaseModel, DetectionModel
+from ultralytics.nn.tasks import BaseModel
 from ultralytics.utils.loss import v8DetectionLoss
 from ultralytics.utils.tal import TaskAlignedAssigner
 
-from seadet_ros.training.precision import mixed_precision, tune_for_cpu
+from seadet_ros.training.yolo import Detector
 
-BACKBONE = "mobilenetv3_large_100.ra_in1k"
-STRIDES = (4, 8, 16, 32)
-_BACKBONE_WIDTHS = (24, 40, 112, 160)
+BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+_STRIDES = (4, 8, 16, 32)
+_BACKBONE_WIDTHS = (32, 64, 96, 128)
 _NECK_WIDTHS = (32, 48, 96, 96)
 
 
 class Stem(nn.Module):
-    """The backbone down to stride 4. It stays frozen: its large maps are the dearest to train."""
+    """The backbone's first layer, with ImageNet's normalisation folded in. It stays frozen.
+
+    It works on whole numbers from 0 to 255, which bfloat16 holds exactly: a speck in haze is only
+    a few of them from its background.
+    """
 
     def __init__(self, backbone: nn.Module) -> None:
         super().__init__()
-        config = backbone.pretrained_cfg
-        self.register_buffer("mean", torch.tensor(config["mean"]).view(3, 1, 1))
-        self.register_buffer("spread", torch.tensor(config["std"]).view(3, 1, 1))
-        self.layers = nn.Sequential(
-            backbone.conv_stem, backbone.bn1, backbone.blocks[0], backbone.blocks[1][0]
+        mean, spread = (
+            255 * torch.tensor(backbone.pretrained_cfg[key]).view(3, 1, 1)
+            for key in ("mean", "std")
         )
+        self.conv = fuse_conv_bn_eval(backbone.conv_stem.eval(), backbone.bn1.eval())
+        self.conv.weight.data /= spread
+        self.conv.bias.data -= (self.conv.weight.data * mean).sum((1, 2, 3))
+        self.gain = 255
 
-    def forward(self, rgb: torch.Tensor) -> torch.Tensor:
-        normalised = (rgb - self.mean) / self.spread
-        return self.layers(normalised.contiguous(memory_format=torch.channels_last))
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        return self.conv(image if self.gain == 1 else image * self.gain).relu_()
 
 
 class Pyramid(nn.Module):
-    """The rest of the backbone, and the neck: one feature map for each of STRIDES."""
+    """The rest of the backbone, and the neck: one feature map for each stride."""
 
     def __init__(self, backbone: nn.Module) -> None:
         super().__init__()
-        blocks = backbone.blocks
-        self.stages = nn.ModuleList([blocks[1][1:], blocks[2], blocks[3:5], blocks[5]])
+        self.stages = nn.ModuleList(backbone.blocks[: len(_STRIDES)])
         self.lateral = nn.ModuleList(map(_conv, _BACKBONE_WIDTHS, _NECK_WIDTHS))
         self.down = nn.ModuleList(map(_conv, _NECK_WIDTHS[1:], _NECK_WIDTHS))
         self.blend = nn.ModuleList(
             nn.Sequential(DWConv(width, width, 3, act=False), _conv(width, width))
             if stride == 4
             else _conv(width, width, 3)
-            for stride, width in zip(STRIDES, _NECK_WIDTHS, strict=True)
+            for stride, width in zip(_STRIDES, _NECK_WIDTHS, strict=True)
         )
 
     def forward(self, features: torch.Tensor) -> list[torch.Tensor]:
@@ -85,44 +90,26 @@ class LenientAssigner(TaskAlignedAssigner):
         return super().iou_calculation(truth + margin, predicted + margin)
 
 
-class SeaDetector(DetectionModel):
+class SeaDetector(Detector):
     def __init__(self, classes: int, pretrained: bool) -> None:
         BaseModel.__init__(self)  # Ultralytics' YAML parser knows no timm backbone.
-        backbone = timm.create_model(BACKBONE, pretrained=pretrained)
+        backbone = timm.create_model(BACKBONE, pretrained=pretrained, drop_path_rate=0.08)
         head = Detect(classes, reg_max=1, ch=_NECK_WIDTHS)
         head.cv2 = nn.ModuleList(_branch(width, 4) for width in _NECK_WIDTHS)
         head.cv3 = nn.ModuleList(_branch(width, classes) for width in _NECK_WIDTHS)
-        head.stride = self.stride = torch.tensor(STRIDES, dtype=torch.float32)
+        head.stride = self.stride = torch.tensor(_STRIDES, dtype=torch.float32)
         head.bias_init()
         self.model = nn.Sequential(Stem(backbone), Pyramid(backbone), head)
+        for index, layer in enumerate(self.model):
+            layer.i, layer.f = index, -1
         self.yaml = {"nc": classes, "channels": 3}
-        tune_for_cpu(self)
+        self.save: list[int] = []
 
-    def _predict_once(self, images: torch.Tensor, *_: object, **__: object) -> object:
-        if not self.training:
-            return self.model(images)
-        with mixed_precision(images.device):
-            raw = self.model(images)
-        feats = [level.detach() for level in raw["feats"]]
-        return {"boxes": raw["boxes"].float(), "scores": raw["scores"].float(), "feats": feats}
+    def take_bytes(self) -> None:
+        stem = self.model[0]
+        stem.conv.weight.data, stem.gain = stem.conv.weight.data.flip(1), 1
 
     def init_criterion(self) -> v8DetectionLoss:
         loss = v8DetectionLoss(self)
-        loss.assigner = LenientAssigner(7, loss.nc, alpha=0.5, beta=4.0, stride=list(STRIDES))
+        loss.assigner = LenientAssigner(7, loss.nc, alpha=0.5, beta=4.0, stride=list(_STRIDES))
         return loss
-
-
-class Exported(nn.Module):
-    """8-bit BGR (1, H, W, 3) to (4 + classes, anchors): distances in strides, then logits.
-
-    Boxes are decoded outside the graph: bfloat16 cannot hold a 1080p frame's coordinates.
-    """
-
-    def __init__(self, detector: SeaDetector) -> None:
-        super().__init__()
-        self.stem, self.pyramid, self.head = detector.model
-
-    def forward(self, bgr: torch.Tensor) -> torch.Tensor:
-        rgb = bgr.permute(0, 3, 1, 2).float()[:, [2, 1, 0]] / 255
-        raw = self.head.forward_head(self.pyramid(self.stem(rgb)), **self.head.one2many)
-        return torch.cat([raw["boxes"], raw["scores"]], 1)[0]

@@ -1,17 +1,20 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from making import START, seascape
 
 from seadet_ros.camera.boxes import Frame, merge, overlaps
 from seadet_ros.camera.detector import CameraDetector, Cue, DetectorSettings
+from seadet_ros.camera.horizon import Horizon, find_horizons, horizon_of
 from seadet_ros.camera.lens import Lens, StampedLens
-from seadet_ros.camera.views import horizon_rows, plan_views
+from seadet_ros.camera.networks import OwnNetwork
+from seadet_ros.camera.views import View, close_views
+from seadet_ros.errors import InputError
 from seadet_ros.frames import OPTICAL, Pose, Transform
 from seadet_ros.pipeline import load_detector
 
-sides = st.integers(1, 3000)
+sides, rows = st.integers(1, 3000), st.floats(-500, 3500)
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +38,14 @@ def bright_square_finder(image):
 
 
 def square_detector():
-    return CameraDetector(
-        DetectorSettings(), {"classes": ["square"], "strides": [8]}, bright_square_finder
-    )
+    network = OwnNetwork(bright_square_finder, ["square"], [8])
+    return CameraDetector(DetectorSettings(), network)
+
+
+def plain_sea(left, right, width=1920, height=1080):
+    """Dark water under a lighter sky, with the horizon at these rows."""
+    depth = np.arange(height)[:, None] - np.linspace(left, right, width)
+    return (100 - 60 * depth.clip(0, 1))[..., None].repeat(3, 2).astype(np.uint8)
 
 
 @given(st.integers(100, 2000), st.integers(100, 1100), st.floats(0, 1), st.floats(0, 1))
@@ -49,28 +57,89 @@ def test_boxes_are_in_source_pixels_whatever_the_frames_size(width, height, acro
     assert box.corners == pytest.approx((x, y, x + 24, y + 24), abs=1)
 
 
-@given(sides, sides, st.none() | st.floats(-500, 3500), st.floats(0, 900), st.floats(0, 1))
-def test_views_lie_in_the_frame_and_one_sees_the_cue_in_full(width, height, top, span, share):
-    cue = np.array([width - 1, height - 1]) * share
-    views = plan_views(width, height, None if top is None else (top, top + span), cue)
-    assert views[0].region == (0, 0, width, height)
-    for x1, y1, x2, y2 in (view.region for view in views):
-        assert 0 <= x1 < x2 <= width
-        assert 0 <= y1 < y2 <= height
+@given(
+    sides,
+    sides,
+    st.lists(st.builds(Horizon, rows, rows, st.floats(0, 900)), max_size=2),
+    st.floats(0, 1),
+)
+def test_one_close_view_sees_the_cue_at_full_size(width, height, horizons, share):
+    x, y = cue = np.array([width - 1, height - 1]) * share
     assert any(
-        v.scale == 1 and (v.region[:2] <= cue).all() and (cue < v.region[2:]).all() for v in views
+        view.scale == 1 and x1 <= x < x2 and y1 <= y - view.slope * x < y2
+        for view in close_views(width, height, horizons, cue)
+        for x1, y1, x2, y2 in [view.region]
     )
+
+
+@given(sides, sides, st.integers(32, 700), st.integers(32, 700))
+def test_tiles_fit_the_model_and_leave_no_gap(width, height, across, down):
+    covered = np.zeros((height, width), bool)
+    for x1, y1, x2, y2 in (tile.region for tile in View((0, 0, width, height)).tiles(across, down)):
+        assert (x2 - x1, y2 - y1) == (min(across, width), min(down, height))
+        covered[y1:y2, x1:x2] = True
+    assert covered.all()
 
 
 @given(st.floats(-0.3, 0.3), st.floats(-0.1, 0.1), st.floats(-3, 3), st.floats(-0.25, 0.25))
-def test_the_horizon_lies_between_its_rows(roll, pitch, yaw, off_axis):
+def test_a_far_point_lies_on_the_horizon_that_the_attitude_gives(roll, pitch, yaw, off_axis):
     lens, camera = (
         Lens.of_view(1920, 1080, 0.7),
-        Pose.from_euler(roll=roll, pitch=pitch, yaw=yaw) @ OPTICAL,
+        Pose.from_euler((0, 0, 0), roll, pitch, yaw) @ OPTICAL,
     )
-    top, bottom = horizon_rows(lens, camera)
-    far = np.array([np.cos(yaw + off_axis), np.sin(yaw + off_axis), 0]) @ camera.rotation
-    assert top < lens.pixel(far)[1] < bottom < top + 700
+    x, y = lens.pixel(
+        np.array([np.cos(yaw + off_axis), np.sin(yaw + off_axis), 0]) @ camera.rotation
+    )
+    assert y == pytest.approx(np.interp(x, [0, 1920], horizon_of(lens, camera)[:2]))
+
+
+@settings(max_examples=15)
+@given(st.floats(-0.4, 0.4), st.floats(-0.03, 0.03))
+def test_the_horizon_is_found_in_a_rendered_picture_however_the_boat_rolls(roll, pitch):
+    pixels = seascape(640, 360, 0, 1000, roll, pitch)[0]
+    truth = horizon_of(
+        Lens(640, 360, (1000, 1000), (320, 180)), Pose.from_euler((0, 0, 3), roll, pitch) @ OPTICAL
+    )
+    assert find_horizons(pixels)[0][:2] == pytest.approx(truth[:2], abs=10)
+
+
+def test_fog_and_noise_have_no_horizon():
+    noise = np.random.default_rng(0).normal(120, 8, (360, 640, 3)).astype(np.uint8)
+    assert find_horizons(noise) == find_horizons(np.full_like(noise, 120)) == []
+
+
+@pytest.mark.parametrize(("left", "right"), [(400, 400), (200, 700), (900, 650), (-60, 300)])
+def test_a_speck_under_a_tilted_horizon_is_placed_exactly_at_the_cost_of_a_narrow_band(left, right):
+    pixels, top, shapes = plain_sea(left, right), round(left + (right - left) * 0.75) + 20, []
+    pixels[top : top + 3, 1438:1442] = 255
+
+    def finder(image):
+        shapes.append(image.shape[1:3])
+        return bright_square_finder(image)
+
+    network = OwnNetwork(finder, ["square"], [8])
+    best = CameraDetector(DetectorSettings(confidence=0.03), network).boxes_in(pixels)[0]
+    assert best.corners == pytest.approx((1438, top, 1442, top + 3), abs=1)
+    assert sorted(shapes) == [(128, 1920), (192, 320), (384, 640)]
+
+
+def test_a_wrong_attitude_does_not_hide_the_horizon_that_the_picture_shows():
+    pixels = plain_sea(300, 300)
+    pixels[320:332, 300:312] = 255
+    assert square_detector().boxes_in(pixels, Horizon(800, 800, 15))
+
+
+def test_the_confidence_chooses_among_boxes_and_moves_none(detector):
+    pixels = seascape()[0]
+    (box,) = detector.boxes_in(pixels)
+    assert load_detector(DetectorSettings(confidence=0.01)).boxes_in(pixels)[0] == box
+
+
+def test_the_class_filter_keeps_only_those_named_and_refuses_a_misspelling():
+    assert not load_detector(DetectorSettings(classes="buoy, floater")).boxes_in(seascape()[0])
+    assert load_detector(DetectorSettings(classes=["vessel"])).boxes_in(seascape()[0])
+    with pytest.raises(InputError, match="unknown class 'bouy'; did you mean 'buoy'"):
+        load_detector(DetectorSettings(classes="bouy"))
 
 
 def test_with_an_attitude_a_speck_off_the_horizon_is_found_only_when_cued():
@@ -84,11 +153,12 @@ def test_with_an_attitude_a_speck_off_the_horizon_is_found_only_when_cued():
     assert [box.corners for box in detector.detect(frame).boxes] == [(300, 900, 312, 912)]
 
 
-def test_merging_keeps_neighbours_and_drops_repeats_and_parts():
-    corners = np.array([[0.0, 0, 100, 40], [2, 0, 102, 40], [10, 5, 50, 35], [95, 0, 190, 40]])
-    kept, merged = merge(corners, np.array([0.8, 0.8, 0.5, 0.4]), 10)
-    assert kept.tolist() == [0, 3]
-    assert merged == pytest.approx(np.array([[1, 0, 101, 40], [95, 0, 190, 40]]))
+def test_merging_keeps_neighbours_and_passengers_and_drops_repeats_and_parts():
+    repeats = [[0, 0, 100, 40, 0.8, 0], [2, 0, 102, 40, 0.8, 0], [10, 5, 50, 35, 0.5, 0]]
+    others = [[60, 5, 80, 35, 0.45, 1], [95, 0, 190, 40, 0.4, 0]]
+    assert merge(np.array(repeats + others), 10) == pytest.approx(
+        np.array([[1, 0, 101, 40, 0.8, 0], *others])
+    )
 
 
 @pytest.mark.parametrize(

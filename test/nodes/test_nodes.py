@@ -79,10 +79,31 @@ def test_the_camera_node_boxes_compressed_and_raw_frames_and_survives_bad_ones(p
             "eye",
             ["vessel"],
         )
+        assert found.boxes[0].id == 1
         assert overlaps(np.array(found.boxes[0].corners), truth) > 0.5
     probe.until(lambda: probe.heard["camera/annotated"])
     counts = {entry.key: entry.value for entry in probe.status("camera_detector").values}
     assert counts["camera/image_raw/compressed skipped"] == "1"
+    assert counts["model"].startswith("mobilenet runs on ")
+
+
+def test_a_camera_too_fast_for_the_model_builds_no_lag_in_frames_or_transforms(probe):
+    probe.listen("camera/detections")
+    probe.start("camera_detector", camera_model="yolov8_std", camera_threads=1, classes=["buoy"])
+    probe.advertise("camera/image_raw", "/tf")
+    pixels, heard = seascape()[0], probe.heard["camera/detections"]
+    for step in range(150):
+        for part in range(3):
+            probe.send(Transform(START + 3 * step + part, "odom", "eye", Pose()))
+        probe.send(Frame(START + step, "eye", pixels))
+        probe.wait(0.01)
+    served = len(heard)
+    probe.until(lambda: heard and stamp_of(heard[-1]) == START + 149)
+    assert served < 100, "the model must be the slower for this to show anything"
+    assert len(heard) <= served + 3
+    probe.wait(1.2)
+    counts = {entry.key: entry.value for entry in probe.status("camera_detector").values}
+    assert counts["/tf received"] == "450"
 
 
 def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe):

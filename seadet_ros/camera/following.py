@@ -1,0 +1,97 @@
+"""Gives a box the id that it had in the frames before."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from seadet_ros.assignment import assign
+from seadet_ros.camera.boxes import Box, Frame
+from seadet_ros.frames import SECOND_NS, jumped_back
+
+_MEMORY_NS = 2 * SECOND_NS
+_MOST_REMEMBERED = 1000
+_REACH = 0.08
+"""Of the frame's width: how far a box may lie, beyond its own size, from where it is expected."""
+
+
+@dataclass
+class _Followed:
+    box: Box
+    seen_ns: int
+    centre: np.ndarray
+    size: float
+    velocity: np.ndarray
+    """In pixels a second."""
+
+
+class _Earlier(NamedTuple):
+    stamp_ns: int
+    shape: tuple[int, ...]
+    projection: np.ndarray | None
+
+
+class Follower:
+    """Ids count from 1, and again when time jumps back, so that every pass of a bag is alike."""
+
+    def __init__(self) -> None:
+        self._followed: list[_Followed] = []
+        self._ids = count(1)
+        self._earlier = _Earlier(0, (), None)
+
+    def number(self, frame: Frame, boxes: list[Box], projection: np.ndarray | None) -> list[Box]:
+        """`projection` (3, 3) maps directions in the fixed frame to pixels, where that is known."""
+        self._carry_forward(_Earlier(frame.stamp_ns, frame.pixels.shape, projection))
+        corners = np.reshape([box.corners for box in boxes], (-1, 2, 2))
+        centres, sizes = corners.mean(axis=1), (corners[:, 1] - corners[:, 0]).max(axis=1)
+        costs = self._costs(boxes, centres, sizes, _REACH * frame.pixels.shape[1])
+        matches = {column: self._followed[row] for row, column in assign(costs)}
+        numbered = []
+        for index, (box, centre, size) in enumerate(zip(boxes, centres, sizes, strict=True)):
+            if (old := matches.get(index)) is None:
+                box = replace(box, id=next(self._ids))
+                self._followed.append(_Followed(box, frame.stamp_ns, centre, size, np.zeros(2)))
+            else:
+                box = replace(box, id=old.box.id)
+                seconds = max((frame.stamp_ns - old.seen_ns) / SECOND_NS, 0.02)
+                old.velocity = old.velocity + 0.3 * (centre - old.centre) / seconds
+                old.box, old.seen_ns, old.centre, old.size = box, frame.stamp_ns, centre, size
+            numbered.append(box)
+        return numbered
+
+    def _carry_forward(self, now: _Earlier) -> None:
+        """Move each box by its own velocity, and by the camera's turn and zoom."""
+        earlier, self._earlier = self._earlier, now
+        if jumped_back(now.stamp_ns, earlier.stamp_ns):
+            self._followed, self._ids = [], count(1)
+        recent = [each for each in self._followed if now.stamp_ns - each.seen_ns <= _MEMORY_NS]
+        self._followed = recent[-_MOST_REMEMBERED:] if now.shape == earlier.shape else []
+        turn = np.eye(3)
+        if now.projection is not None and earlier.projection is not None:
+            turn = now.projection @ np.linalg.inv(earlier.projection)
+        zoom, seconds = np.linalg.det(turn) ** 0.5, (now.stamp_ns - earlier.stamp_ns) / SECOND_NS
+        for each in self._followed:
+            moved = turn @ (*(each.centre + each.velocity * seconds), 1)
+            each.centre = moved[:2] / max(moved[2], 1e-6)
+            each.size, each.velocity = each.size * zoom, each.velocity * zoom
+
+    def _costs(
+        self, boxes: list[Box], centres: np.ndarray, sizes: np.ndarray, reach_px: float
+    ) -> np.ndarray:
+        """(followed, boxes). The cheapest pairing of squared distances is proof against a jolt."""
+        followed = self._followed
+        expected = np.reshape([each.centre for each in followed], (-1, 1, 2))
+        former = np.reshape([each.size for each in followed], (-1, 1))
+        unseen_ns = np.reshape(
+            [self._earlier.stamp_ns - each.seen_ns for each in followed], (-1, 1)
+        )
+        names = np.array([each.box.name for each in followed], str)[:, None]
+        distances, growth = (
+            np.linalg.norm(centres - expected, axis=2),
+            np.abs(np.log(sizes / former)),
+        )
+        costs = (distances / reach_px) ** 2 + 0.1 * (
+            growth + unseen_ns / _MEMORY_NS + (names != np.array([box.name for box in boxes], str))
+        )
+        return np.where((distances < reach_px + former) & (growth < np.log(3)), costs, np.inf)

@@ -1,0 +1,105 @@
+"""A picture through a network to candidates (n, 6): its corners in that picture, score and class."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.special import expit, logit
+
+from seadet_ros.camera.views import STRIDE
+
+_MOST_CANDIDATES = 3000
+_PADDING = (114, 114, 114)
+_NMS_OVERLAP = 0.7
+
+
+@dataclass(frozen=True)
+class OwnNetwork:
+    """As `seadet camera train` exports it: bytes of any size in, distances and logits out."""
+
+    run: Callable[[np.ndarray], np.ndarray]
+    names: Sequence[str]
+    strides: Sequence[int]
+    whole_px: int | None = None
+    """The size of the whole photos that it was trained on. None if it was trained on crops."""
+    fixed_size = None
+
+    def candidates(self, image: np.ndarray, least_score: float) -> np.ndarray:
+        below, right = (-side % STRIDE for side in image.shape[:2])
+        if below or right:
+            image = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE)
+        output = self.run(image[None])
+        anchors, logits, kinds = _best(output[4:], logit(least_score))
+        strides = np.array(self.strides)
+        corners = decode_boxes(output[:4, anchors].T, anchors, image.shape, strides)
+        return np.c_[corners, expit(logits), kinds]
+
+
+@dataclass(frozen=True)
+class UltralyticsNetwork:
+    """As Ultralytics exports it. Pictures are padded and boxes thinned as its `predict` does."""
+
+    run: Callable[[np.ndarray], np.ndarray]
+    names: Sequence[str]
+    whole_px: int
+    shape: Sequence[int]
+    """Of its input: batch, channels, height and width. 0 where any length will do."""
+    dtype: np.dtype
+    stride: int
+    thinned: bool
+    """Whether the graph gives finished boxes, by NMS or by a head that needs none."""
+
+    @property
+    def fixed_size(self) -> tuple[int, int] | None:
+        """The width and height of its input, if no other will do."""
+        return (self.shape[3], self.shape[2]) if all(self.shape[2:]) else None
+
+    def candidates(self, image: np.ndarray, least_score: float) -> np.ndarray:
+        below, right = (
+            fixed - side if fixed else -side % self.stride
+            for fixed, side in zip(self.shape[2:], image.shape, strict=False)
+        )
+        top, left = below // 2, right // 2
+        margins = (top, below - top, left, right - left)
+        image = cv2.copyMakeBorder(image, *margins, cv2.BORDER_CONSTANT, value=_PADDING)
+        if self.shape[1] == 1:
+            image = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+        batch = np.empty((self.shape[0] or 1, self.shape[1], *image.shape[:2]), self.dtype)
+        np.multiply(cv2.split(image)[::-1], np.float32(1 / 255), out=batch)
+        output = self.run(batch)[0].astype(np.float32, copy=False)
+        found = output[output[:, 4] >= least_score] if self.thinned else _thin(output, least_score)
+        return found - (left, top, left, top, 0, 0)
+
+
+Network = OwnNetwork | UltralyticsNetwork
+
+
+def decode_boxes(
+    distances: np.ndarray, anchors: np.ndarray, shape: tuple[int, ...], strides: np.ndarray
+) -> np.ndarray:
+    """Corners, from distances to the left, top, right and bottom. Anchors count level by level."""
+    columns = shape[1] // strides
+    starts = np.r_[0, np.cumsum(shape[0] // strides * columns)]
+    level = np.searchsorted(starts, anchors, side="right") - 1
+    row, column = np.divmod(anchors - starts[level], columns[level])
+    centres = np.c_[column, row, column, row] + 0.5
+    return (centres + distances * (-1, -1, 1, 1)) * strides[level, None]
+
+
+def _best(scores: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From (classes, anchors): the anchors that reach `least`, their scores and their classes."""
+    best = scores.max(axis=0)
+    anchors = np.flatnonzero(best >= least)
+    anchors = anchors[np.argsort(-best[anchors], kind="stable")[:_MOST_CANDIDATES]]
+    return anchors, best[anchors], scores[:, anchors].argmax(axis=0)
+
+
+def _thin(output: np.ndarray, least_score: float) -> np.ndarray:
+    """Non-maximum suppression, class by class, of centres, sizes and scores (4 + classes, anchors)."""
+    anchors, scores, kinds = _best(output[4:], least_score)
+    centres, sizes = np.split(output[:4, anchors].T.astype(float), 2, axis=1)
+    low = centres - sizes / 2
+    apart = np.c_[low + 1e5 * kinds[:, None], sizes]
+    kept = np.ravel(cv2.dnn.NMSBoxes(apart, scores, 0, _NMS_OVERLAP)).astype(int)
+    return np.c_[low, low + sizes, scores, kinds][kept]

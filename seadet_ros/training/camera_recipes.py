@@ -1,0 +1,76 @@
+"""Which camera network to train, and how. This module needs no torch."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+BATCH = 16
+PAPER_PX = 640
+
+
+class Network(str, Enum):
+    mobilenet = "mobilenet"
+    yolov8_std = "yolov8_std"
+    yolov8n = "yolov8n"
+
+
+class Method(str, Enum):
+    """`paper` trains on whole photos at 640 px. `crops` learns far more in an hour of a CPU."""
+
+    crops = "crops"
+    paper = "paper"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: Network
+    method: Method
+    epochs: int
+    crops: int = 6400
+    """To an epoch."""
+    pretrained: bool = True
+
+    @classmethod
+    def usual(
+        cls,
+        network: Network,
+        method: Method | None,
+        epochs: int | None,
+        crops: int,
+        pretrained: bool,
+    ) -> "Recipe":
+        """What is None follows from the network."""
+        method = method or (Method.crops if network is Network.mobilenet else Method.paper)
+        epochs = epochs or (100 if method is Method.paper else 44)
+        return cls(network, method, epochs, crops, pretrained)
+
+    @property
+    def size_px(self) -> int:
+        if self.method is Method.paper:
+            return PAPER_PX
+        return 256 if self.network is Network.mobilenet else 320
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """In the names of Ultralytics' trainer."""
+        shared = {"epochs": self.epochs, "imgsz": self.size_px, "batch": BATCH}
+        frozen = {"freeze": 1} if self.network is Network.mobilenet else {}
+        if self.method is Method.paper:
+            descent = {"optimizer": "SGD", "lr0": 0.01, "momentum": 0.937, "weight_decay": 0.0005}
+            return shared | frozen | descent | {"mosaic": 1.0, "fliplr": 0.0, "flipud": 0.0}
+        return {
+            **shared,
+            **frozen,
+            "nbs": BATCH,
+            "optimizer": "AdamW",
+            "lr0": 7e-4 if self.network is Network.mobilenet else 1.5e-3,
+            "lrf": 0.02,
+            "cos_lr": True,
+            "momentum": 0.9,
+            "weight_decay": 0.03,
+            "warmup_epochs": 1,
+            "warmup_bias_lr": 0.0,
+            "cls": 1.0,
+            "conf": 0.02,
+            "close_mosaic": 0,
+        }
