@@ -3,7 +3,7 @@ BIN := .venv/bin
 # A domain of the demo's own, so that it meets no other ROS system on this machine.
 DEMO_DOMAIN ?= 87
 
-.PHONY: demo test bench reference
+.PHONY: demo test bench trials reference
 
 demo: .venv/demo.ready
 	ROS_DOMAIN_ID=$(DEMO_DOMAIN) $(BIN)/seadet run --sim buoy_500m -o results/demo --replace
@@ -13,17 +13,21 @@ test: .venv/test.ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -q -rs
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -rs -n 2 --dist loadfile
 
-bench: .venv/test.ready
+bench: .venv/bench.ready
 	$(BIN)/python -m benchmarks
+
+trials: .venv/demo.ready
+	$(BIN)/python -m benchmarks.trials results/trials 20
 
 reference: .venv/demo.ready
 	$(BIN)/python docs/write_reference.py > docs/reference.md
 
 .venv/demo.ready: EXTRAS := standalone
 .venv/test.ready: EXTRAS := standalone,gadf,train,test
-.venv/demo.ready .venv/test.ready: setup.py requirements.txt | $(BIN)/pip
+.venv/bench.ready: EXTRAS := standalone,gadf,train,bench
+.venv/demo.ready .venv/test.ready .venv/bench.ready: setup.py requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-compile --editable '.[$(EXTRAS)]'
 	$(BIN)/python -c 'import seadet_ros.nodes'
 	touch $@

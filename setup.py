@@ -60,8 +60,10 @@ setup(
             "ultralytics-opencv-headless>=8.4.190,<8.5",
             "onnxslim",
         ],
+        "bench": ["stonesoup"],
         "test": [
             "pytest",
+            "pytest-xdist",
             "hypothesis",
             "ruff",
             "mypy",

@@ -1,6 +1,9 @@
-"""`make bench`: speed, beside the peers in the same run. Run it on idle cores."""
+"""`make bench`: speed, beside the peers in the same run, and a few trials. Run it on idle cores."""
 
-from benchmarks import camera_speed, radar_speed
+from benchmarks import camera_speed, cueing_speed, radar_speed, trials
 
-radar_speed.main()
-camera_speed.main()
+if __name__ == "__main__":
+    radar_speed.main()
+    camera_speed.main()
+    cueing_speed.main()
+    trials.main("results/trials", 3)

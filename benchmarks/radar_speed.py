@@ -1,6 +1,5 @@
 """Pulses in to detections out, against pyts with MobileViT in eager torch. Two threads each."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import print_table, seconds
-from seadet_ros.parameters import Parameters
+from benchmarks.live import live
 from seadet_ros.pipeline import load_classifier, load_encoder
 from seadet_ros.radar.classifier import ClassifierSettings
 from seadet_ros.radar.encoder import EncoderSettings
@@ -86,45 +85,22 @@ def command_ms(cells, duration_s, folder):
 
 def live_nodes():
     """Plays pulses to the two nodes in real time. Returns their delay a cell, and how they coped."""
-    from seadet_ros.system import THIS_MACHINE_ONLY, plan
-
-    os.environ.update(plan(Parameters()).environment, **THIS_MACHINE_ONLY, ROS_DOMAIN_ID="88")
-    from seadet_ros.nodes.stage import StageNode, running
-    from seadet_ros.nodes.supervisor import start_node
-
     blocks, sent_at, delays_s = list(sea(LIVE_CELLS, LIVE_S).blocks()), {}, []
-    processes = [start_node(name, []) for name in ("clutter_encoder", "radar_classifier")]
-
-    def cpu_s():
-        ticks = (Path(f"/proc/{p.pid}/stat").read_text().split()[13:15] for p in processes)
-        return sum(int(tick) for pair in ticks for tick in pair) / os.sysconf("SC_CLK_TCK")
-
-    def spin(until):
-        while time.monotonic() < until:
-            executor.spin_once(timeout_sec=0.005)
-
-    with running(lambda: StageNode("bench")) as (node, executor):
-        node.advertise("radar/iq", "radar/beam")
+    with live("clutter_encoder", "radar_classifier") as bench:
+        bench.node.advertise("radar/iq", "radar/beam")
         # A window is completed by the block that starts a second after it.
-        node.listen(
+        bench.node.listen(
             lambda found: delays_s.append(time.monotonic() - sent_at[found.stamp_ns + 10**9]),
             "radar/detections",
         )
-        spin(time.monotonic() + 6)
-        began, before_s = time.monotonic(), cpu_s()
+        bench.spin(time.monotonic() + 6)
+        began, before_s = time.monotonic(), bench.cpu_s()
         for index, block in enumerate(blocks):
-            spin(began + index / 10)
+            bench.spin(began + index / 10)
             sent_at[block.beam.stamp_ns] = time.monotonic()
-            node.send(block)
-        spin(time.monotonic() + 1)
-    used_s = cpu_s() - before_s
-    peaks_mb = [
-        int(Path(f"/proc/{p.pid}/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
-        for p in processes
-    ]
-    for process in processes:
-        process.terminate()
-        process.wait()
+            bench.node.send(block)
+        bench.spin(time.monotonic() + 1)
+        used_s, peaks_mb = bench.cpu_s() - before_s, bench.peaks_mb()
     line = (
         f"Live nodes, {LIVE_CELLS} cells: {len(delays_s)} of {2 * LIVE_S - 2} windows, "
         f"{1e3 * np.percentile(delays_s, 95):.0f} ms after the last pulse at p95, "
@@ -143,7 +119,7 @@ def main():
             ("doppler", "command", n, command_ms(n, s, Path(scratch)))
             for n, s in ((14, 131), (1024, 40))
         ]
-    node_ms, live = live_nodes()
+    node_ms, summary = live_nodes()
     ours += [
         ("doppler", "nodes", LIVE_CELLS, node_ms),
         ("gadf_rp", "Python", 14, python_ms("gadf_rp", 14, 4)),
@@ -157,7 +133,7 @@ def main():
     print_table(
         "Radar", columns, [("pyts and eager torch", "Python", "1 or 14", f"{peer:.3f}", 1), *rows]
     )
-    print(f"\n{live}")
+    print(f"\n{summary}")
 
 
 if __name__ == "__main__":

@@ -25,6 +25,12 @@ def wrap(angle_rad: Angle) -> Angle:
     return (angle_rad + np.pi) % (2 * np.pi) - np.pi
 
 
+def in_arc(angles_deg: np.ndarray, start_deg: float, end_deg: float) -> np.ndarray:
+    """Whether each lies in the arc that runs upwards from start to end, through 360 if need be."""
+    width_deg = 360 if end_deg - start_deg >= 360 else (end_deg - start_deg) % 360
+    return (angles_deg - start_deg) % 360 < width_deg
+
+
 def jumped_back(stamp_ns: int, latest_ns: int) -> bool:
     """Whether time itself went back, as when a bag loops, rather than one message coming late."""
     return stamp_ns < latest_ns - 2 * SECOND_NS
@@ -108,6 +114,14 @@ class Frames:
             history.clear()
         insort(history, transform, key=_stamp)
         del history[: bisect_left(history, history[-1].stamp_ns - self._KEEP_NS, key=_stamp)]
+
+    def span_ns(self, parent: str, child: str) -> tuple[int, int] | None:
+        """The first and last times that every moving link between two frames covers."""
+        between = set(self._ancestry(child)) ^ set(self._ancestry(parent))
+        moving = [h for name in between if (h := self._links.get(name)) and not h[0].static]
+        if not moving:
+            return None
+        return max(h[0].stamp_ns for h in moving), min(h[-1].stamp_ns for h in moving)
 
     def joined(self, parent: str, child: str) -> bool:
         return self._ancestry(parent)[-1] == self._ancestry(child)[-1]

@@ -55,18 +55,16 @@ class Pipeline:
         self.cueing = Cueing(parameters.of(CueingSettings))
         self._decided_ns = 0
 
-    def feed(self, reading: object) -> Iterator[object]:
+    def detect(self, reading: object) -> Iterator[object]:
         """What the detectors find in a sensor's reading."""
         match reading:
             case PulseBlock():
                 for tiles in self.encoder.encode(reading):
                     verdict = self.classifier.classify(tiles)
                     yield verdict.peaks
-                    self.cueing.add(verdict.plots)
+                    yield verdict.plots
             case Frame():
-                boxes = self.detector.detect(reading)
-                yield boxes
-                self.cueing.add(boxes)
+                yield self.detector.detect(reading)
             case Transform():
                 self.detector.frames.add(reading)
                 if reading.static:
@@ -75,6 +73,13 @@ class Pipeline:
                 self.encoder.motion.add(reading)
             case StampedLens():
                 self.detector.lenses.add(reading)
+
+    def feed(self, reading: object) -> Iterator[object]:
+        """The same, with cueing told of both the reading and what was found."""
+        for found in self.detect(reading):
+            yield found
+            if isinstance(found, CueingInput):
+                self.cueing.add(found)
         if isinstance(reading, CueingInput):
             self.cueing.add(reading)
 
@@ -85,5 +90,5 @@ class Pipeline:
             >= 0.99 * SECOND_NS / self.cueing.settings.command_rate_hz
         ):
             self._decided_ns = now_ns
-            tracks, command, self.detector.cue = self.cueing.decide(now_ns)
+            command, self.detector.cue, tracks = self.cueing.decide(now_ns)
             yield from filter(None, (tracks, command))

@@ -111,8 +111,9 @@ class Results:
         earth, offset = self._navigation.earth, (track.position - self._boat)[:2]
         range_m, bearing_deg = np.hypot(*offset), earth.bearing_deg(offset)
         if track.id not in self._names:
+            about = "" if track.ranged else "a guessed "
             self._say(
-                f"{time_s:6.1f} s  found      track {track.id} at {range_m:.0f} m, "
+                f"{time_s:6.1f} s  found      track {track.id} at {about}{range_m:.0f} m, "
                 f"bearing {bearing_deg:05.1f}°"
             )
         if track.name != self._names.get(track.id, UNKNOWN):
@@ -124,7 +125,9 @@ class Results:
             for value in (*track.position[:2], range_m, bearing_deg, speed_mps, course_deg)
         )
         place = [f"{degrees:.7f}" for degrees in earth.locate(track.position) or ()] or ["", ""]
-        return [f"{time_s:.3f}", track.id, tables.as_text(track.name), *figures, *place]
+        error_m = np.sqrt(track.covariance[:2, :2].trace())
+        risk = ["" if np.isnan(v) else f"{v:.1f}" for v in (track.cpa_m, track.tcpa_s, error_m)]
+        return [f"{time_s:.3f}", track.id, tables.as_text(track.name), *figures, *place, *risk]
 
     def _add_command(self, command: PodCommand) -> None:
         time_s, (pan, tilt) = (

@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import math
 import typing
 from array import array
 from collections.abc import Collection, Mapping
@@ -88,6 +89,13 @@ def _as_type(kind: Any, value: Any, name: str) -> Any:
         except (TypeError, ValueError, OverflowError):
             pass
     raise InputError(f"{name} must be {_KINDS[kind]}, not {value!r:.40}")
+
+
+def grouped(values: tuple[float, ...], size: int, name: str) -> list[tuple[float, ...]]:
+    """ROS has no lists of lists, so a list of arcs or zones is written flat."""
+    if len(values) % size or not all(map(math.isfinite, values)):
+        raise InputError(f"{name} must hold finite numbers, {size} at a time, not {list(values)}")
+    return [values[start : start + size] for start in range(0, len(values), size)]
 
 
 def allowed_values(field: dataclasses.Field[Any]) -> str:

@@ -1,5 +1,6 @@
 """Whole trials with no ROS: a bag replayed, or a scenario run in closed loop."""
 
+import re
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -45,18 +46,28 @@ def replay(
 def simulate(
     parameters: Parameters, folder: Path, say: Say, on_progress: OnProgress
 ) -> dict[str, Any]:
-    """Also writes the sensors' readings and the ground truth to `folder`/bag. Returns the summary."""
-    settings, pipeline = parameters.of(SimulatorSettings), Pipeline(parameters)
+    """Also writes the sensors' readings, the commands and the ground truth to `folder`/bag."""
+    with create_bag(folder / "bag") as bag:
+        return close_the_loop(Pipeline(parameters), parameters, folder, say, on_progress, bag.write)
+
+
+def close_the_loop(
+    pipeline: Pipeline,
+    parameters: Parameters,
+    folder: Path,
+    say: Say = lambda _: None,
+    on_progress: OnProgress = lambda *_: None,
+    record: Callable[[int, object], None] = lambda *_: None,
+) -> dict[str, Any]:
+    settings = parameters.of(SimulatorSettings)
     world = World(load_scenario(settings.scenario, settings.duration_s), settings.seed)
-    with (
-        open_results(folder, EPOCH_NS, parameters.of(CueingSettings), say) as results,
-        create_bag(folder / "bag") as bag,
-    ):
+    with open_results(folder, EPOCH_NS, parameters.of(CueingSettings), say) as results:
         for step, (now_ns, readings) in enumerate(world, 1):
             for reading in readings:
-                bag.write(now_ns, reading)
+                record(now_ns, reading)
             _feed(pipeline, readings, now_ns, results)
             if command := _decide(pipeline, now_ns, results):
+                record(now_ns, command)
                 world.gimbal.point(*command.joints.positions_rad.values())
                 world.gimbal.zoom(command.zoom)
             on_progress(step, world.steps)
@@ -77,5 +88,7 @@ def _decide(pipeline: Pipeline, now_ns: int, results: Results) -> PodCommand | N
     for output in decided:
         results.add(output, now_ns)
         if isinstance(output, Tracks) and output.tracks and pipeline.cueing.holding:
-            results.skipped["pod/command: no pose for the pod"] += 1
+            results.skipped[
+                "pod/command: " + re.sub(r"[\d.]+ s ", "", pipeline.cueing.holding)
+            ] += 1
     return next((output for output in decided if isinstance(output, PodCommand)), None)

@@ -22,12 +22,20 @@ from seadet_ros.settings import refuse_unknown, setting
 _MOST_BOXES = 300
 _POSE_HOLD_S = 0.1
 _SPECK_PX = 20
+_CUED_RAD = np.radians(3)
 
 
 @dataclass(frozen=True)
 class DetectorSettings(FixedFrameSettings):
     camera_model: str = setting("mobilenet", "A shipped model, an ONNX file or a .pt file.")
     confidence: float = setting(0.4, "The lowest score of a box.", "", (0.001, 1), live=True)
+    cued_confidence: float = setting(
+        0.2,
+        "The same, within 3 degrees of where radar has the pod look.",
+        "",
+        (0.001, 1),
+        live=True,
+    )
     classes: tuple[str, ...] = setting((), "The classes to report. Empty for all.", live=True)
     views: str = setting(
         "auto",
@@ -52,9 +60,15 @@ class Cue:
     position: np.ndarray
 
 
+class CuedSpot(NamedTuple):
+    pixel: np.ndarray
+    reach_px: float
+    """How far from it a weak box counts."""
+
+
 class _Hints(NamedTuple):
     horizon: Horizon | None = None
-    cue: np.ndarray | None = None
+    cue: CuedSpot | None = None
     projection: np.ndarray | None = None
 
 
@@ -87,20 +101,29 @@ class CameraDetector:
         return Boxes(frame.stamp_ns, frame.frame, boxes)
 
     def boxes_in(
-        self, pixels: np.ndarray, horizon: Horizon | None = None, cue: np.ndarray | None = None
+        self, pixels: np.ndarray, horizon: Horizon | None = None, cue: CuedSpot | None = None
     ) -> list[Box]:
         """Best first."""
-        network = self.network
-        if self.settings.all_views(network.whole_px):
-            found = merge(self._all_views(pixels, horizon, cue), _MOST_BOXES)
+        network, settings = self.network, self.settings
+        weakest = min(settings.confidence, settings.cued_confidence) if cue else settings.confidence
+        # Weaker candidates still vote, so that no box moves as the confidence is changed.
+        self._least_score = weakest / 2
+        if settings.all_views(network.whole_px):
+            found = merge(self._all_views(pixels, horizon, cue.pixel if cue else None), _MOST_BOXES)
         else:
             found = self._look(network, *self._whole(pixels), pixels)
             if isinstance(network, OwnNetwork):
                 found = merge(found, _MOST_BOXES)
-        return [
+        boxes = [
             Box(network.names[int(kind)], score, tuple(corners))
             for *corners, score, kind in found[:_MOST_BOXES].tolist()
-            if score >= self.settings.confidence
+            if score >= weakest
+        ]
+        return [
+            box
+            for box in boxes
+            if box.score >= settings.confidence
+            or (cue and np.hypot(*box.centre - cue.pixel) < cue.reach_px)
         ]
 
     def _all_views(
@@ -145,8 +168,7 @@ class CameraDetector:
     def _look(
         self, network: Network, image: np.ndarray, view: View, pixels: np.ndarray
     ) -> np.ndarray:
-        # Candidates under the confidence still vote, so that no box moves as that is changed.
-        found = network.candidates(image, self.settings.confidence / 2)
+        found = network.candidates(image, self._least_score)
         return view.place(found[self._wanted[found[:, 5].astype(int)]], image.shape, pixels.shape)
 
     def _hints(self, frame: Frame) -> _Hints:
@@ -157,8 +179,9 @@ class CameraDetector:
                 hints = _Hints(horizon_of(lens, camera), None, lens.matrix @ camera.rotation.T)
                 if cue and abs(cue.stamp_ns - frame.stamp_ns) < SECOND_NS:
                     pose = self.frames.pose(frame.frame, cue.frame, frame.stamp_ns)
-                    if lens.sees(point := pose.apply(cue.position)):
-                        hints = hints._replace(cue=lens.pixel(point))
+                    point = pose.apply(cue.position)
+                    if lens.sees(point) and (pixel := lens.pixel(point)) is not None:
+                        hints = hints._replace(cue=CuedSpot(pixel, lens.focal_px[0] * _CUED_RAD))
         return hints
 
 

@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (trials.run, trials.replay, trials.simulate, trials.convert):
+for command in (trials.run, trials.replay, trials.simulate, trials.convert, trials.align):
     app.command()(command)
 app.add_typer(radar.app, name="radar")
 app.add_typer(camera.app, name="camera")

@@ -1,4 +1,4 @@
-"""Commands on whole trials: run, replay, simulate and convert."""
+"""Commands on whole trials: run, replay, simulate, convert and align."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -143,6 +143,20 @@ def convert(
     with progress("Converting") as tell:
         convert(files, bag, capture, fps, tell)
     say(f"Wrote {bag}")
+
+
+def align(bag: Path, params_file: ParamsFile = None, overrides: Overrides = None) -> None:
+    """Estimate the offsets between radar and pod from a bag, and print them as parameters."""
+    from seadet_ros.cueing.cueing import CueingSettings
+    from seadet_ros.evaluation.alignment import as_parameters, fit_alignment
+    from seadet_ros.evaluation.survey import survey_bag
+    from seadet_ros.recordings.bags import open_bag
+
+    parameters = _parameters(params_file, overrides)
+    with open_bag(bag, with_commands=True) as opened, progress("Reading") as tell:
+        parameters.assume(opened.parameters)
+        survey = survey_bag(opened, parameters, tell)
+    say(as_parameters(fit_alignment(survey, parameters.of(CueingSettings).slew_deg_per_s)))
 
 
 def _parameters(file: Path | None, overrides: list[str] | None, **options: Any) -> "Parameters":

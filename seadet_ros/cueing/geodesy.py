@@ -1,5 +1,6 @@
 """Ties the fixed frame to the Earth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,11 +46,14 @@ class Georeference:
 
     def locate(self, position: np.ndarray) -> tuple[float, float] | None:
         """Latitude and longitude, once there has been a fix."""
-        if self._anchor is None:
-            return None
+        return self.locate_all(position[None, :2])[0]
+
+    def locate_all(self, positions: np.ndarray) -> Sequence[tuple[float, float] | None]:
+        if self._anchor is None or not len(positions):
+            return [None] * len(positions)
         fix, origin = self._anchor
-        offset = position[:2] - origin
-        latitude, longitude, _ = pymap3d.aer2geodetic(
-            self.bearing_deg(offset), 0, np.hypot(*offset), fix.latitude_deg, fix.longitude_deg, 0
+        turned = (positions - origin) @ (1, 1j) * np.exp(1j * self._turn_rad)
+        latitudes, longitudes, _ = pymap3d.enu2geodetic(
+            turned.real, turned.imag, 0 * turned.real, fix.latitude_deg, fix.longitude_deg, 0
         )
-        return float(latitude), float(longitude)
+        return list(zip(np.ravel(latitudes).tolist(), np.ravel(longitudes).tolist(), strict=True))

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
+
 from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
 from seadet_ros.frames import (
     SECOND_NS,
@@ -49,12 +51,38 @@ class Navigation:
         return self.frames.pose(self.settings.fixed_frame, frame, stamp_ns)
 
     def boat(self, now_ns: int, ahead_s: float = 0.0) -> Pose:
-        """Where the boat will be, if its velocities are known; else where it is."""
+        """Where the boat will be: by its velocities, or else by how it has just moved."""
         base, motion = self.settings.base_frame, self._motion
         if motion and motion.base_frame == base and abs(now_ns - motion.stamp_ns) < SECOND_NS / 2:
             ahead_s += (now_ns - motion.stamp_ns) / SECOND_NS
             return motion.carry(self.pose(base, motion.stamp_ns), ahead_s)
-        return self.pose(base, now_ns)
+        pose = self.pose(base, now_ns)
+        if not ahead_s or (moved := self._lately(now_ns, SECOND_NS // 5)) is None:
+            return pose
+        before, after, seconds, since_s = moved
+        return before.towards(after, 1 + (since_s + ahead_s) / seconds)
+
+    def velocity_mps(self, now_ns: int) -> np.ndarray:
+        """x and y, over the last few seconds, which evens out the waves."""
+        if (moved := self._lately(now_ns, 4 * SECOND_NS)) is None:
+            return np.zeros(2)
+        before, after, seconds, _ = moved
+        return (after.position - before.position)[:2] / seconds
+
+    def sea_level_m(self, stamp_ns: int) -> float:
+        return self.pose(self.settings.base_frame, stamp_ns).position[2] + self.settings.waterline_m
+
+    def _lately(self, now_ns: int, over_ns: int) -> tuple[Pose, Pose, float, float] | None:
+        """Two poses of the boat, the seconds between them, and the seconds since the later."""
+        base = self.settings.base_frame
+        if span := self.frames.span_ns(self.settings.fixed_frame, base):
+            last_ns = min(span[1], now_ns)
+            first_ns = max(span[0], last_ns - over_ns)
+            if last_ns - first_ns > over_ns / 10:
+                with suppress(MissingTransformError):
+                    poses = self.pose(base, first_ns), self.pose(base, last_ns)
+                    return *poses, (last_ns - first_ns) / SECOND_NS, (now_ns - last_ns) / SECOND_NS
+        return None
 
     def _sensor(self, frame: str, stamp_ns: int) -> Pose:
         """An antenna that TF does not place is taken to be at the boat's origin."""

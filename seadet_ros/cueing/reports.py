@@ -20,6 +20,11 @@ class TrackReport:
     size_m: float
     location_deg: tuple[float, float] | None = None
     """Latitude and longitude."""
+    cpa_m: float = np.nan
+    tcpa_s: float = np.nan
+    """How near it will come, and how soon. NaN where that is unknown."""
+    ranged: bool = True
+    """False while only the camera has seen it, and its range is a guess."""
 
 
 @dataclass(frozen=True)

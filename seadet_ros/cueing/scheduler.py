@@ -1,10 +1,19 @@
 """Which track the one pod looks at."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from seadet_ros.cueing.tracker import Track
-from seadet_ros.frames import SECOND_NS
-from seadet_ros.settings import Settings, setting
+from seadet_ros.errors import InputError
+from seadet_ros.frames import SECOND_NS, in_arc
+from seadet_ros.settings import Settings, grouped, setting
+
+_THREAT, _NEW, _ZONE, _UNNAMED = 30.0, 20.0, 10.0, 5.0
+"""What each is worth, in seconds of slewing."""
+_GLANCE_NS = 2 * SECOND_NS
 
 
 @dataclass(frozen=True)
@@ -12,34 +21,97 @@ class SchedulerSettings(Settings):
     dwell_s: float = setting(
         10.0, "How long the pod stays on one of several tracks.", "s", (0.5, 600)
     )
+    revisit_s: float = setting(
+        20.0, "How long a named, harmless track can go without a look.", "s", (0, 3600)
+    )
+    threat_cpa_m: float = setting(
+        150.0, "A track that will pass this near is a threat...", "m", (0, 20_000)
+    )
+    threat_tcpa_s: float = setting(300.0, "...if it will do so this soon.", "s", (1, 7200))
+    priority_zones: tuple[float, ...] = setting(
+        (),
+        "Four numbers a zone: from and to, in degrees clockwise of the bow; inner and outer, in m.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for *_, inner_m, outer_m in grouped(self.priority_zones, 4, "priority_zones"):
+            if not 0 <= inner_m < outer_m:
+                raise InputError(
+                    f"priority_zones: the inner range {inner_m:g} must be from 0 to under the "
+                    f"outer, {outer_m:g}"
+                )
+
+
+class Prospects(NamedTuple):
+    """One value for each track."""
+
+    ranges_m: np.ndarray
+    bearings_deg: np.ndarray
+    """Clockwise from the bow."""
+    cpa_m: np.ndarray
+    tcpa_s: np.ndarray
+    slew_s: np.ndarray
+    """Infinite where the pod cannot see it."""
 
 
 class Scheduler:
-    """The operator's choice; else each track in turn, with those never looked at first.
-
-    A track that has been named gives up the rest of its dwell to one that has not been looked at.
-    """
+    """The operator's choice; else the track that is worth most, less the time to slew to it."""
 
     def __init__(self, settings: SchedulerSettings) -> None:
-        self._dwell_ns = settings.dwell_s * SECOND_NS
-        self._current = 0
-        self._visited_ns: dict[int, int] = {}
+        self._settings = settings
+        self._current, self._since_ns = 0, 0
+        self._looked_ns: dict[int, int] = {}
         self.selected = 0
 
-    def choose(self, now_ns: int, tracks: list[Track], ranges_m: list[float]) -> Track | None:
-        by_id = {track.id: track for track in tracks}
-        self._visited_ns = {id_: ns for id_, ns in self._visited_ns.items() if id_ in by_id}
-        if self.selected in by_id:
-            return by_id[self.selected]
-        self.selected = 0
-        if (current := by_id.get(self._current)) is not None:
-            others_wait = len(self._visited_ns) < len(tracks)
-            done = current.identity.confirmed and others_wait
-            if not done and now_ns - self._visited_ns[current.id] < self._dwell_ns:
-                return current
-        if not tracks:
+    def choose(self, now_ns: int, tracks: Sequence[Track], prospects: Prospects) -> int | None:
+        """An index into `tracks`."""
+        ids = [track.id for track in tracks]
+        self._looked_ns = {id_: self._looked_ns[id_] for id_ in ids if id_ in self._looked_ns}
+        if self.selected and self.selected in ids:
+            index: int | None = ids.index(self.selected)
+        else:
+            self.selected = 0
+            index = self._best(now_ns, tracks, prospects)
+        chosen = 0 if index is None else ids[index]
+        if chosen != self._current:
+            self._current, self._since_ns = chosen, now_ns
+        # A look that is cut short at once does not count as one.
+        if chosen and (
+            now_ns - self._since_ns > _GLANCE_NS or tracks[ids.index(chosen)].identity.confirmed
+        ):
+            self._looked_ns[chosen] = now_ns
+        return index
+
+    def _best(self, now_ns: int, tracks: Sequence[Track], prospects: Prospects) -> int | None:
+        settings, visible = self._settings, np.isfinite(prospects.slew_s)
+        if not visible.any():
             return None
-        turns = [self._visited_ns.get(track.id, -1) for track in tracks]
-        *_, self._current = min(zip(turns, ranges_m, by_id, strict=True))
-        self._visited_ns[self._current] = now_ns
-        return by_id[self._current]
+        named = np.array([track.identity.confirmed for track in tracks])
+        new = np.array([track.id not in self._looked_ns for track in tracks]) & ~named
+        waited_s = (
+            np.array([now_ns - self._looked_ns.get(t.id, now_ns) for t in tracks]) / SECOND_NS
+        )
+        ranged = np.array([track.looks > 0 for track in tracks])
+        soon = prospects.tcpa_s / settings.threat_tcpa_s
+        threat = ranged & (prospects.cpa_m < settings.threat_cpa_m) & (soon > 0) & (soon < 1)
+        zoned = np.zeros(len(tracks), bool)
+        for start, end, inner_m, outer_m in grouped(settings.priority_zones, 4, "priority_zones"):
+            within = (inner_m <= prospects.ranges_m) & (prospects.ranges_m <= outer_m)
+            zoned |= within & in_arc(prospects.bearings_deg, start, end)
+        # A threat that has been named must not starve those that have not.
+        urgency = np.where(named, 0.2, 1) * (_THREAT * threat * (2 - soon) + _ZONE * zoned)
+        worth = (
+            urgency + _NEW * new + _UNNAMED * ~named + 10 * waited_s / max(settings.revisit_s, 1)
+        )
+        worth = worth - prospects.slew_s - 2 * np.log(prospects.ranges_m) + 3 * ranged
+
+        waiting = visible & (~named | threat | zoned | (waited_s >= settings.revisit_s))
+        current = next((i for i, t in enumerate(tracks) if t.id == self._current), None)
+        if current is not None and visible[current]:
+            waiting[current] = False
+            if now_ns - self._since_ns < settings.dwell_s * SECOND_NS:
+                waiting &= new & (named[current] | (threat & ~threat[current]))
+            if not waiting.any():
+                return current
+        return int(np.where(waiting if waiting.any() else visible, worth, -np.inf).argmax())

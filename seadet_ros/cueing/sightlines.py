@@ -1,19 +1,21 @@
-"""Matches the camera's boxes to tracks, by direction."""
+"""Directions from the pod, to tracks and to the camera's boxes, and which belong together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from seadet_ros.assignment import assign
-from seadet_ros.camera.boxes import Boxes
+from seadet_ros.camera.boxes import Box
 from seadet_ros.camera.lens import Lens
-from seadet_ros.cueing.identity import Identity
-from seadet_ros.cueing.tracker import GATE
+from seadet_ros.cueing.tracker import GATE, Track
 from seadet_ros.frames import Pose, wrap
 
 _PLAUSIBLE_M = (0.15, 450.0)
-_STEADY_RAD = np.radians(0.4)
-"""How well the direction of a target that is in sight is known from one frame to the next."""
+_GROWTH = 0.3
+"""The spread, in logarithms, of one thing's size from frame to frame."""
+_UNPROVEN = 0.15
+"""Until a box has lasted, it is held to this share of the usual doubt, or glitter would do."""
 
 
 def angles(directions: np.ndarray) -> np.ndarray:
@@ -29,50 +31,67 @@ def direction(azimuth_rad: float, elevation_rad: float) -> np.ndarray:
     )
 
 
-@dataclass(frozen=True)
-class Sightline:
-    """From the pod to a track, in the fixed frame."""
+def along_and_across(azimuth_rad: float) -> np.ndarray:
+    """(2, 2): the level unit vectors towards that azimuth, and to the left of it."""
+    cos, sin = np.cos(azimuth_rad), np.sin(azimuth_rad)
+    return np.array([[cos, sin], [-sin, cos]])
 
-    angles_rad: np.ndarray
-    spread_rad: np.ndarray
-    """The standard deviations of those angles."""
-    range_m: float
+
+@dataclass(frozen=True)
+class Sightlines:
+    """From an eye to each of some tracks, in the fixed frame."""
+
+    offsets: np.ndarray
+    """(tracks, 3)."""
+    spreads_rad: np.ndarray
+    """(tracks, 2): the standard deviations of azimuth and elevation."""
+    ranges_m: np.ndarray
 
     @classmethod
-    def to(
-        cls, offset: np.ndarray, covariance: np.ndarray, pointing_error_rad: float
-    ) -> "Sightline":
-        range_m = max(float(np.linalg.norm(offset)), 1.0)
-        across = np.array([-offset[1], offset[0]]) / range_m
-        spread_m = np.sqrt([across @ covariance @ across, 1.0])
-        return cls(angles(offset), np.hypot(spread_m / range_m, pointing_error_rad), range_m)
+    def to(cls, offsets: np.ndarray, covariances: np.ndarray, error_rad: float) -> "Sightlines":
+        ranges_m = np.maximum(np.linalg.norm(offsets, axis=1), 1.0)
+        across = offsets[:, 1::-1] * (-1, 1) / ranges_m[:, None]
+        sideways_m2 = np.einsum("ni,nij,nj->n", across, covariances[:, :2, :2], across)
+        spreads_m = np.sqrt(np.stack([sideways_m2, np.ones(len(offsets))], axis=1))
+        return cls(offsets, np.hypot(spreads_m / ranges_m[:, None], error_rad), ranges_m)
 
 
-def match_boxes(
-    found: Boxes, lens: Lens, camera: Pose, sightlines: list[Sightline], identities: list[Identity]
-) -> None:
-    """Give each track the box, if any, that lies its way and has a believable size at its range."""
-    boxes = found.boxes
-    centres, feet = (
-        angles(lens.rays(np.array(pixels)) @ camera.rotation.T)
-        for pixels in ([b.centre for b in boxes], [(b.centre[0], b.corners[3]) for b in boxes])
-    )
-    sizes_rad = np.array([box.size.max() for box in boxes]) / lens.focal_px[0]
-    doubts = -np.log([max(box.score, 1e-3) for box in boxes])
-    costs = np.full((len(sightlines), len(boxes)), np.inf)
-    for cost, line, identity in zip(costs, sightlines, identities, strict=True):
-        if identity.in_sight(found.stamp_ns):
-            offsets, spread = centres - line.angles_rad - identity.offset_rad, line.spread_rad
-            spread = np.maximum(spread / 2, _STEADY_RAD)
-        else:
-            offsets, spread = feet - line.angles_rad, line.spread_rad
-        distances = (wrap(offsets) ** 2 / (spread**2 + (sizes_rad[:, None] / 4) ** 2)).sum(axis=1)
-        sizes_m = sizes_rad * line.range_m
-        fits = (distances < GATE) & (_PLAUSIBLE_M[0] < sizes_m) & (sizes_m < _PLAUSIBLE_M[1])
-        cost[fits] = (distances / 2 + 2 * doubts)[fits]
-    for row, column in assign(costs):
-        line = sightlines[row]
-        offset_rad = wrap(centres[column] - line.angles_rad)
-        identities[row].add(
-            found.stamp_ns, boxes[column], offset_rad, sizes_rad[column] * line.range_m
+@dataclass(frozen=True)
+class Glimpses:
+    """One frame's boxes, as azimuths and elevations (boxes, 2) in the fixed frame."""
+
+    stamp_ns: int
+    eye: np.ndarray
+    boxes: Sequence[Box]
+    centres_rad: np.ndarray
+    feet_rad: np.ndarray
+    sizes_rad: np.ndarray
+
+    @classmethod
+    def of(cls, stamp_ns: int, boxes: Sequence[Box], lens: Lens, camera: Pose) -> "Glimpses":
+        centres, feet = (
+            angles(lens.rays(np.array(pixels)) @ camera.rotation.T)
+            for pixels in ([b.centre for b in boxes], [(b.centre[0], b.corners[3]) for b in boxes])
         )
+        sizes_rad = np.array([max(box.size.max(), 1) for box in boxes]) / lens.focal_px[0]
+        return cls(stamp_ns, camera.position, boxes, centres, feet, sizes_rad)
+
+    def match(
+        self, tracks: Sequence[Track], lines: Sightlines, free: np.ndarray
+    ) -> list[tuple[int, int]]:
+        """Pairs of track and free box: one that lies its way, with a believable size at its range."""
+        offsets = self.feet_rad - angles(lines.offsets)[:, None]
+        spreads, growths = lines.spreads_rad.copy(), np.zeros(offsets.shape[:2])
+        for row, track in enumerate(tracks):
+            sight = track.in_sight(self.stamp_ns) if track.looks else track.sight
+            if sight and (track.identity.confirmed or not track.looks):
+                offsets[row] = self.centres_rad - angles(sight.at(self.stamp_ns) - self.eye)
+                spreads[row] = sight.doubt_rad(self.stamp_ns) * (1 if track.id else _UNPROVEN)
+                growths[row] = np.log(self.sizes_rad / sight.size_rad) / _GROWTH
+        variances = spreads[:, None] ** 2 + (self.sizes_rad[:, None] / 4) ** 2
+        distances = (wrap(offsets) ** 2 / variances).sum(axis=2) + growths**2
+        sizes_m = self.sizes_rad * lines.ranges_m[:, None]
+        fits = free & (distances < GATE) & (_PLAUSIBLE_M[0] < sizes_m) & (sizes_m < _PLAUSIBLE_M[1])
+        doubts = -np.log([max(box.score, 1e-3) for box in self.boxes])
+        costs = (distances + np.log(variances).sum(axis=2)) / 2 + 2 * doubts
+        return assign(np.where(fits, costs, np.inf))

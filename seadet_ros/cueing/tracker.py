@@ -1,12 +1,14 @@
-"""Kalman tracks of constant velocity, in the fixed frame, from radar plots."""
+"""Kalman tracks of constant velocity, in the fixed frame."""
 
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from seadet_ros.assignment import assign
+from seadet_ros.assignment import assign_pairs
 from seadet_ros.cueing.identity import Identity
+from seadet_ros.cueing.sight import Sight
 from seadet_ros.frames import SECOND_NS
 from seadet_ros.radar.plots import Plot
 from seadet_ros.settings import Settings, setting
@@ -14,10 +16,12 @@ from seadet_ros.settings import Settings, setting
 GATE = 13.8
 """The squared Mahalanobis distance that holds 99.9% of a track's own plots."""
 MAX_TRACKS = 2000
+BEARING_LASTS_NS = 10 * SECOND_NS
 _LOOK_NS = SECOND_NS
 """Plots closer together than this share pulses, or a wave, and so are no new evidence."""
 _CLUTTER_RATE = 1e-3
 _WINDOWS_PER_S = 2
+_STEP, _POSITION, _VELOCITY = np.eye(4, k=2), np.diag([1, 1, 0, 0]), np.diag([0, 0, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,13 @@ class TrackerSettings(Settings):
     evidence_needed: float = setting(
         12.0, "Log odds against clutter that establish a track.", "", (1, 100)
     )
-    coast_s: float = setting(15.0, "A track ends this long after its last plot.", "s", (1, 600))
+    coast_s: float = setting(15.0, "A track ends this long after it was last seen.", "s", (1, 600))
+    first_coast_s: float = setting(
+        15.0,
+        "The same, if less, for a new track. Once established, it earns more by lasting.",
+        "s",
+        (0.1, 600),
+    )
 
 
 @dataclass(eq=False)
@@ -38,106 +48,182 @@ class Track:
     state: np.ndarray
     """x, y, and their rates."""
     covariance: np.ndarray
-    plot_covariance: np.ndarray
-    plotted_ns: int
+    floor: np.ndarray
+    """(2, 2): the error that repeats, as a staring beam's does, and so never averages out."""
+    heard_ns: int
+    """When any sensor last saw it."""
     looked_ns: int
-    evidence: float
-    identity: Identity
-    looks: int = 1
+    """When it last gained evidence, which it stops needing once established."""
+    evidence: float = 0.0
+    looks: int = 0
+    """By radar. 0 while only the camera has seen it, and its range is a guess."""
     id: int = 0
     """0 until it is established."""
+    identity: Identity = field(default_factory=Identity)
+    sight: Sight | None = None
+    size_m: float = 0.0
+    bearing_ns: int = 0
+    """When a bearing from the camera last corrected it."""
+
+    def in_sight(self, now_ns: int) -> Sight | None:
+        return self.sight if self.sight and self.sight.holds(now_ns) else None
 
 
 class Tracker:
-    def __init__(self, settings: TrackerSettings) -> None:
-        self._settings = settings
+    """Tracks from radar plots. `earlier_id` gives a newly established one's id, or 0 for a new id."""
+
+    def __init__(
+        self, settings: TrackerSettings, earlier_id: Callable[[Track], int] = lambda _: 0
+    ) -> None:
+        self._settings, self._earlier_id = settings, earlier_id
         self._tracks: list[Track] = []
-        self._ids = count(1)
+        self._last_id = 0
 
     @property
     def established(self) -> list[Track]:
         return [track for track in self._tracks if track.id]
 
-    def expire(self, now_ns: int) -> None:
-        oldest_ns = now_ns - self._settings.coast_s * SECOND_NS
-        self._tracks = [track for track in self._tracks if track.plotted_ns > oldest_ns]
+    def promising(self, since_ns: int) -> list[Track]:
+        """Unproven tracks with a recent plot and some evidence, best first."""
+        likely = [
+            t for t in self._tracks if not t.id and t.evidence >= 0.5 and t.heard_ns > since_ns
+        ]
+        return sorted(likely, key=lambda track: -track.evidence)
 
-    def predict(self, tracks: list[Track], stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
+    def establish(self, track: Track) -> None:
+        track.id = self._earlier_id(track) or self.new_id()
+
+    def new_id(self) -> int:
+        self._last_id += 1
+        return self._last_id
+
+    def adopt(self, track: Track) -> None:
+        """Take over a camera's track, whose range has been measured."""
+        track.looks = 1
+        self._tracks.append(track)
+
+    def expire(self, now_ns: int) -> None:
+        most_ns, first_ns = (
+            seconds * SECOND_NS
+            for seconds in (self._settings.coast_s, self._settings.first_coast_s)
+        )
+        self._tracks = [
+            track
+            for track in self._tracks
+            if now_ns - track.heard_ns < min(most_ns, first_ns + _earned_ns(track))
+        ]
+
+    def start(self, stamp_ns: int, position: np.ndarray, covariance: np.ndarray) -> Track:
+        """A track of unknown velocity."""
+        whole = _VELOCITY * self._settings.unknown_speed_mps**2
+        whole[:2, :2] = covariance
+        return Track(stamp_ns, np.append(position, (0, 0)), whole, covariance, stamp_ns, stamp_ns)
+
+    def predict(
+        self, tracks: Sequence[Track], stamp_ns: int | np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """States (tracks, 4) and covariances (tracks, 4, 4) at that time, earlier or later."""
-        dt = np.array([stamp_ns - track.stamp_ns for track in tracks]).reshape(-1, 1, 1) / SECOND_NS
-        step = np.eye(4) + dt * np.eye(4, k=2)
-        noise = np.abs(dt) * self._settings.acceleration_mps2**2 * (
-            dt**2 / 3 * np.diag([1, 1, 0, 0])
-            + dt / 2 * (np.eye(4, k=2) + np.eye(4, k=-2))
-            + np.diag([0, 0, 1, 1])
-        )  # fmt: skip
-        states = np.reshape([track.state for track in tracks], (-1, 4, 1))
-        covariances = np.reshape([track.covariance for track in tracks], (-1, 4, 4))
+        dt = (stamp_ns - _stamps(tracks))[:, None, None] / SECOND_NS
+        step = np.eye(4) + dt * _STEP
+        noise = dt**2 / 3 * _POSITION + dt / 2 * (_STEP + _STEP.T) + _VELOCITY
+        noise *= np.abs(dt) * self._settings.acceleration_mps2**2
+        states = np.array([track.state for track in tracks]).reshape(-1, 4, 1)
+        covariances = np.array([track.covariance for track in tracks]).reshape(-1, 4, 4)
         return (step @ states)[..., 0], step @ covariances @ step.swapaxes(1, 2) + noise
 
-    def add_plots(self, stamp_ns: int, plots: list[Plot]) -> None:
-        """`plots` are in the fixed frame. Established tracks choose first."""
-        self.expire(stamp_ns)
-        if not plots:
-            return
-        tracks = list(self._tracks)
-        distances, surprise = self._compare(tracks, stamp_ns, plots)
-        costs = np.where(distances < GATE, surprise, np.inf)
-        is_established = np.array([track.id > 0 for track in tracks], bool)
-        for turn in (is_established, ~is_established):
-            for row, column in assign(np.where(turn[:, None], costs, np.inf)):
-                self._take(tracks[row], stamp_ns, plots[column], surprise[row, column])
-                costs[:, column], distances[row, column] = np.inf, 0
-        # A second plot hard by a track is more of the same object.
-        for plot, nearest in zip(plots, distances.min(axis=0, initial=np.inf), strict=True):
-            if nearest > GATE / 2 and len(self._tracks) < MAX_TRACKS:
-                self._tracks.append(self._start(stamp_ns, plot))
-
     def correct(
-        self, track: Track, stamp_ns: int, axes: np.ndarray, measured: np.ndarray, noise: np.ndarray
+        self,
+        tracks: Sequence[Track],
+        stamp_ns: int,
+        axes: np.ndarray,
+        measured: np.ndarray,
+        noise: np.ndarray,
     ) -> None:
-        """Use a measurement of position along `axes` (n, 2). It may be older than the track."""
-        if stamp_ns > track.stamp_ns:
-            (track.state,), (track.covariance,) = self.predict([track], stamp_ns)
-            track.stamp_ns = stamp_ns
-        dt = (stamp_ns - track.stamp_ns) / SECOND_NS
-        observe = np.c_[axes, axes * dt]
-        noise = noise + np.eye(len(axes)) * self._settings.acceleration_mps2**2 * abs(dt) ** 3 / 3
-        spread = observe @ track.covariance @ observe.T + noise
-        gain = np.linalg.solve(spread, observe @ track.covariance).T
-        track.state = track.state + gain @ (measured - observe @ track.state)
-        track.covariance = track.covariance - gain @ spread @ gain.T
+        """Use a measurement (tracks, n) of each position along `axes` (n, 2). It may be late."""
+        stamps = np.maximum(_stamps(tracks), stamp_ns)
+        states, covariances = self.predict(tracks, stamps)
+        late_s = (stamps - stamp_ns)[:, None, None] / SECOND_NS
+        observe = axes @ (np.eye(2, 4) - late_s * np.eye(2, 4, k=2))
+        noise = noise + np.eye(len(axes)) * self._settings.acceleration_mps2**2 * late_s**3 / 3
+        shared = observe @ covariances
+        gains = np.linalg.solve(shared @ observe.swapaxes(1, 2) + noise, shared).swapaxes(1, 2)
+        states += (gains @ (measured[..., None] - observe @ states[..., None]))[..., 0]
+        covariances -= gains @ shared
+        covariances = (covariances + covariances.swapaxes(1, 2)) / 2
+        for track, *now in zip(tracks, stamps.tolist(), states, covariances, strict=True):
+            track.stamp_ns, track.state, track.covariance = now
+            track.heard_ns = max(track.heard_ns, stamp_ns)
 
-    def _compare(
-        self, tracks: list[Track], stamp_ns: int, plots: list[Plot]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Squared Mahalanobis distances (tracks, plots), and negative log likelihoods."""
+    def add_plots(
+        self, stamp_ns: int, plots: Sequence[Plot], radar: np.ndarray | None = None
+    ) -> list[Track | None]:
+        """Returns the track that each plot went to, or started.
+
+        All is in the fixed frame. With the radar's place, errors of bearing run round it in arcs.
+        """
+        self.expire(stamp_ns)
+        tracks, owners = list(self._tracks), list[Track | None]([None] * len(plots))
+        if not plots:
+            return owners
+        positions = np.array([plot.position for plot in plots])
+        noises = np.array([plot.covariance for plot in plots])
+        pairs = self._gate(tracks, stamp_ns, positions, noises, radar)
+        rows, columns, distances, surprise, positions, noises = pairs
+
+        # Established tracks choose first.
+        is_established = np.array([track.id > 0 for track in tracks], bool)[rows]
+        taken = np.zeros(0, int)
+        for turn in (is_established, ~is_established):
+            free = np.flatnonzero(turn & ~np.isin(columns, columns[taken]))
+            taken = np.append(taken, free[assign_pairs(rows[free], columns[free], surprise[free])])
+        if len(taken):
+            fed, used = [tracks[row] for row in rows[taken]], columns[taken]
+            self.correct(fed, stamp_ns, np.eye(2), positions[taken], noises[taken])
+            for track, column, cost in zip(fed, used, surprise[taken].tolist(), strict=True):
+                owners[column] = track
+                self._weigh(track, stamp_ns, plots[column], cost)
+
+        # A second plot hard by a track is more of the same object.
+        near = set(columns[distances < GATE / 2].tolist())
+        for column, plot in enumerate(plots):
+            if owners[column] is None and column not in near and len(self._tracks) < MAX_TRACKS:
+                track = owners[column] = self.start(stamp_ns, plot.position, plot.covariance)
+                track.evidence, track.looks = _strength(plot), 1
+                self._tracks.append(track)
+        return owners
+
+    def _gate(
+        self,
+        tracks: list[Track],
+        stamp_ns: int,
+        positions: np.ndarray,
+        noises: np.ndarray,
+        radar: np.ndarray | None,
+    ) -> tuple[np.ndarray, ...]:
+        """The pairs of track and plot within the gate.
+
+        With them come their squared Mahalanobis distances, negative log likelihoods, and the
+        plot's position and covariance as that track should take them.
+        """
         states, covariances = self.predict(tracks, stamp_ns)
-        offsets = np.array([plot.position for plot in plots]) - states[:, None, :2]
-        spread = covariances[:, None, :2, :2] + np.array([plot.covariance for plot in plots])
-        xx, xy, yy = spread[..., 0, 0], spread[..., 0, 1], spread[..., 1, 1]
-        x, y, determinant = offsets[..., 0], offsets[..., 1], xx * yy - xy**2
+        doubts = covariances[:, :2, :2]
+        reach = GATE * (doubts.trace(axis1=1, axis2=2)[:, None] + noises.trace(axis1=1, axis2=2))
+        rows, columns = np.nonzero(cdist(states[:, :2], positions, "sqeuclidean") < reach)
+        expected, positions, noises = states[rows, :2], positions[columns], noises[columns]
+        if radar is not None:
+            positions, noises = _unbent(positions - radar, noises, expected - radar)
+            positions += radar
+        (x, y), spread = (positions - expected).T, doubts[rows] + noises
+        xx, xy, yy = spread[:, 0, 0], spread[:, 0, 1], spread[:, 1, 1]
+        determinant = xx * yy - xy**2
         distances = (yy * x**2 - 2 * xy * x * y + xx * y**2) / determinant
-        return distances, (distances + np.log(determinant)) / 2 + np.log(2 * np.pi)
+        surprise = (distances + np.log(determinant)) / 2 + np.log(2 * np.pi)
+        pairs = (rows, columns, distances, surprise, positions, noises)
+        return tuple(each[distances < GATE] for each in pairs)
 
-    def _start(self, stamp_ns: int, plot: Plot) -> Track:
-        covariance = np.eye(4) * self._settings.unknown_speed_mps**2
-        covariance[:2, :2] = plot.covariance
-        state = np.r_[plot.position, 0, 0]
-        return Track(
-            stamp_ns,
-            state,
-            covariance,
-            plot.covariance,
-            stamp_ns,
-            stamp_ns,
-            _strength(plot),
-            Identity(),
-        )
-
-    def _take(self, track: Track, stamp_ns: int, plot: Plot, surprise: float) -> None:
-        self.correct(track, stamp_ns, np.eye(2), plot.position, plot.covariance)
-        track.plot_covariance, track.plotted_ns = plot.covariance, max(stamp_ns, track.plotted_ns)
+    def _weigh(self, track: Track, stamp_ns: int, plot: Plot, surprise: float) -> None:
+        if stamp_ns - track.bearing_ns > BEARING_LASTS_NS or not track.sight:
+            track.floor = plot.covariance
         if track.id or stamp_ns - track.looked_ns < _LOOK_NS:
             return
         # Against the plot stands the density of false alarms, over all the windows that went by.
@@ -146,9 +232,30 @@ class Tracker:
         track.evidence += _strength(plot) - surprise - np.log(_CLUTTER_RATE * chances / cell_m2)
         track.looks, track.looked_ns = track.looks + 1, stamp_ns
         if track.looks >= 3 and track.evidence >= self._settings.evidence_needed:
-            track.id = next(self._ids)
+            self.establish(track)
+
+
+def _unbent(
+    plots: np.ndarray, noises: np.ndarray, expected: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each plot's arc about the origin, laid straight along its tangent at the expected place."""
+    seen, towards = plots @ (1, 1j), np.exp(1j * np.arctan2(expected[:, 1], expected[:, 0]))
+    turns_rad = np.angle(seen / towards)
+    straight = np.abs(seen) * towards * (1 + 1j * turns_rad)
+    cos, sin = np.cos(turns_rad), np.sin(turns_rad)
+    back = np.stack([cos, sin, -sin, cos], axis=1).reshape(-1, 2, 2)
+    return np.stack([straight.real, straight.imag], axis=1), back @ noises @ back.swapaxes(1, 2)
+
+
+def _stamps(tracks: Sequence[Track]) -> np.ndarray:
+    return np.array([track.stamp_ns for track in tracks], np.int64)
+
+
+def _earned_ns(track: Track) -> float:
+    """A boat that has been held for long is more likely hidden than gone."""
+    return (track.heard_ns - track.looked_ns) / 3 if track.id else 0
 
 
 def _strength(plot: Plot) -> float:
     """False alarms crowd just over the threshold. Capped, so that one spike is never enough."""
-    return float(np.clip(plot.margin, 0, 5)) / 2 - 0.5
+    return min(max(plot.margin, 0), 5) / 2 - 0.5

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from seadet_ros.assignment import assign
 from seadet_ros.camera.lens import Lens
 from seadet_ros.cueing.identity import UNKNOWN
 from seadet_ros.cueing.reports import Tracks
-from seadet_ros.cueing.tracker import assign
+from seadet_ros.cueing.tracker import GATE
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 
 _NEAR_M, _NEAR_SHARE = 50.0, 0.08
@@ -35,6 +36,7 @@ class TrialScore:
         self._targets: dict[str, _Progress] = {}
         self._on_target: Counter[int] = Counter()
         """For each track, its reports on a target less those on none."""
+        self._confirmed: set[int] = set()
 
     def add_targets(self, truth: TrueTargets) -> None:
         self._truth = truth
@@ -62,12 +64,23 @@ class TrialScore:
         tracked = np.reshape([track.position for track in found.tracks], (-1, 3))[:, :2]
         errors_m = np.linalg.norm(tracked[:, None] - truth, axis=2)
         near_m = np.maximum(_NEAR_M, _NEAR_SHARE * np.linalg.norm(truth - boat[:2], axis=1))
+        near = errors_m < near_m
+        for row, track in enumerate(found.tracks):
+            if not track.ranged:  # Its range is a guess, so it is held to its own covariance.
+                offsets = truth - tracked[row]
+                distances = (offsets @ np.linalg.inv(track.covariance[:2, :2]) * offsets).sum(
+                    axis=1
+                )
+                near[row] = distances < GATE
+            if track.name != UNKNOWN:
+                self._confirmed.add(track.id)
         self._on_target.subtract(track.id for track in found.tracks)
-        for row, column in assign(np.where(errors_m < near_m, errors_m, np.inf)):
+        for row, column in assign(np.where(near, errors_m, np.inf)):
             track, target = found.tracks[row], self._targets[names[column]]
             self._on_target[track.id] += 2
-            target.reports += 1
-            target.squared_error_m2 += errors_m[row, column] ** 2
+            if track.ranged:
+                target.reports += 1
+                target.squared_error_m2 += errors_m[row, column] ** 2
             if target.tracked_s is None:
                 target.tracked_s = time_s
             if target.confirmed_s is None and track.name != UNKNOWN:
@@ -85,13 +98,15 @@ class TrialScore:
                 "confirmed_s": t.confirmed_s,
                 "confirmed_as": t.confirmed_as,
                 "held_fraction": round(t.frames_held / t.frames, 3) if t.frames else None,
-                "position_rmse_m": round((t.squared_error_m2 / t.reports) ** 0.5, 1)
+                "position_rmse_m": round(float(t.squared_error_m2 / t.reports) ** 0.5, 1)
                 if t.reports
                 else None,
             }
             for name, t in self._targets.items()
         ]
+        false = {track for track, votes in self._on_target.items() if votes < 0}
         return {
-            "false_tracks": sum(votes < 0 for votes in self._on_target.values()),
+            "false_tracks": len(false),
+            "false_confirmed_tracks": len(false & self._confirmed),
             "targets": targets,
         }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seadet_ros.camera.detector import Cue
-from seadet_ros.cueing.cueing import LaserRange
+from seadet_ros.cueing.fusion import LaserRange
 from seadet_ros.cueing.geodesy import Attitude, Fix
 from seadet_ros.cueing.pod import Joints, PodCommand
 from seadet_ros.frames import Motion, Pose, Transform

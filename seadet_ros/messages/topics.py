@@ -111,6 +111,7 @@ TOPICS = (
         "tracks": Topic(_3D, Tracks, tracks.write_tracks),
         "tracks/odometry": Topic(_ODOMETRY, Tracks, tracks.write_odometry, depth=2000),
         "tracks/fix": Topic(_FIX, Tracks, tracks.write_fixes, depth=2000),
+        "tracks/approach": Topic(_CLOUD, Tracks, tracks.write_approaches),
         "obstacles": Topic(_CLOUD, Tracks, tracks.write_obstacles, depth=5),
         "markers": Topic(
             "visualization_msgs/msg/MarkerArray", Tracks, tracks.write_markers, depth=5

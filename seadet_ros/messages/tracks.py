@@ -24,6 +24,7 @@ _AMBER = {"r": 1.0, "g": 0.7, "b": 0.0, "a": 1.0}
 _GREEN = {"r": 0.1, "g": 0.9, "b": 0.3, "a": 1.0}
 _VECTOR_S = 30
 _MARKER_M = 10.0
+_PLACED_M = 30.0
 
 
 def track_frame(track_id: int | str) -> str:
@@ -59,10 +60,11 @@ def write_odometry(found: Tracks) -> list[Fields]:
     ]
 
 
-def read_tracks(array: Message, odometry: dict[str, Message]) -> Tracks:
-    """`odometry` holds the messages of the same stamp, by child frame."""
+def read_tracks(array: Message, odometry: dict[str, Message], approaches: Message) -> Tracks:
+    """The messages of one stamp, with `odometry` by child frame."""
     reports = []
-    for detection in array.detections:
+    rows = np.frombuffer(approaches.data, "<f4").reshape(-1, len(approaches.fields)).tolist()
+    for detection, (*_, cpa_m, tcpa_s, ranged) in zip(array.detections, rows, strict=True):
         result, moving = best_result(detection), odometry[track_frame(detection.id)].twist
         reports.append(
             TrackReport(
@@ -73,6 +75,9 @@ def read_tracks(array: Message, odometry: dict[str, Message]) -> Tracks:
                 vector_of(moving.twist.linear)[:2],
                 block_diag(covariance_of(result.pose), covariance_of(moving)),
                 detection.bbox.size.x,
+                cpa_m=cpa_m,
+                tcpa_s=tcpa_s,
+                ranged=bool(ranged),
             )
         )
     return Tracks(*origin_of(array), reports)
@@ -98,8 +103,22 @@ def write_fixes(found: Tracks) -> list[Fields]:
 
 
 def write_obstacles(found: Tracks) -> list[Fields]:
-    positions = np.reshape([track.position for track in found.tracks], (-1, 3))
-    return [point_cloud(found.stamp_ns, found.frame, dict(zip("xyz", positions.T, strict=True)))]
+    """A guessed range would put an obstacle in open water, so it must be a close guess."""
+    placed = [t for t in found.tracks if t.ranged or t.covariance[:2, :2].trace() < _PLACED_M**2]
+    return [point_cloud(found.stamp_ns, found.frame, _coordinates(placed))]
+
+
+def write_approaches(found: Tracks) -> list[Fields]:
+    columns = {
+        name: np.array([getattr(track, name) for track in found.tracks], float)
+        for name in ("id", "cpa_m", "tcpa_s", "ranged")
+    }
+    return [point_cloud(found.stamp_ns, found.frame, _coordinates(found.tracks) | columns)]
+
+
+def _coordinates(tracks: list[TrackReport]) -> dict[str, np.ndarray]:
+    positions = np.reshape([track.position for track in tracks], (-1, 3))
+    return dict(zip("xyz", positions.T, strict=True))
 
 
 def write_markers(found: Tracks) -> list[Fields]:

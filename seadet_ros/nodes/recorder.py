@@ -18,7 +18,8 @@ class RecorderNode(StageNode):
         super().__init__("recorder")
         self._results = results
         self._tracks: deque[Message] = deque(maxlen=_BACKLOG)
-        self._odometry: dict[int, dict[str, Message]] = {}
+        self._parts: dict[int, dict[str, Message]] = {}
+        """By stamp: each track's odometry under its frame, and the approaches under no name."""
         self._commands: deque[Message] = deque(maxlen=_BACKLOG)
         self._zooms: deque[Message] = deque(maxlen=_BACKLOG)
         self.listen(
@@ -30,7 +31,7 @@ class RecorderNode(StageNode):
             "camera/detections",
         )
         self.listen(self._add_tracks, "tracks")
-        self.listen(self._add_odometry, "tracks/odometry")
+        self.listen(self._add_part, "tracks/odometry", "tracks/approach")
         self.listen(partial(self._add_to_command, self._commands), "pod/command")
         self.listen(partial(self._add_to_command, self._zooms), "pod/zoom")
         self.listen(self._count_skipped, "/diagnostics")
@@ -42,19 +43,18 @@ class RecorderNode(StageNode):
         self._tracks.append(array)
         self._record_whole_tracks()
 
-    def _add_odometry(self, odometry: Message) -> None:
-        self._odometry.setdefault(stamp_of(odometry), {})[odometry.child_frame_id] = odometry
-        if len(self._odometry) > _BACKLOG:
-            del self._odometry[next(iter(self._odometry))]
+    def _add_part(self, part: Message) -> None:
+        self._parts.setdefault(stamp_of(part), {})[getattr(part, "child_frame_id", "")] = part
+        if len(self._parts) > _BACKLOG:
+            del self._parts[next(iter(self._parts))]
         self._record_whole_tracks()
 
     def _record_whole_tracks(self) -> None:
-        """Those whose velocities have all come."""
         for array in list(self._tracks):
-            odometry = self._odometry.get(stamp_of(array), {})
-            if all(track_frame(detection.id) in odometry for detection in array.detections):
+            parts = self._parts.get(stamp_of(array), {})
+            if {"", *(track_frame(each.id) for each in array.detections)} <= parts.keys():
                 self._tracks.remove(array)
-                self._record(read_tracks(array, odometry))
+                self._record(read_tracks(array, parts, parts[""]))
 
     def _add_to_command(self, queue: deque[Message], message: Message) -> None:
         """A zoom has no stamp, but one is sent with each command."""

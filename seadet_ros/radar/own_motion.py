@@ -86,5 +86,9 @@ def hold_still(
             near, nearer = (windows[(source - step).clip(0, cells - 1), run] for step in (0, 1))
             aligned[:, run] = near + (nearer - near) * share[run]
         windows = aligned
-    turns = (2 * advance_m * carrier_hz / LIGHT_MPS) % 1
-    return windows * phasor(-2 * np.pi * turns)
+    return windows * echo_phasor(-advance_m, carrier_hz)
+
+
+def echo_phasor(closer_m: np.ndarray, carrier_hz: float) -> np.ndarray:
+    """How an echo turns as its source comes so much closer."""
+    return phasor(2 * np.pi * (2 * closer_m * carrier_hz / LIGHT_MPS % 1))

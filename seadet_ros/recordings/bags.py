@@ -31,10 +31,19 @@ from seadet_ros.messages.definitions import DEFINITIONS
 from seadet_ros.messages.images import CompressedFrame
 from seadet_ros.messages.pairing import Pairing
 from seadet_ros.messages.radar import read_block
-from seadet_ros.messages.topics import COMPRESSED_FRAMES, PULSES, RAW_FRAMES, SENSORS, TRUTH, Topic
+from seadet_ros.messages.topics import (
+    COMPRESSED_FRAMES,
+    PULSES,
+    RAW_FRAMES,
+    SENSORS,
+    TOPICS,
+    TRUTH,
+    Topic,
+)
 from seadet_ros.standalone import message_filters
 
-_RECORDED = SENSORS | TRUTH
+COMMANDS = "pod/command"
+_RECORDED = SENSORS | TRUTH | {COMMANDS: TOPICS[COMMANDS]}
 _STAMPED = ("odom", "radar/beam", RAW_FRAMES, COMPRESSED_FRAMES)
 _LONGEST_DELAY_NS = 2 * SECOND_NS
 _CARRIER_KEY = "seadet_carrier_hz"
@@ -49,13 +58,17 @@ def typestore() -> Typestore:
 
 
 class Bag:
-    """The sensor topics and ground truth of an open bag. Outputs recorded in it are passed over."""
+    """The sensor topics and ground truth of an open bag.
 
-    def __init__(self, reader: Reader) -> None:
+    Outputs recorded in it are passed over, but for the pod's commands where those are asked for.
+    """
+
+    def __init__(self, reader: Reader, with_commands: bool) -> None:
         self._reader = reader
         self._names = {
             connection.id: name
             for name, topic in _RECORDED.items()
+            if with_commands or name != COMMANDS
             for connection in _connections(reader, name, topic)
         }
         if RAW_FRAMES in self.topics:
@@ -109,13 +122,13 @@ def _deserialise(name: str, data: bytes) -> Message:
 
 
 @contextmanager
-def open_bag(path: Path) -> Iterator[Bag]:
+def open_bag(path: Path, with_commands: bool = False) -> Iterator[Bag]:
     path.stat()
     if path.is_dir() and not (path / "metadata.yaml").exists():
         raise InputError(f"{path} is not a bag: it has no metadata.yaml")
     try:
         with Reader(path) as reader:
-            yield Bag(reader)
+            yield Bag(reader, with_commands)
     except ReaderError as error:
         raise InputError(f"{path} cannot be read as a bag: {str(error).splitlines()[0]}") from error
 

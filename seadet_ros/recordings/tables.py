@@ -14,7 +14,7 @@ RADAR_COLUMNS = ("time_s", "cell", "range_m", "score", "threshold", "detected", 
 CAMERA_COLUMNS = ("image", "class", "score", "x1", "y1", "x2", "y2")
 TRACK_COLUMNS = (
     *("time_s", "id", "class", "x_m", "y_m", "range_m", "bearing_deg"),
-    *("speed_mps", "course_deg", "latitude", "longitude"),
+    *("speed_mps", "course_deg", "latitude", "longitude", "cpa_m", "tcpa_s", "error_m"),
 )
 COMMAND_COLUMNS = ("time_s", "pan_rad", "tilt_rad", "zoom", "track_id")
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from seadet_ros.frames import wrap
-from seadet_ros.radar.conditioning import LIGHT_MPS, MODEL_CARRIER_HZ, MODEL_PRF_HZ, phasor
+from seadet_ros.radar.conditioning import MODEL_CARRIER_HZ, MODEL_PRF_HZ
+from seadet_ros.radar.own_motion import echo_phasor
 from seadet_ros.radar.pulses import Beam, PulseBlock
 from seadet_ros.recordings.mounting import RADAR, RADAR_FRAME
 from seadet_ros.sim.clutter import Sea, sea_clutter
@@ -13,7 +14,6 @@ from seadet_ros.sim.scenario import Radar
 from seadet_ros.sim.vessels import Floating, OwnBoat, azimuth_rad
 
 BLOCK_PULSES = 100
-_TURNS_PER_M = 2 * MODEL_CARRIER_HZ / LIGHT_MPS
 _OFFSET, _IMAGE = 0.4 + 0.7j, 0.05j
 """The receiver's DC offset and I/Q imbalance."""
 
@@ -59,7 +59,7 @@ class SimulatedRadar:
             Sea.of_state(sea_state, radar.cells, rng.uniform(0, np.pi)), rng
         )
         self._errors_rad = np.radians(rng.normal(0, radar.bearing_noise_deg, 4096))
-        self._advance_m = 0.0
+        self._advance_m, self._rng = 0.0, np.random.default_rng(rng.integers(2**32))
 
     def block(self, stamp_ns: int, start_s: float) -> PulseBlock:
         radar, width_rad = self._radar, np.radians(self._radar.beam_deg)
@@ -72,7 +72,13 @@ class SimulatedRadar:
 
         advance_m = self._advance_m + (antenna - antenna[0]) @ [np.cos(azimuth), np.sin(azimuth), 0]
         self._advance_m = advance_m[-1]
-        iq = self._clutter.take(BLOCK_PULSES) * _turned(advance_m[:-1])[:, None]
+        iq = (
+            self._clutter.take(BLOCK_PULSES)
+            * echo_phasor(advance_m[:-1], MODEL_CARRIER_HZ)[:, None]
+        )
+        iq *= self._clutter_amplitude(self._ranges_m)
+        noise = self._rng.standard_normal((*iq.shape, 2), np.float32).view(np.complex64)[..., 0]
+        iq += noise * self._clutter_amplitude(radar.noise_range_m) / 2**0.5
         for target in self._targets:
             sight = target.path(time_s[:-1]) - antenna[:-1]
             range_m = np.linalg.norm(sight, axis=1)
@@ -80,7 +86,11 @@ class SimulatedRadar:
             off_cell = (range_m[:, None] - self._ranges_m) / radar.cell_m
             # Two-way, the echo's amplitude halves at the beam's edge.
             gain = target.echo_amplitude(time_s[:-1]) * 0.5 ** np.minimum(4 * off_beam**2, 30)
-            iq += (gain * _turned(-range_m))[:, None] * np.exp(-np.minimum(1.4 * off_cell**2, 30))
+            first_m = target.target.range_m
+            gain *= self._clutter_amplitude(first_m) * (first_m / np.maximum(range_m, 10)) ** 2
+            iq += (gain * echo_phasor(-range_m, MODEL_CARRIER_HZ))[:, None] * np.exp(
+                -np.minimum(1.4 * off_cell**2, 30)
+            )
 
         error_rad = self._errors_rad[dwell % len(self._errors_rad) if radar.beams > 1 else 0]
         bearing_rad = wrap(azimuth + error_rad - self._boat.pose(start_s).yaw_rad)
@@ -90,6 +100,6 @@ class SimulatedRadar:
         )
         return PulseBlock(beam, iq + _IMAGE * iq.conj() + _OFFSET)
 
-
-def _turned(closer_m: np.ndarray) -> np.ndarray:
-    return phasor(2 * np.pi * (closer_m * _TURNS_PER_M % 1))
+    def _clutter_amplitude(self, range_m: np.ndarray | float) -> np.ndarray:
+        """The sea's power falls only as the third power of range, since the beam widens."""
+        return np.asarray((self._ranges_m.mean() / range_m) ** 1.5, np.float32)

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from seadet_ros.camera.lens import Lens
-from seadet_ros.cueing.pod import camera_in_pod
+from seadet_ros.cueing.pod import askew, camera_in_pod
 from seadet_ros.errors import InputError
 from seadet_ros.frames import Pose
 from seadet_ros.sim.scenario import Pod
@@ -21,12 +21,14 @@ class Gimbal:
         self._rates = np.array([*np.radians([pod.slew_deg_per_s] * 2), _LOG_ZOOM_PER_S])
         self._orders: deque[tuple[float, int, float]] = deque()
         self._time_s = 0.0
-        askew, turn = np.radians(pod.boresight_deg), rng.uniform(0, 2 * np.pi)
-        self._boresight = Pose.from_euler(roll=askew * np.cos(turn), pitch=askew * np.sin(turn))
+        error = pod.boresight_deg * np.exp(1j * rng.uniform(0, 2 * np.pi))
+        error += complex(pod.boresight_pan_deg, pod.boresight_tilt_deg)
+        self._boresight = askew(*np.radians([error.real, error.imag]))
 
     def point(self, pan_rad: float, tilt_rad: float) -> None:
-        self._order(_PAN, pan_rad)
-        self._order(_TILT, tilt_rad)
+        step_rad = np.radians(self._pod.step_deg)
+        for axis, goal in ((_PAN, pan_rad), (_TILT, tilt_rad)):
+            self._order(axis, step_rad * np.round(goal / step_rad) if step_rad else goal)
 
     def zoom(self, factor: float) -> None:
         self._order(_LOG_ZOOM, np.log(np.maximum(factor, 1.0)))

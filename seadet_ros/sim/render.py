@@ -1,4 +1,4 @@
-"""Draws what a camera sees of a flat sea: sky, waves, haze and floating shapes."""
+"""Draws what a camera sees of a flat sea: sky, waves, haze, glitter and floating shapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,6 +27,11 @@ class Weather:
     wave_contrast: float = 0.13
     light: float = 0.9
     """How brightly the targets are lit. Near 0 they are silhouettes."""
+    glitter: float = 0.0
+    whitecaps: float = 0.0
+    """Each from 0, none, to 1."""
+    softness_px: float = 1.0
+    """Sea and sky have no finer detail than this."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ def render(
     `camera` is the optical frame in a frame whose sea surface is z = 0.
     """
     image = _sea_and_sky(lens, camera, weather, time_s)
+    if weather.glitter:
+        _sparkle(image, lens, camera, weather.glitter, time_s)
     boxes: list[np.ndarray | None] = [None] * len(figures)
     ranges_m = [np.linalg.norm(figure.position - camera.position) for figure in figures]
     for index in np.argsort(ranges_m)[::-1]:
@@ -55,7 +62,7 @@ def render(
 
 
 def _sea_and_sky(lens: Lens, camera: Pose, weather: Weather, time_s: float) -> np.ndarray:
-    shrink = max(1.0, (lens.width * lens.height / _BACKGROUND_PIXELS) ** 0.5)
+    shrink = max(weather.softness_px, (lens.width * lens.height / _BACKGROUND_PIXELS) ** 0.5)
     across, down = (
         ((np.arange(count) + 0.5) * size / count - centre).astype(np.float32) / np.float32(focal)
         for size, centre, focal in zip(
@@ -84,11 +91,31 @@ def _sea_and_sky(lens: Lens, camera: Pose, weather: Weather, time_s: float) -> n
     sea = (0.5 - slope * (lens.focal_px[1] / shrink)).clip(0, 1)
 
     water = sea * clear
+    if weather.whitecaps:
+        # Two patterns that slide over each other: where both peak, a crest breaks for a moment.
+        x, y = along_m / 0.5, rows_m / 0.05
+        crests = _sample(x + time_s * 2, y + 40) + _sample(x - time_s * 2 + 90, y + time_s * 2)
+        water *= 1 - (2 * (crests - 4.6 + 1.6 * weather.whitecaps)).clip(0, 1) / (1 + pixel_m**2)
     shares = cv2.merge([water * (1 + weather.wave_contrast * waves), (1 - sea) * blue])
     shares = cv2.merge([shares, 1 - water - shares[..., 1]])
     colours = np.array([weather.water, weather.sky, weather.haze], np.float32).T
     small = cv2.convertScaleAbs(cv2.transform(shares, colours))
     return cv2.resize(small, (lens.width, lens.height), interpolation=cv2.INTER_LINEAR)
+
+
+def _sparkle(image: np.ndarray, lens: Lens, camera: Pose, glitter: float, time_s: float) -> None:
+    """Points of sunlight on the water, new in every frame, thickest and smallest near the horizon."""
+    rng = np.random.default_rng(abs(round(time_s * 1000)))
+    pixels = rng.uniform(
+        0, (lens.width, lens.height), (rng.poisson(glitter * image.size / 4000), 2)
+    )
+    if not len(pixels):
+        return
+    below = -(lens.rays(pixels) @ camera.rotation[2]) * lens.focal_px[1] / 1080
+    for (x, y), depth in zip(pixels.astype(int).tolist(), below.tolist(), strict=True):
+        if 0.003 < depth < rng.exponential(0.4):
+            axes = (1 + int(6 * min(depth, 1) * rng.random()), int(depth > 0.15))
+            cv2.ellipse(image, (x, y), axes, 0, 0, 360, (250, 252, 255), -1)
 
 
 def _sample(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ class Boat(Settings):
     course_deg: float = setting(0.0, "And mean heading.", "deg", _DEGREES)
     roll_deg: float = setting(5.0, "The largest roll. Pitch and yaw are less.", "deg", (0, 30))
     attitude_noise_deg: float = setting(0.2, "A wandering error in each angle.", "deg", (0, 5))
+    position_noise_m: float = setting(1.0, "A slowly wandering error.", "m", (0, 100))
+    rate_noise_deg_per_s: float = setting(0.1, "Of each turn rate.", "deg/s", (0, 10))
     latitude_deg: float = setting(44.5, "At the start.", "deg", (-89, 89))
     longitude_deg: float = setting(-63.4, "At the start.", "deg", (-180, 180))
 
@@ -32,6 +34,9 @@ class Radar(Settings):
     first_range_m: float = setting(150.0, "Of the first cell.", "m", (1, 50_000))
     cell_m: float = setting(15.0, "A cell's depth.", "m", (1, 300))
     cells: int = setting(64, "How many there are.", "", (1, 2048))
+    noise_range_m: float = setting(
+        8000.0, "Where the clutter has sunk to the receiver's noise.", "m", (100, 1e6)
+    )
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,14 @@ class Pod(Settings):
     slew_deg_per_s: float = setting(60.0, "The fastest turn of each joint.", "deg/s", (1, 1000))
     lag_s: float = setting(0.15, "From a command to the response.", "s", (0, 2))
     boresight_deg: float = setting(
-        0.5, "How far the camera looks from where it says.", "deg", (0, 10)
+        0.5, "How far the camera looks from where it says, in a random direction.", "deg", (0, 10)
+    )
+    boresight_pan_deg: float = setting(0.0, "A further error, to the left.", "deg", (-10, 10))
+    boresight_tilt_deg: float = setting(0.0, "A further error, downwards.", "deg", (-10, 10))
+    camera_delay_s: float = setting(0.0, "How late frames are stamped.", "s", (0, 1))
+    step_deg: float = setting(0.0, "Commands are rounded to this, unless it is 0.", "deg", (0, 10))
+    joints_per_s: int = setting(
+        20, "How often it reports its pose.", "Hz", choices=(1, 2, 4, 5, 10, 20)
     )
 
 
@@ -61,13 +73,17 @@ class Target(Settings):
     bearing_deg: float = setting(0.0, "From the boat, at the start.", "deg", _DEGREES)
     speed_kn: float = setting(0.0, "Over the ground.", "kn", (0, 60))
     course_deg: float = setting(0.0, "Over the ground.", "deg", _DEGREES)
-    echo_db: float = setting(6.0, "Its echo over the clutter band, in mid beam.", "dB", (-40, 80))
+    echo_db: float = setting(
+        6.0, "Its echo over the clutter band at its first range, in mid beam.", "dB", (-40, 80)
+    )
 
 
 @dataclass(frozen=True)
 class Scenario(Settings):
     duration_s: float = setting(30.0, "How long the trial runs.", "s", (0.1, 86_400))
     sea_state: float = setting(3.0, "From 0, calm, to 6, very spiky.", "", (0, 6))
+    visibility_m: float = setting(15_000.0, "Through the haze.", "m", (50, 100_000))
+    glitter: float = setting(0.3, "Of the sun on the water, from none to fierce.", "", (0, 1))
     boat: Boat = setting(Boat(), "Our own.")
     radar: Radar = setting(Radar(), "Its beam is stabilised, and follows a fixed schedule.")
     pod: Pod = setting(Pod(), "The camera and its mount.")

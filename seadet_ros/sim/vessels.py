@@ -9,6 +9,7 @@ from seadet_ros.sim.scenario import Boat, Target
 from seadet_ros.sim.shapes import SCENARIO_STYLES, draw_shape
 
 KNOT_MPS = 1852 / 3600
+_SPEED_NOISE_MPS = 0.02
 
 
 def azimuth_rad(bearing_deg: float) -> float:
@@ -46,6 +47,11 @@ class OwnBoat:
         self._heaving = Sway(rng, sea_state * np.array([0.06, 0.06, 0.12]), (4, 8))
         # Two waves of these sizes have a root mean square of 0.52 of their largest value.
         self._error = Sway(rng, np.full(3, np.radians(boat.attitude_noise_deg) / 0.52), (3, 20))
+        self._drift = Sway(rng, boat.position_noise_m / 0.52 * np.array([1, 1, 0]), (60, 300))
+        self._rng, self._rate_noise_rps = (
+            np.random.default_rng(rng.integers(2**32)),
+            np.radians(boat.rate_noise_deg_per_s),
+        )
 
     def path(self, time_s: np.ndarray, point: np.ndarray) -> np.ndarray:
         """Where a point on the boat is at those times, (times, 3)."""
@@ -58,15 +64,18 @@ class OwnBoat:
 
     def measured_pose(self, time_s: float) -> Pose:
         return Pose.from_euler(
-            self._position(time_s), *self._angles(time_s) + self._error.at(time_s)
+            self._position(time_s) + self._drift.at(time_s),
+            *self._angles(time_s) + self._error.at(time_s),
         )
 
-    def velocities(self, time_s: float) -> tuple[np.ndarray, np.ndarray]:
+    def measured_velocities(self, time_s: float) -> tuple[np.ndarray, np.ndarray]:
         """Linear and angular, in the boat's own frame."""
         half_s = 1e-4
         step = self.pose(time_s - half_s).inverse() @ self.pose(time_s + half_s)
-        return step.position / (2 * half_s), Rotation.from_matrix(step.rotation).as_rotvec() / (
-            2 * half_s
+        turn_rps = Rotation.from_matrix(step.rotation).as_rotvec() / (2 * half_s)
+        return (
+            step.position / (2 * half_s) + self._rng.normal(0, _SPEED_NOISE_MPS, 3),
+            turn_rps + self._rng.normal(0, self._rate_noise_rps, 3),
         )
 
     def _position(self, time_s: np.ndarray | float) -> np.ndarray:

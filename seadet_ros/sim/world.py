@@ -1,11 +1,12 @@
 """A whole simulated trial, step by step, as its sensors report it."""
 
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
 from seadet_ros.camera.boxes import Box, Frame
-from seadet_ros.camera.lens import StampedLens
+from seadet_ros.camera.lens import Lens, StampedLens
 from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
 from seadet_ros.cueing.pod import Joints, camera_in_pod
 from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
@@ -39,10 +40,17 @@ class World:
         self._radar = SimulatedRadar(
             scenario.radar, scenario.sea_state, self._boat, self._targets, rng
         )
-        self._weather = Weather(wave_contrast=0.04 + 0.03 * scenario.sea_state)
+        self._weather = Weather(
+            visibility_m=scenario.visibility_m,
+            wave_contrast=0.04 + 0.03 * scenario.sea_state,
+            glitter=scenario.glitter,
+            whitecaps=max(scenario.sea_state - 2, 0) / 4,
+        )
         self._earth = Georeference()
         start = Fix(EPOCH_NS, BASE_FRAME, scenario.boat.latitude_deg, scenario.boat.longitude_deg)
         self._earth.add_fix(start, Pose())
+        steps_late = int(scenario.pod.camera_delay_s // (1 / STEPS_PER_S))
+        self._exposures: deque[tuple[float, Lens, Pose]] = deque(maxlen=1 + steps_late)
         self.steps = round(scenario.duration_s * STEPS_PER_S) + 1
 
     def __iter__(self) -> Iterator[tuple[int, list[object]]]:
@@ -54,12 +62,19 @@ class World:
     def _readings(self, step: int, stamp_ns: int, time_s: float) -> Iterator[object]:
         if step == 0:
             yield from default_mounting()
+        pod = self._scenario.pod
+        exposure_s = time_s - pod.camera_delay_s % (1 / STEPS_PER_S)
+        self.gimbal.advance(exposure_s)
+        self._exposures.append((exposure_s, self.gimbal.lens, self.gimbal.true_camera))
         self.gimbal.advance(time_s)
         pose, (pan, tilt) = self._boat.measured_pose(time_s), self.gimbal.joints_rad
         yield Transform(stamp_ns, FIXED_FRAME, BASE_FRAME, pose)
-        yield Transform(stamp_ns, POD_FRAME, CAMERA_FRAME, camera_in_pod(pan, tilt))
-        yield Motion(stamp_ns, FIXED_FRAME, BASE_FRAME, pose, *self._boat.velocities(time_s))
-        yield Joints(stamp_ns, {"pan": pan, "tilt": tilt})
+        yield Motion(
+            stamp_ns, FIXED_FRAME, BASE_FRAME, pose, *self._boat.measured_velocities(time_s)
+        )
+        if step % (STEPS_PER_S // pod.joints_per_s) == 0:
+            yield Transform(stamp_ns, POD_FRAME, CAMERA_FRAME, camera_in_pod(pan, tilt))
+            yield Joints(stamp_ns, {"pan": pan, "tilt": tilt})
         if step % 4 == 0:
             yield Attitude(stamp_ns, BASE_FRAME, pose.rotation)
             if location := self._earth.locate(pose.position):
@@ -69,12 +84,11 @@ class World:
             )
         if step and step % 2 == 0:
             yield self._radar.block(stamp_ns - 2 * STEP_NS, time_s - 2 / STEPS_PER_S)
-        rate = self._scenario.pod.frames_per_s
-        if rate and step % (STEPS_PER_S // rate) == 0:
-            yield from self._camera(stamp_ns, time_s)
+        if pod.frames_per_s and step % (STEPS_PER_S // pod.frames_per_s) == 0:
+            yield from self._camera(stamp_ns, *self._exposures[0])
 
-    def _camera(self, stamp_ns: int, time_s: float) -> Iterator[object]:
-        lens, camera = self.gimbal.lens, self._boat.pose(time_s) @ POD @ self.gimbal.true_camera
+    def _camera(self, stamp_ns: int, time_s: float, lens: Lens, in_pod: Pose) -> Iterator[object]:
+        camera = self._boat.pose(time_s) @ POD @ in_pod
         figures = [target.figure(time_s, camera.position) for target in self._targets]
         pixels, boxes = render(lens, camera, self._weather, figures, time_s)
         yield StampedLens(stamp_ns, CAMERA_FRAME, lens)

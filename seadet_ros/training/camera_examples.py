@@ -20,7 +20,7 @@ from seadet_ros.sim.shapes import TRAINING_STYLES, draw_shape
 from seadet_ros.training.sprites import Sprite, cut_sprites, paste
 
 _SMALLEST_PX = 5.0
-_RENDERED_SHARE = 0.1
+_RENDERED_SHARE = 0.12
 _MOST_SPRITE_PHOTOS = 1000
 _PADDING = (114, 114, 114)
 
@@ -110,7 +110,7 @@ class Examples:
         figures = []
         for name in names:
             size_m = rng.uniform(5, 25) if name == "vessel" else rng.uniform(0.8, 3)
-            range_m = size_m * focal / log_uniform(rng, 10, 0.7 * height, 2).max()
+            range_m = size_m * focal / log_uniform(rng, 8, 0.7 * height, 2).max()
             bearing = heading + rng.uniform(-0.4, 0.4) * width / focal
             styles = TRAINING_STYLES[name]
             figures.append(
@@ -134,6 +134,9 @@ class Examples:
             visibility_m=max(3 * max(ranges_m, default=0), rng.uniform(4000, 30_000)),
             wave_contrast=rng.uniform(0.03, 0.25),
             light=rng.uniform(0.4, 1.05),
+            glitter=max(rng.uniform(-0.6, 1.5), 0),
+            whitecaps=max(rng.uniform(-0.6, 1.1), 0),
+            softness_px=rng.choice([1, 1.5, 4]),
         )
         pixels, boxes = render(lens, camera, weather, figures, rng.uniform(0, 100))
         rows = [

@@ -6,12 +6,22 @@ from making import SECOND, START
 
 from seadet_ros.camera.boxes import Box, Boxes
 from seadet_ros.camera.lens import Lens, StampedLens
-from seadet_ros.cueing.cueing import Cueing, CueingSettings, LaserRange
+from seadet_ros.cueing.cueing import Cueing, CueingSettings
+from seadet_ros.cueing.fusion import LaserRange
 from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
-from seadet_ros.cueing.pod import Joints, PodSettings, aim, camera_in_pod
+from seadet_ros.cueing.pod import (
+    Joints,
+    PodSettings,
+    askew,
+    camera_in_pod,
+    joints_towards,
+    within_limits,
+)
+from seadet_ros.cueing.reports import Tracks
 from seadet_ros.cueing.sightlines import direction
 from seadet_ros.errors import InputError
 from seadet_ros.frames import Motion, Pose, Transform
+from seadet_ros.messages.tracks import write_obstacles
 from seadet_ros.radar.plots import Plot, Plots
 
 POD = Pose.from_euler((1, 0, 3), yaw=0.4)
@@ -20,11 +30,16 @@ LENS = Lens.of_view(1920, 1080, np.radians(10))
 BUOY = np.array([300.0, 400.0, 0.0])
 
 
+def aim(settings, pod, angles_rad, last_pan_rad):
+    wanted = joints_towards(settings, pod, direction(*angles_rad)[None])
+    return within_limits(settings, wanted, last_pan_rad)[0][0]
+
+
 class Trial:
     """A boat that turns on the spot among buoys, with a perfect radar and a perfect pod."""
 
     def __init__(self, buoys=(BUOY,), heading_rad=0.0, turn_rps=0.0, mounted=True, **settings):
-        self.cueing = Cueing(CueingSettings(lag_s=0, **settings))
+        self.cueing = Cueing(CueingSettings(**{"lag_s": 0, "slew_deg_per_s": 2000} | settings))
         self.buoys, self.heading_rad, self.turn_rps = buoys, heading_rad, turn_rps
         self.now_ns, self.decisions = START, {}
         for frame, pose in (("radar_link", RADAR), ("pod_link", POD))[: 1 + mounted]:
@@ -34,17 +49,29 @@ class Trial:
     def boat(self, stamp_ns):
         return Pose.from_euler(yaw=self.heading_rad + self.turn_rps * (stamp_ns - START) / SECOND)
 
-    def run(self, seconds, radar=True, pose=True):
+    def places(self, stamp_ns):
+        """A buoy may have a velocity after its place."""
+        seconds = (stamp_ns - START) / SECOND
+        return np.reshape(
+            [each[:3] + seconds * np.r_[each[3:], 0, 0, 0][:3] for each in self.buoys], (-1, 3)
+        )
+
+    def run(self, seconds, radar=True, pose=True, odometry=True):
         for _ in range(round(seconds * 10)):
             now_ns = self.now_ns = self.now_ns + SECOND // 10
             if pose:
                 self.cueing.add(Transform(now_ns, "odom", "base_link", self.boat(now_ns)))
+            if pose and odometry:
                 rates = np.array([0, 0, self.turn_rps])
                 self.cueing.add(
                     Motion(now_ns, "odom", "base_link", self.boat(now_ns), np.zeros(3), rates)
                 )
             if radar and now_ns % (SECOND // 2) == 0 and now_ns > START + SECOND:
-                seen = (self.boat(now_ns - SECOND) @ RADAR).inverse().apply(np.array(self.buoys))
+                seen = (
+                    (self.boat(now_ns - SECOND) @ RADAR)
+                    .inverse()
+                    .apply(self.places(now_ns - SECOND))
+                )
                 plots = [Plot(point[:2], 36 * np.eye(2), 5.0) for point in seen]
                 self.cueing.add(Plots(now_ns - SECOND, "radar_link", plots))
             self.decisions[now_ns] = self.cueing.decide(now_ns)
@@ -60,7 +87,9 @@ class Trial:
             (self.boat(stamp_ns) @ POD @ camera_in_pod(*joints)).inverse().apply(point)
         )
 
-    def watch(self, frames, point=BUOY, name="buoy", size_px=40, late_s=0.0, joints=False):
+    def watch(
+        self, frames, point=BUOY, name="buoy", size_px=40, late_s=0.0, joints=False, score=0.7
+    ):
         for _ in range(frames):
             command = self.run(0.1).command
             if joints:
@@ -68,7 +97,7 @@ class Trial:
             stamp_ns = self.now_ns - round(late_s * SECOND)
             x, y = self.pixel(point, stamp_ns)
             box = Box(
-                name, 0.7, (x - size_px / 2, y - size_px / 2, x + size_px / 2, y + size_px / 2)
+                name, score, (x - size_px / 2, y - size_px / 2, x + size_px / 2, y + size_px / 2)
             )
             self.cueing.add(Boxes(stamp_ns, "camera", [box]))
         self.run(0.2)
@@ -198,3 +227,193 @@ def test_a_fixed_frame_that_is_not_east_north_is_turned_by_the_imu():
     assert earth.bearing_deg(np.array([0, -1.0])) == pytest.approx(90)
     # At 60 degrees, one degree of latitude is 111,412 m.
     assert earth.locate(np.array([1124.12, 20])) == pytest.approx((60.01, 5.0), abs=1e-6)
+
+
+def watched(trial):
+    track_id = trial.decisions[trial.now_ns].command.track_id
+    return next(track for track in trial.tracks if track.id == track_id)
+
+
+def stare(trial, seconds, point, size_px=40, score=0.8, every=1):
+    """Boxes from a pod that looks dead ahead, whatever it is told."""
+    for step in range(round(10 * seconds)):
+        trial.run(0.1)
+        trial.cueing.add(Joints(trial.now_ns, {"pan": -0.4, "tilt": 0.0}))
+        x, y = LENS.pixel((POD @ camera_in_pod(-0.4, 0)).inverse().apply(point))
+        box = Box("vessel", score, (x - size_px / 2, y - size_px / 3, x + size_px / 2, y))
+        trial.cueing.add(Boxes(trial.now_ns, "camera", [box] * (step % every == 0)))
+
+
+def test_a_target_that_only_the_camera_sees_has_an_honest_range_and_keeps_its_id_for_radar():
+    trial, vessel = Trial(buoys=()), np.array([900.0, 30, 0])
+    stare(trial, 4, vessel, 120)
+    (track,) = trial.tracks
+    assert not track.ranged
+    assert np.isnan(track.cpa_m)
+    along_m, across_m = np.sqrt(np.linalg.eigvalsh(track.covariance[:2, :2]))[::-1]
+    assert along_m > 500 > 10 * across_m
+    assert abs(track.position[0] - 900) < 2 * along_m
+    assert track.position[1] / track.position[0] == pytest.approx(30 / 900, abs=1e-3)
+    assert write_obstacles(Tracks(0, "odom", [track]))[0]["width"] == 0
+    trial.buoys = (vessel,)
+    stare(trial, 5, vessel, 120)
+    (later,) = trial.tracks
+    assert (later.id, later.name, later.ranged) == (track.id, "vessel", True)
+    assert later.position == pytest.approx(vessel, abs=3)
+
+
+@pytest.mark.parametrize("doubtful", [{"score": 0.3}, {"every": 2}], ids=["weak", "flickering"])
+def test_a_doubtful_box_names_a_radar_track_but_makes_no_track_alone(doubtful):
+    for buoys in ((), (np.array([900.0, 30, 0]),)):
+        trial = Trial(buoys=buoys)
+        stare(trial, 8, np.array([900.0, 30, 0]), 120, **doubtful)
+        assert [track.name for track in trial.tracks] == ["vessel"] * len(buoys)
+
+
+def test_the_cameras_bearing_moves_the_track_and_holds_it_once_radar_is_lost():
+    trial, truly = Trial(), BUOY + np.array([8, -6, 0])
+    trial.run(6)
+    trial.watch(40, truly)
+    assert 2 < (trial.tracks[0].position - BUOY) @ (0.8, -0.6, 0) < 10
+    trial.buoys = ()
+    trial.watch(200, truly)
+    (track,) = trial.tracks
+    assert (track.position - truly) @ (0.8, -0.6, 0) == pytest.approx(0, abs=1.5)
+
+
+def test_the_closest_approach_is_that_of_the_two_courses():
+    trial = Trial(buoys=(np.array([1000.0, 100, 0, -5, 0]),))
+    trial.run(40)
+    assert (trial.tracks[0].cpa_m, trial.tracks[0].tcpa_s) == pytest.approx((100, 160), abs=2)
+
+
+@pytest.mark.parametrize(
+    ("other", "settings"),
+    [((1200.0, 0, 0, -10, 0), {}), ((0.0, -1200, 0), {"priority_zones": (80, 100, 1000, 2000)})],
+    ids=["a collision threat", "in a priority zone"],
+)
+def test_a_farther_track_comes_first_if_it_matters_more(other, settings):
+    trial = Trial(buoys=(BUOY, np.array(other)), **settings)
+    trial.run(6)
+    assert np.linalg.norm(watched(trial).position) > 1000
+
+
+def test_a_slightly_nearer_track_waits_if_the_slew_to_it_is_long():
+    trial = Trial(buoys=(np.array([-400.0, -100, 0]), np.array([500.0, 200, 0])), slew_deg_per_s=60)
+    trial.run(6)
+    assert watched(trial).position[0] > 0
+
+
+def test_a_named_track_gives_way_at_once_to_a_new_one():
+    trial = Trial()
+    trial.run(6)
+    trial.watch(5)
+    trial.buoys = (BUOY, -BUOY)
+    trial.run(4)
+    assert watched(trial).name == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"priority_zones": (0, 90, 500, 100)}, "inner range 500"),
+        ({"priority_zones": (0, 90, 500)}, "4 at a time"),
+        ({"blind_arcs_deg": "170"}, "2 at a time"),
+    ],
+)
+def test_a_zone_that_could_hold_nothing_is_refused(settings, complaint):
+    with pytest.raises(InputError, match=complaint):
+        CueingSettings(**settings)
+
+
+def test_the_pod_passes_over_a_track_in_a_blind_arc_and_says_when_that_is_all_there_is():
+    trial = Trial(buoys=(BUOY,), blind_arcs_deg=(20, 40))
+    assert not trial.run(6).command
+    assert "blind arc" in trial.cueing.holding
+    trial.buoys = (BUOY, -3 * BUOY)
+    trial.run(6)
+    assert watched(trial).position[0] < 0
+
+
+@given(st.floats(-10, 10), st.floats(-3, 3), st.floats(-180, 180), st.floats(1, 90))
+def test_no_command_lies_past_a_limit_or_in_a_blind_arc(pan, last, start_deg, width_deg):
+    settings = PodSettings(
+        pan_min_deg=-200, pan_max_deg=200, blind_arcs_deg=(start_deg, start_deg + width_deg)
+    )
+    ((reached, tilt),), _ = within_limits(settings, np.array([[pan, pan]]), last)
+    assert max(abs(np.degrees(reached)) / 200, abs(np.degrees(tilt)) / 45) <= 1 + 1e-9
+    assert not 2.01 < (np.degrees(reached) - start_deg) % 360 < width_deg - 2.01
+
+
+def test_a_target_dead_astern_does_not_wind_the_pod_to_and_fro():
+    pan, _ = aim(PodSettings(), Pose(), np.radians([-179, 0]), np.radians(179))
+    assert np.degrees(pan) == pytest.approx(180)
+
+
+def test_commands_to_a_pod_that_reports_its_joints_keep_to_its_rate():
+    trial = Trial(buoys=(-BUOY,), slew_deg_per_s=30)
+    trial.cueing.add(Joints(START, {"pan": 0.0, "tilt": 0.0}))
+    trial.run(12)
+    pans = [d.command.joints.positions_rad["pan"] for d in trial.decisions.values() if d.command]
+    assert np.degrees(np.abs(np.diff([0, *pans])).max()) == pytest.approx(3)
+    assert trial.pixel(-BUOY, trial.now_ns) == pytest.approx([960, 540], abs=1)
+
+
+def test_after_a_loss_the_pod_waits_and_goes_home_but_without_radar_it_just_holds():
+    trial = Trial(coast_s=2, hold_s=3, home_pan_deg=-90)
+    aimed = trial.run(6).command.joints.positions_rad
+    trial.buoys = ()
+    assert trial.run(3).command.joints.positions_rad == pytest.approx(aimed)
+    assert not trial.tracks
+    home = trial.run(1.5).command
+    assert (np.degrees(home.joints.positions_rad["pan"]), home.zoom) == pytest.approx((-90, 1))
+    assert not trial.run(2).command
+
+    trial = Trial(coast_s=7)
+    trial.run(6)
+    assert trial.run(5, radar=False).command
+    assert not any(trial.run(1, radar=False).command for _ in range(15))
+
+
+def test_where_nothing_is_seen_the_pod_searches_closer_to_each_side():
+    trial, looks = Trial(buoys=(BUOY / 3,)), []
+    first = trial.run(6).command
+    for _ in range(70):
+        trial.cueing.add(Boxes(trial.now_ns, "camera", []))
+        command = trial.run(0.1).command
+        looks.append(
+            (command.joints.positions_rad["pan"] - first.joints.positions_rad["pan"], command.zoom)
+        )
+    pans, zooms = np.transpose(looks)
+    assert np.degrees(pans.min()) < -4 < 4 < np.degrees(pans.max())
+    assert zooms.max() > 1.8 * first.zoom
+
+
+def test_with_no_odometry_the_pod_still_leads_the_boats_turn():
+    trial = Trial(turn_rps=np.radians(20), lag_s=0.2)
+    command = trial.run(6, odometry=False).command
+    camera = (
+        trial.boat(trial.now_ns + SECOND // 5)
+        @ POD
+        @ camera_in_pod(*command.joints.positions_rad.values())
+    )
+    assert LENS.pixel(camera.inverse().apply(BUOY)) == pytest.approx([960, 540], abs=2)
+
+
+def test_a_heading_that_comes_once_a_second_is_interpolated_to_each_plot():
+    trial = Trial(turn_rps=np.radians(20))
+    for _ in range(8):
+        trial.run(0.9, pose=False) if trial.now_ns > START else trial.run(0.9, radar=False)
+        trial.run(0.1)
+    assert trial.tracks[0].position == pytest.approx(BUOY, abs=0.1)
+
+
+def test_the_offsets_that_align_finds_are_taken_out():
+    trial = Trial(radar_offset_deg=2, boresight_pan_deg=1, boresight_tilt_deg=-0.5)
+    command = trial.run(6).command
+    turned = RADAR.position + Pose.from_euler(yaw=np.radians(2)).apply(BUOY - RADAR.position)
+    assert trial.tracks[0].position == pytest.approx(turned, abs=0.1)
+    camera = (
+        POD @ camera_in_pod(*command.joints.positions_rad.values()) @ askew(*np.radians([1, -0.5]))
+    )
+    assert LENS.pixel(camera.inverse().apply(turned)) == pytest.approx([960, 540], abs=2)

@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from making import SECOND
 
+from seadet_ros.assignment import assign, assign_pairs
+from seadet_ros.cueing.sightlines import along_and_across
 from seadet_ros.cueing.tracker import Tracker, TrackerSettings
 from seadet_ros.radar.plots import Plot
 
@@ -69,3 +73,45 @@ def test_a_late_plot_counts_at_its_own_time():
     tracker.add_plots(17 * SECOND, [plot((670, 0))])
     assert track.state[[0, 2]] == pytest.approx([690, 10], abs=0.2)
     assert track.covariance[0, 0] < variance
+
+
+def test_a_long_held_track_outlasts_a_gap_that_ends_a_new_one():
+    for held_s, survives in ((5, False), (40, True)):
+        tracker = Tracker(TrackerSettings(first_coast_s=2))
+        for second in range(held_s):
+            tracker.add_plots(second * SECOND, [plot((500, 0))])
+        assert tracker.established
+        tracker.expire((held_s + 7) * SECOND)
+        assert bool(tracker.established) == survives
+
+
+def test_five_hundred_targets_each_keep_one_track():
+    tracker = Tracker(TrackerSettings())
+    places = 200.0 * np.indices((25, 20)).reshape(2, -1).T
+    owners = [
+        tracker.add_plots(2 * step * SECOND, [plot(place + 6 * step) for place in places])
+        for step in range(6)
+    ]
+    assert owners[0] == owners[-1]
+    assert len(tracker.established) == 500
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_assigning_only_the_allowed_pairs_gives_what_the_whole_table_does(seed):
+    rng = np.random.default_rng(seed)
+    costs = np.where(rng.random((7, 9)) < 0.2, rng.random((7, 9)), np.inf)
+    rows, columns = np.nonzero(np.isfinite(costs))
+    chosen = assign_pairs(rows, columns, costs[rows, columns])
+    assert sorted(zip(rows[chosen], columns[chosen], strict=True)) == assign(costs)
+
+
+def test_a_plot_from_the_next_beam_joins_its_track_though_the_arc_bends_away():
+    def polar(bearing_rad):
+        axes = along_and_across(bearing_rad)
+        return Plot(1000 * axes[0], axes.T @ np.diag([4, 100**2]) @ axes, 4.0)
+
+    tracker, radar = Tracker(TrackerSettings()), np.zeros(2)
+    for second in range(30):
+        (track,) = tracker.add_plots(second * SECOND, [polar(0)], radar)
+    assert tracker.add_plots(30 * SECOND, [polar(0.25)], radar) == [track]
+    assert np.linalg.norm(track.state[:2]) == pytest.approx(1000, abs=1)

@@ -113,6 +113,7 @@ def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe)
         "cue/target",
         "tracks",
         "tracks/odometry",
+        "tracks/approach",
         "obstacles",
         "markers",
     )
@@ -156,6 +157,29 @@ def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe)
     run(2)
     probe.until(lambda: stamp_of(probe.heard["tracks"][-1]) > disabled_ns)
     assert stamp_of(probe.heard["pod/command"][-1]) < disabled_ns
+
+
+def test_a_radar_detection_steers_the_pod_without_waiting_for_the_next_tick(probe):
+    probe.listen("pod/command")
+    probe.start("cueing", use_sim_time=True, command_rate_hz=1)
+    probe.advertise("/clock", "/tf_static", "radar/detections")
+    for parent, child in (
+        ("odom", "base_link"),
+        ("base_link", "radar_link"),
+        ("base_link", "pod_link"),
+    ):
+        probe.send(Transform(START, parent, child, Pose(), static=True))
+        probe.wait(0.1)
+    commands, plots = probe.heard["pod/command"], [Plot(np.array([400.0, 0]), 25 * np.eye(2), 5.0)]
+    for second in range(6):
+        probe.publish("/clock", {"clock": time_fields(START + second * SECOND)})
+        probe.send(Plots(START + second * SECOND, "radar_link", plots))
+        probe.wait(0.1)
+    probe.until(lambda: commands)
+    probe.wait(1)
+    before = len(commands)
+    probe.send(Plots(START + 5 * SECOND, "radar_link", plots))  # The clock now stands still.
+    probe.until(lambda: len(commands) > before)
 
 
 def test_a_simulation_will_not_start_beside_a_cueing_node_that_commands_a_real_pod(probe, capfd):

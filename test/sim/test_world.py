@@ -75,3 +75,17 @@ def test_a_moving_vessel_is_tracked_with_its_course_from_a_boat_at_30_knots(tmp_
     assert float(tracks[-1]["range_m"]) == pytest.approx(3000 - 25 * 40 * 0.5144, abs=15)
     assert float(tracks[-1]["speed_mps"]) == pytest.approx(5.1, abs=1)
     assert float(tracks[-1]["course_deg"]) == pytest.approx(20, abs=15)
+
+
+def test_a_coarse_pod_stops_at_whole_degrees():
+    gimbal = Gimbal(Pod(step_deg=1), np.random.default_rng(0))
+    gimbal.point(*np.radians([10.4, -2.6]))
+    gimbal.advance(1)
+    assert np.degrees(gimbal.joints_rad) == pytest.approx([10, -3])
+
+
+def test_the_seas_echo_falls_as_the_third_power_of_range():
+    radar = {"first_range_m": 200, "cell_m": 10, "cells": 200}
+    power = np.concatenate([block.iq for block in pulses(radar=radar, sea_state=1)]).var(axis=0)
+    slope = np.polyfit(np.log(200 + 10 * np.arange(200)), np.log(power), 1)[0]
+    assert slope == pytest.approx(-3, abs=0.25)

@@ -1,0 +1,45 @@
+"""The plain slew-to-cue that ours is measured against."""
+
+import numpy as np
+
+from seadet_ros.camera.detector import Cue
+from seadet_ros.cueing.cueing import Cueing
+from seadet_ros.cueing.framing import first_look_rad, zoom_for
+from seadet_ros.cueing.pod import Joints, PodCommand
+from seadet_ros.cueing.steering import Order
+from seadet_ros.radar.plots import Plots
+
+
+class SlewToCue(Cueing):
+    """Points at the latest hit on a radar track, as it lay from the boat, with no stabilisation.
+
+    The tracker, the naming and the rule for the first zoom are ours, so only the pointing differs.
+    """
+
+    _hits = None
+
+    def add(self, news):
+        if not isinstance(news, Plots):
+            return super().add(news)
+        self._hits = (self._hits or {}) | dict(
+            zip(self.fusion.add_plots(news), news.plots, strict=True)
+        )
+        return None
+
+    def steer(self, now_ns):
+        self.fusion.expire(now_ns)
+        settings, tracks = self.settings, [t for t in self.fusion.tracks if t in (self._hits or {})]
+        if not tracks:
+            return Order()
+        track = max(tracks, key=lambda each: each.heard_ns)
+        plot = self._hits[track]
+        range_m = np.linalg.norm(plot.position)
+        pod = self.navigation.frames.pose(settings.base_frame, settings.pod_frame, now_ns)
+        pan, tilt = np.arctan2(*plot.position[::-1]), np.arctan2(pod.position[2], range_m)
+        across_rad = np.sqrt(np.linalg.eigvalsh(plot.covariance)[1]) / range_m
+        spread_rad = np.hypot([across_rad, 0], np.radians(settings.pointing_error_deg))
+        joints = Joints(now_ns, {settings.pan_joint: float(pan), settings.tilt_joint: float(tilt)})
+        return Order(
+            PodCommand(joints, zoom_for(settings, first_look_rad(spread_rad)), track.id),
+            Cue(now_ns, settings.fixed_frame, np.append(track.state[:2], 0)),
+        )

@@ -1,0 +1,131 @@
+"""`python -m benchmarks.tracking DATA`: our tracker and Stone Soup's, on Autoferry's radar plots.
+
+Each is tuned over a grid of the same size on scenarios 2 to 4, and reported on the others. Ours
+may not buy its GOSPA there by covering the reference boats less than Stone Soup does.
+"""
+
+import json
+import sys
+import time
+from datetime import datetime, timedelta
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from stonesoup.dataassociator.neighbour import GNNWith2DAssignment
+from stonesoup.deleter.time import UpdateTimeDeleter
+from stonesoup.hypothesiser.distance import DistanceHypothesiser
+from stonesoup.initiator.simple import MultiMeasurementInitiator
+from stonesoup.measures import Mahalanobis
+from stonesoup.models.measurement.linear import LinearGaussian
+from stonesoup.models.transition.linear import (
+    CombinedLinearGaussianTransitionModel,
+    ConstantVelocity,
+)
+from stonesoup.predictor.kalman import KalmanPredictor
+from stonesoup.tracker.simple import MultiTargetTracker
+from stonesoup.types.detection import Detection
+from stonesoup.types.state import GaussianState
+from stonesoup.updater.kalman import KalmanUpdater
+
+from benchmarks.common import print_table
+from seadet_ros.assignment import assign
+from seadet_ros.cueing.tracker import Tracker, TrackerSettings
+from seadet_ros.radar.plots import Plot
+
+TUNING, REPORTING = (2, 3, 4), (5, 13, 16)
+CUTOFF_M = 50
+NOISES_M, ACCELERATIONS = (3, 5), (0.15, 0.4)
+
+
+def read_scans(data, number):
+    """Each radar scan's time in seconds, its plots, and the two reference boats."""
+    found, truth = (
+        json.loads(Path(data, f"autoferry/scenario{number}_{part}.json").read_text())
+        for part in ("detections", "groundTruth")
+    )
+    return [
+        (
+            entry["time"] - found[0]["time"],
+            np.reshape(entry["measurement"], (2, -1)).T + entry["ownshipPosition"],
+            np.array([boat["position"][:2] for boat in boats]),
+        )
+        for entry, boats in zip(found, truth, strict=True)
+        if entry["sensorID"] == 2
+    ]
+
+
+def ours(scans, noise_m, acceleration, coast_s, evidence):
+    """Yields the tracks' positions after each scan."""
+    tracker = Tracker(
+        TrackerSettings(
+            acceleration_mps2=acceleration,
+            coast_s=coast_s,
+            first_coast_s=2,
+            evidence_needed=evidence,
+        )
+    )
+    noise = noise_m**2 * np.eye(2)
+    for time_s, plots, _ in scans:
+        stamp_ns = round(time_s * 1e9)
+        tracker.add_plots(stamp_ns, [Plot(position, noise, 5.0) for position in plots])
+        yield tracker.predict(tracker.established, stamp_ns)[0][:, :2]
+
+
+def stone_soup(scans, noise_m, acceleration, coast_s, points):
+    sensor = LinearGaussian(4, (0, 2), noise_m**2 * np.eye(2))
+    motion = CombinedLinearGaussianTransitionModel([ConstantVelocity(acceleration**2)] * 2)
+    updater, deleter = KalmanUpdater(sensor), UpdateTimeDeleter(timedelta(seconds=coast_s))
+    associator = GNNWith2DAssignment(
+        DistanceHypothesiser(KalmanPredictor(motion), updater, Mahalanobis(), 3.7)
+    )
+    prior = GaussianState(np.zeros((4, 1)), np.diag([0, 36, 0, 36]))
+    initiator = MultiMeasurementInitiator(prior, deleter, associator, updater, sensor, points)
+    feed = (
+        (when, {Detection(plot, when, sensor) for plot in plots})
+        for time_s, plots, _ in scans
+        for when in [datetime(2021, 1, 1) + timedelta(seconds=time_s)]
+    )
+    for _, tracks in MultiTargetTracker(initiator, deleter, feed, associator, updater):
+        yield np.reshape([track.state_vector[[0, 2], 0] for track in tracks], (-1, 2))
+
+
+def measure(tracker, scenarios, choice):
+    """GOSPA and its terms for position, misses and false tracks; coverage; and ms a scan."""
+    terms, spent_s = [], 0.0
+    for scans in scenarios:
+        began = time.perf_counter()
+        outputs = list(tracker(scans, *choice))
+        spent_s += time.perf_counter() - began
+        for tracks, (*_, boats) in zip(outputs, scans, strict=True):
+            errors = np.minimum(cdist(tracks.astype(float), boats), CUTOFF_M) ** 2
+            paired = [errors[pair] for pair in assign(errors) if errors[pair] < CUTOFF_M**2]
+            missed, false = (len(each) - len(paired) for each in (boats, tracks))
+            unpaired = np.array([missed, false]) * CUTOFF_M**2 / 2
+            terms.append((sum(paired), *unpaired, len(paired) / len(boats)))
+    *squares, coverage = np.mean(terms, axis=0)
+    return (np.sqrt(sum(squares)), *np.sqrt(squares), coverage, 1e3 * spent_s / len(terms))
+
+
+TRACKERS = {
+    "Stone Soup": (stone_soup, (2, 4), (6, 8, 10, 13)),
+    "Ours": (ours, (4, 12), (24, 36, 48, 60)),
+}
+"""Each with its choices of coast, and of plots or evidence needed."""
+
+
+def main(data):
+    tuning, reporting = ([read_scans(data, n) for n in part] for part in (TUNING, REPORTING))
+    rows, least_coverage = [], 0
+    for name, (tracker, *choices) in TRACKERS.items():
+        grid = {c: measure(tracker, tuning, c) for c in product(NOISES_M, ACCELERATIONS, *choices)}
+        best = min((c for c in grid if grid[c][4] >= least_coverage), key=grid.get)
+        least_coverage = grid[best][4]
+        rows.append((name, best, *(f"{value:.2f}" for value in measure(tracker, reporting, best))))
+    headings = ("GOSPA m", "Position", "Missed", "False", "Coverage", "ms a scan")
+    print_table("Autoferry", ("Tracker", "Noise, acceleration, coast, strictness", *headings), rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,176 @@
+"""Radar plots, camera boxes and laser ranges, each at its own time, to one list of tracks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from seadet_ros.camera.boxes import Boxes
+from seadet_ros.camera.lens import Lens
+from seadet_ros.cueing.lookout import Lookout, guess_place
+from seadet_ros.cueing.navigation import Navigation
+from seadet_ros.cueing.pod import PodSettings
+from seadet_ros.cueing.sight import Sight
+from seadet_ros.cueing.sightlines import Glimpses, Sightlines, along_and_across, direction
+from seadet_ros.cueing.tracker import BEARING_LASTS_NS, GATE, Track, Tracker, TrackerSettings
+from seadet_ros.frames import SECOND_NS, Pose
+from seadet_ros.radar.plots import Plot, Plots
+from seadet_ros.settings import setting
+
+_LASER_NOISE_M = 2.0
+_PROMISE_NS = 5 * SECOND_NS
+_PROOF_FRAMES = 5
+_SLEWING_RPS = np.radians(25)
+"""Faster than this, a slight error in a frame's stamp would give its boxes to the wrong tracks."""
+_BEARING_EVERY_NS = SECOND_NS // 2
+"""Bearings closer together than this share their attitude error."""
+
+
+@dataclass(frozen=True)
+class FusionSettings(PodSettings, TrackerSettings):
+    radar_offset_deg: float = setting(
+        0.0, "How far to the left of its plots targets truly lie.", "deg", (-180, 180)
+    )
+    camera_tracks: bool = setting(True, "Report targets that only the camera sees.")
+    camera_track_score: float = setting(
+        0.55, "The lowest score of a box that counts without radar.", "", (0, 1)
+    )
+
+
+class LaserRange(NamedTuple):
+    stamp_ns: int
+    range_m: float
+
+
+class Fusion:
+    def __init__(self, settings: FusionSettings, navigation: Navigation) -> None:
+        self._settings, self._navigation = settings, navigation
+        self._error_rad = float(np.radians(settings.pointing_error_deg))
+        self._tracker = Tracker(settings, lambda track: self._lookout.hand_over(track))
+        self._lookout = Lookout(self._tracker, settings.coast_s)
+        self._frame_ns, self._axis = 0, np.zeros(3)
+
+    @property
+    def tracks(self) -> list[Track]:
+        """Those that are established."""
+        return self._tracker.established + [track for track in self._lookout.tracks if track.id]
+
+    def promising(self, now_ns: int) -> list[Track]:
+        """Not yet tracks, but worth a look: the camera can settle in a second what radar may not in ten."""
+        return self._tracker.promising(now_ns - _PROMISE_NS)
+
+    def expire(self, now_ns: int) -> None:
+        self._tracker.expire(now_ns)
+        self._lookout.expire(now_ns)
+
+    def predict(self, tracks: Sequence[Track], stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
+        """States and covariances, with the errors that do not average out."""
+        states, covariances = self._tracker.predict(tracks, stamp_ns)
+        covariances[:, :2, :2] += np.array([track.floor for track in tracks]).reshape(-1, 2, 2)
+        return states, covariances
+
+    def sightlines(
+        self, tracks: Sequence[Track], stamp_ns: int, eye: np.ndarray, sea_level_m: float
+    ) -> Sightlines:
+        states, covariances = self.predict(tracks, stamp_ns)
+        offsets = np.c_[states[:, :2], np.full(len(tracks), sea_level_m)] - eye
+        return Sightlines.to(offsets, covariances, self._error_rad)
+
+    def add_plots(self, found: Plots) -> list[Track | None]:
+        """Returns the track that each plot went to."""
+        if not found.plots:
+            return []
+        radar = self._navigation.pose(found.frame, found.stamp_ns)
+        # Only the heading counts: roll and pitch do not move what lies on the water.
+        turn = radar.rotation[:2, :2] / np.linalg.norm(radar.rotation[:2, :2], axis=0)
+        turn = along_and_across(np.radians(self._settings.radar_offset_deg)).T @ turn
+        positions = radar.position[:2] + np.array([p.position for p in found.plots]) @ turn.T
+        covariances = turn @ np.array([plot.covariance for plot in found.plots]) @ turn.T
+        plots = list(map(Plot, positions, covariances, (plot.margin for plot in found.plots)))
+        return self._tracker.add_plots(found.stamp_ns, plots, radar.position[:2])
+
+    def add_boxes(self, found: Boxes, lens: Lens, camera: Pose) -> None:
+        """Radar's tracks choose first, and take weak boxes too."""
+        stamp_ns = found.stamp_ns
+        if stamp_ns <= self._frame_ns:
+            return
+        turn_rad = np.linalg.norm(camera.rotation[:, 2] - self._axis)
+        slewing = turn_rad > _SLEWING_RPS * (stamp_ns - self._frame_ns) / SECOND_NS
+        self._frame_ns, self._axis = stamp_ns, camera.rotation[:, 2]
+        if slewing:
+            return
+        self._lookout.next_frame()
+        if not found.boxes:
+            return
+        seen = Glimpses.of(stamp_ns, found.boxes, lens, camera)
+        sea_level_m = self._navigation.sea_level_m(stamp_ns)
+
+        def matched(tracks: list[Track], free: np.ndarray) -> dict[int, Track]:
+            lines = self.sightlines(tracks, stamp_ns, seen.eye, sea_level_m)
+            return {column: tracks[row] for row, column in seen.match(tracks, lines, free)}
+
+        with_radar = matched(self._tracker.established, np.ones(len(found.boxes), bool))
+        for index, track in with_radar.items():
+            self._see(track, seen, index)
+            if track.in_sight(stamp_ns):
+                self._add_bearing(track, seen, index)
+        strong = np.array([box.score for box in found.boxes]) >= self._settings.camera_track_score
+        spare = strong & ~np.isin(np.arange(len(strong)), list(with_radar))
+        for index, track in matched(self.promising(stamp_ns), spare).items():
+            with_radar[index] = track
+            sight = self._see(track, seen, index)
+            if sight.frames >= _PROOF_FRAMES:
+                self._tracker.establish(track)
+        if not self._settings.camera_tracks:
+            return
+        alone = matched(list(self._lookout.tracks), strong)
+        for index in np.flatnonzero(strong).tolist():
+            if index not in with_radar:
+                place = guess_place(seen, index, seen.eye[2] - sea_level_m, self._error_rad)
+                self._see(self._lookout.place(alone.get(index), seen, *place), seen, index)
+            elif index in alone and with_radar[index].id and alone[index] in self._lookout.tracks:
+                self._lookout.tracks.remove(alone[index])
+
+    def add_range(self, laser: LaserRange, track: Track, pod: np.ndarray) -> None:
+        """A range that is far from the track's has hit a wave, or something else."""
+        (state,), (covariance,) = self.predict([track], laser.stamp_ns)
+        offset = state[:2] - pod[:2]
+        along = along_and_across(np.arctan2(offset[1], offset[0]))[:1]
+        variance_m2 = (along @ covariance[:2, :2] @ along.T).item() + _LASER_NOISE_M**2
+        if (laser.range_m - np.linalg.norm(offset)) ** 2 < GATE * variance_m2:
+            measured, noise = (along @ pod[:2] + laser.range_m)[None], np.eye(1) * _LASER_NOISE_M**2
+            self._tracker.correct([track], laser.stamp_ns, along, measured, noise)
+            if not track.looks:
+                self._lookout.tracks.remove(track)
+                self._tracker.adopt(track)
+
+    def _see(self, track: Track, seen: Glimpses, index: int) -> Sight:
+        stamp_ns, size_rad = seen.stamp_ns, float(seen.sizes_rad[index])
+        (state,), _ = self._tracker.predict([track], stamp_ns)
+        range_m = max(float(np.linalg.norm(state[:2] - seen.eye[:2])), 1.0)
+        offset, sight = range_m * direction(*seen.centres_rad[index]), track.sight
+        if sight and sight.fits(stamp_ns, seen.eye, offset, size_rad):
+            sight.follow(stamp_ns, seen.eye, offset, size_rad)
+        else:
+            sight = track.sight = Sight(stamp_ns, stamp_ns, seen.eye + offset, size_rad)
+        track.size_m = sight.size_rad * range_m
+        if track.id:
+            track.identity.add(seen.boxes[index], size_rad * range_m if track.looks else None)
+        return sight
+
+    def _add_bearing(self, track: Track, seen: Glimpses, index: int) -> None:
+        if seen.stamp_ns - track.bearing_ns < _BEARING_EVERY_NS:
+            return
+        along, across = axes = along_and_across(seen.centres_rad[index, 0])
+        noise_m2 = (along @ (track.state[:2] - seen.eye[:2]) * self._error_rad) ** 2
+        if seen.stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
+            # The step from radar's bearing to the camera's is no movement of the target.
+            track.covariance = track.covariance.copy()
+            track.covariance[:2, :2] += (
+                4 * np.outer(across, across) * (across @ track.floor @ across)
+            )
+        measured = np.array([[across @ seen.eye[:2]]])
+        self._tracker.correct([track], seen.stamp_ns, across[None], measured, np.eye(1) * noise_m2)
+        track.floor = axes.T @ np.diag([along @ track.floor @ along, noise_m2]) @ axes
+        track.bearing_ns = seen.stamp_ns

@@ -1,0 +1,153 @@
+"""Tracks to pod commands."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from seadet_ros.camera.detector import Cue
+from seadet_ros.cueing.approach import closest_approach
+from seadet_ros.cueing.framing import Wobble, search, zoom_for
+from seadet_ros.cueing.fusion import Fusion
+from seadet_ros.cueing.navigation import Navigation
+from seadet_ros.cueing.pod import Joints, PodCommand, PodSettings, joints_towards, within_limits
+from seadet_ros.cueing.pod_state import PodState
+from seadet_ros.cueing.scheduler import Prospects, Scheduler, SchedulerSettings
+from seadet_ros.cueing.sightlines import Sightlines, angles, direction
+from seadet_ros.cueing.tracker import Track
+from seadet_ros.errors import InputError
+from seadet_ros.frames import SECOND_NS, Pose
+from seadet_ros.settings import setting
+
+_HOMING_S = 1.0
+"""Home is still commanded so long after the pod should have got there."""
+
+
+@dataclass(frozen=True)
+class SteeringSettings(PodSettings, SchedulerSettings):
+    command_rate_hz: float = setting(20.0, "How often the pod is commanded.", "Hz", (1, 200))
+    early_look: bool = setting(
+        True, "With no track, and a live camera, look at a strong plot that is not yet one."
+    )
+    hold_s: float = setting(
+        5.0, "How long the pod stays where its last track ended, before going home.", "s", (0, 1e6)
+    )
+
+
+class OutOfViewError(InputError):
+    """There are tracks, but the pod can see none of them."""
+
+
+class Order(NamedTuple):
+    command: PodCommand | None = None
+    cue: Cue | None = None
+
+
+class _Aim(NamedTuple):
+    stamp_ns: int
+    point: np.ndarray
+    zoom: float
+    track_id: int
+
+
+class Steering:
+    def __init__(self, settings: SteeringSettings, navigation: Navigation, fusion: Fusion) -> None:
+        self._settings, self._navigation, self._fusion = settings, navigation, fusion
+        self.scheduler, self.pod = Scheduler(settings), PodState(settings, navigation)
+        self.watched: Track | None = None
+        self._wobble = Wobble()
+        self._arrives_ns = 0
+        self._last: _Aim | None = None
+
+    def release(self) -> None:
+        """Someone else has the pod, or it has nothing to go by: it is not sent home afterwards."""
+        self.watched = self._last = None
+
+    def add_view(self, stamp_ns: int, camera: Pose) -> None:
+        """After a frame's boxes have been used: how well was the watched track centred in it?"""
+        if self.watched and (sight := self.watched.sight) and sight.seen_ns == stamp_ns:
+            x, y, z = camera.inverse().apply(sight.point)
+            self._wobble.add(sight, self._arrives_ns, np.arctan2([x, y], z))
+
+    def steer(self, now_ns: int, radar_alive: bool, camera_alive: bool) -> Order:
+        """For where the boat and the target will be once the pod responds."""
+        navigation, tracks = self._navigation, self._fusion.tracks
+        if not tracks and camera_alive and self._settings.early_look:
+            promising = self._fusion.promising(now_ns)
+            tracks = [track for track in promising if track is self.watched] or promising[:1]
+        lag_s, names = self.pod.meter.lag_s, navigation.settings
+        boat = navigation.boat(now_ns, lag_s)
+        base = boat @ navigation.frames.pose(names.base_frame, names.pod_frame, now_ns)
+        if not tracks:
+            self.watched = None
+            if not radar_alive:
+                self.release()
+            return self._retire(now_ns, base)
+
+        then_ns = now_ns + round(lag_s * SECOND_NS)
+        sea_level_m = boat.position[2] + names.waterline_m
+        lines = self._fusion.sightlines(tracks, then_ns, base.position, sea_level_m)
+        prospects = self._prospects(now_ns, tracks, lines, boat, base)
+        if (index := self.scheduler.choose(now_ns, tracks, prospects)) is None:
+            self.watched = None
+            if not tracks[0].id:
+                return self._retire(now_ns, base)
+            raise OutOfViewError("every track is in a blind arc or beyond the pod's limits")
+        track = tracks[index]
+        if self.watched is not track:
+            self._arrives_ns = then_ns + round(min(prospects.slew_s[index], 10) * SECOND_NS)
+        self.watched = track
+
+        if sight := track.in_sight(now_ns):
+            point, field_rad = sight.at(then_ns), self._wobble.field_rad(sight, now_ns)
+        else:
+            since_ns = max(self._arrives_ns, track.sight.seen_ns if track.sight else 0)
+            looked_s = (now_ns - since_ns) / SECOND_NS if camera_alive else 0
+            aside_rad, field_rad = search(lines.spreads_rad[index], looked_s)
+            azimuth_rad, elevation_rad = angles(lines.offsets[index])
+            towards = direction(azimuth_rad + aside_rad, elevation_rad)
+            point = base.position + lines.ranges_m[index] * towards
+        self._last = _Aim(now_ns, point, zoom_for(self._settings, field_rad), track.id)
+        return self._point(now_ns, base, self._last)
+
+    def _prospects(
+        self, now_ns: int, tracks: list[Track], lines: Sightlines, boat: Pose, base: Pose
+    ) -> Prospects:
+        start = self.pod.position(now_ns)
+        wanted = joints_towards(self._settings, base, lines.offsets)
+        reached, visible = within_limits(self._settings, wanted, start[0])
+        slew_s = np.degrees(np.abs(reached - start).max(axis=1)) / self._settings.slew_deg_per_s
+        velocities = np.array([track.state[2:] for track in tracks])
+        velocities = velocities - self._navigation.velocity_mps(now_ns)
+        return Prospects(
+            lines.ranges_m,
+            np.degrees(boat.yaw_rad - angles(lines.offsets)[:, 0]),
+            *closest_approach(lines.offsets[:, :2], velocities),
+            np.where(visible, slew_s, np.inf),
+        )
+
+    def _retire(self, now_ns: int, base: Pose) -> Order:
+        """With no track left: watch where the last one was, go home, and then send nothing."""
+        if (last := self._last) is None:
+            return Order()
+        homing_s = (now_ns - last.stamp_ns) / SECOND_NS
+        homing_s -= self._settings.hold_s if last.track_id else 0
+        if homing_s < 0:
+            return self._point(now_ns, base, last)
+        start = self.pod.position(now_ns)
+        (home,), _ = within_limits(self._settings, self._settings.home_rad[None], start[0])
+        if homing_s > _HOMING_S and np.allclose(start, home):
+            self._last = None
+        return Order(self._command(now_ns, home, 1.0, 0))
+
+    def _point(self, now_ns: int, base: Pose, aim: _Aim) -> Order:
+        wanted = joints_towards(self._settings, base, (aim.point - base.position)[None])
+        (reached,), _ = within_limits(self._settings, wanted, self.pod.position(now_ns)[0])
+        cue = Cue(now_ns, self._navigation.settings.fixed_frame, aim.point)
+        return Order(self._command(now_ns, reached, aim.zoom, aim.track_id), cue)
+
+    def _command(self, now_ns: int, wanted: np.ndarray, zoom: float, track_id: int) -> PodCommand:
+        settings = self._settings
+        pan, tilt = self.pod.command(now_ns, wanted, 1 / settings.command_rate_hz).tolist()
+        joints = Joints(now_ns, {settings.pan_joint: pan, settings.tilt_joint: tilt})
+        return PodCommand(joints, zoom, track_id)

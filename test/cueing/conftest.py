@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from seadet_ros.camera.boxes import Box, Boxes, Frame
+from seadet_ros.camera.detector import CameraDetector
+from seadet_ros.parameters import Parameters
+from seadet_ros.pipeline import Pipeline
+from seadet_ros.sim.scenario import load_scenario
+from seadet_ros.sim.truth import TrueBoxes
+from seadet_ros.trials import close_the_loop
+
+
+@pytest.fixture
+def fly(monkeypatch, tmp_path):
+    """A whole trial, but with nothing drawn: the camera boxes whatever is over 8 px, roughly."""
+    canvas, seen, rng = np.zeros((1080, 1920, 3), np.uint8), {}, np.random.default_rng(0)
+    monkeypatch.setattr("seadet_ros.sim.render._sea_and_sky", lambda *_: canvas)
+    monkeypatch.setattr("seadet_ros.sim.render._sparkle", lambda *_: None)
+    monkeypatch.setattr(
+        CameraDetector, "detect", lambda _, f: Boxes(f.stamp_ns, f.frame, seen[f.stamp_ns])
+    )
+
+    def fly(scenario, bag=None, control=None, say=lambda _: None, **settings):
+        parameters = Parameters()
+        parameters.set({"scenario": str(scenario), "radar_threads": 1, **settings})
+        kinds = {target.name: target.kind for target in load_scenario(str(scenario)).targets}
+
+        def record(now_ns, reading):
+            if isinstance(reading, TrueBoxes):
+                seen[reading.stamp_ns] = [
+                    Box(kinds[box.name], 0.75, tuple(box.corners + rng.normal(0, 0.7, 4)))
+                    for box in reading.boxes
+                    if box.size.max() > 8 and rng.random() < 0.9
+                ]
+            if bag:
+                is_frame = isinstance(reading, Frame)
+                bag.write(now_ns, replace(reading, pixels=canvas[:8, :8]) if is_frame else reading)
+
+        pipeline = Pipeline(parameters)
+        pipeline.cueing = control(pipeline.cueing.settings) if control else pipeline.cueing
+        return close_the_loop(pipeline, parameters, tmp_path, say, record=record), pipeline.cueing
+
+    return fly
