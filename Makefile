@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A domain of the demo's own, so that it meets no other ROS system on this machine.
 DEMO_DOMAIN ?= 87
+# Packages are installed uncompiled, and what is used is compiled once, on its first import.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test bench trials reference
 
@@ -29,7 +31,7 @@ reference: .venv/demo.ready
 .venv/bench.ready: EXTRAS := standalone,gadf,train,bench
 .venv/demo.ready .venv/test.ready .venv/bench.ready: setup.py requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-compile --editable '.[$(EXTRAS)]'
-	$(BIN)/python -c 'import seadet_ros.nodes'
+	$(BIN)/python -c 'import seadet_ros.trials, seadet_ros.nodes.cueing'
 	touch $@
 
 $(BIN)/pip:

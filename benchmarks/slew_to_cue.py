@@ -3,9 +3,10 @@
 import numpy as np
 
 from seadet_ros.camera.detector import Cue
+from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.cueing import Cueing
 from seadet_ros.cueing.framing import first_look_rad, zoom_for
-from seadet_ros.cueing.pod import Joints, PodCommand
+from seadet_ros.cueing.pod import PodCommand
 from seadet_ros.cueing.steering import Order
 from seadet_ros.radar.plots import Plots
 

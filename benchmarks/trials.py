@@ -30,7 +30,7 @@ GOALS = {
     "run_30kn": ("held 95%", lambda delay_s, held: held >= 0.95),
     "coarse_pod": ("held 90%", lambda delay_s, held: held >= 0.9),
 }
-EMPTY = "clutter_only"
+EMPTY, BUSY = "clutter_only", "busy"
 _SOURCES = ("seadet_ros/**/*.py", "models/*.onnx", "config/scenarios/*", "benchmarks/slew*.py")
 
 
@@ -60,11 +60,28 @@ def outcome(summary, kind):
     return target["confirmed_s"] - target["tracked_s"], target["held_fraction"] or 0.0
 
 
+def busy_outcome(summary):
+    """Whether all were named rightly, the threat was put first, and every id was kept.
+
+    The threat is first if nothing else is named between a second after its track and its own name.
+    """
+    threat, *others = targets = summary["targets"]
+    kinds = [target.kind for target in load_scenario(BUSY).targets]
+    named = [target["confirmed_as"] for target in targets] == kinds
+    first = bool(threat["confirmed_s"]) and not any(
+        threat["tracked_s"] + 1 < (other["confirmed_s"] or 0) < threat["confirmed_s"]
+        for other in others
+    )
+    kept = not any(target["id_changes"] for target in targets)
+    return named, first, kept, named and first and kept
+
+
 def main(folder, seeds):
     files = sorted(path for pattern in _SOURCES for path in share_folder().glob(pattern))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:10]
     groups = [(name, control) for name in GOALS for control in ("ours", "plain")] + [
-        (EMPTY, "ours")
+        (BUSY, "ours"),
+        (EMPTY, "ours"),
     ]
     with ProcessPoolExecutor(len(os.sched_getaffinity(0)), get_context("spawn")) as pool:
         jobs = [
@@ -75,7 +92,7 @@ def main(folder, seeds):
         results = {group: [job.result() for key, job in jobs if key == group] for group in groups}
 
     rows = []
-    for name, control in groups[:-1]:
+    for name, control in groups[:-2]:
         summaries, (goal, met) = results[name, control], GOALS[name]
         outcomes = [outcome(each, load_scenario(name).targets[0].kind) for each in summaries]
         delays_s, held = np.transpose(outcomes)
@@ -106,6 +123,12 @@ def main(folder, seeds):
         for key in ("duration_s", "false_tracks", "false_confirmed_tracks")
     )
     print(f"\n`{EMPTY}`: {false} false tracks in {seconds:.0f} s, {named} of them named")
+    counts = np.sum([busy_outcome(each) for each in results[BUSY, "ours"]], axis=0)
+    print(
+        "`busy`, of {}: all named in {}, threat first in {}, ids kept in {}, all three in {}".format(
+            seeds, *counts
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -2,10 +2,12 @@
 
 from bisect import bisect_left, insort
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import matmul
 from typing import NamedTuple, TypeVar
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from seadet_ros.errors import InputError
 from seadet_ros.settings import Settings, setting
@@ -25,6 +27,12 @@ def wrap(angle_rad: Angle) -> Angle:
     return (angle_rad + np.pi) % (2 * np.pi) - np.pi
 
 
+def along_and_across(azimuth_rad: float) -> np.ndarray:
+    """(2, 2): the level unit vectors towards that azimuth, and to the left of it."""
+    cos, sin = np.cos(azimuth_rad), np.sin(azimuth_rad)
+    return np.array([[cos, sin], [-sin, cos]])
+
+
 def in_arc(angles_deg: np.ndarray, start_deg: float, end_deg: float) -> np.ndarray:
     """Whether each lies in the arc that runs upwards from start to end, through 360 if need be."""
     width_deg = 360 if end_deg - start_deg >= 360 else (end_deg - start_deg) % 360
@@ -34,6 +42,15 @@ def in_arc(angles_deg: np.ndarray, start_deg: float, end_deg: float) -> np.ndarr
 def jumped_back(stamp_ns: int, latest_ns: int) -> bool:
     """Whether time itself went back, as when a bag loops, rather than one message coming late."""
     return stamp_ns < latest_ns - 2 * SECOND_NS
+
+
+def _turned(vector_rad: np.ndarray) -> np.ndarray:
+    """The rotation about a vector, by its length. OpenCV is many times as quick as SciPy for one."""
+    return cv2.Rodrigues(vector_rad)[0]
+
+
+def _turn_of(rotation: np.ndarray) -> np.ndarray:
+    return cv2.Rodrigues(rotation)[0].ravel()
 
 
 @dataclass(frozen=True)
@@ -51,8 +68,8 @@ class Pose:
         pitch: float = 0,
         yaw: float = 0,
     ) -> "Pose":
-        rotation = Rotation.from_euler("xyz", [roll, pitch, yaw])
-        return cls(np.array(position, float), rotation.as_matrix())
+        about_x, about_y, about_z = map(_turned, np.diag([roll, pitch, yaw]).astype(float))
+        return cls(np.array(position, float), about_z @ about_y @ about_x)
 
     @property
     def yaw_rad(self) -> float:
@@ -69,8 +86,7 @@ class Pose:
 
     def towards(self, other: "Pose", share: float) -> "Pose":
         """This share of the way to `other`, in a straight line and by the shortest turn."""
-        turn = Rotation.from_matrix(self.rotation.T @ other.rotation).as_rotvec()
-        rotation = self.rotation @ Rotation.from_rotvec(share * turn).as_matrix()
+        rotation = self.rotation @ _turned(share * _turn_of(self.rotation.T @ other.rotation))
         return Pose(self.position + share * (other.position - self.position), rotation)
 
 
@@ -123,8 +139,11 @@ class Frames:
             return None
         return max(h[0].stamp_ns for h in moving), min(h[-1].stamp_ns for h in moving)
 
+    def root(self, frame: str) -> str:
+        return self._ancestry(frame)[-1]
+
     def joined(self, parent: str, child: str) -> bool:
-        return self._ancestry(parent)[-1] == self._ancestry(child)[-1]
+        return self.root(parent) == self.root(child)
 
     def pose(self, parent: str, child: str, stamp_ns: int) -> Pose:
         """Where `child` was in `parent` at that time."""
@@ -134,7 +153,8 @@ class Frames:
         while up and down and up[-1] == down[-1]:
             up.pop()
             down.pop()
-        return self._chain(down, stamp_ns).inverse() @ self._chain(up, stamp_ns)
+        pose = self._chain(up, stamp_ns)
+        return self._chain(down, stamp_ns).inverse() @ pose if down else pose
 
     def _ancestry(self, frame: str) -> list[str]:
         line = [frame]
@@ -145,10 +165,8 @@ class Frames:
         return line
 
     def _chain(self, children: list[str], stamp_ns: int) -> Pose:
-        pose = Pose()
-        for child in children:
-            pose = self._link(self._links[child], stamp_ns) @ pose
-        return pose
+        links = [self._link(self._links[child], stamp_ns) for child in reversed(children)]
+        return reduce(matmul, links) if links else Pose()
 
     def _link(self, history: list[Transform], stamp_ns: int) -> Pose:
         index = bisect_left(history, stamp_ns, key=_stamp)
@@ -181,5 +199,5 @@ class Motion:
 
     def carry(self, pose: Pose, seconds: float) -> Pose:
         """Where a boat at `pose` will be after so long at these velocities."""
-        turn = Rotation.from_rotvec(self.turn_rate_rps * seconds).as_matrix()
+        turn = _turned(self.turn_rate_rps * seconds)
         return pose @ Pose(self.velocity_mps * seconds, turn)

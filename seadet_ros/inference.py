@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
-from google.protobuf.message import DecodeError
 
 from seadet_ros.errors import InputError
 from seadet_ros.outputs import staged
@@ -25,6 +23,9 @@ class Model:
     """A shipped model by name, or a user's by path. `kind` is "radar" or "camera"."""
 
     def __init__(self, name: str, kind: str, threads: int = 2, device: str = "auto") -> None:
+        import onnx  # Slow to import, and a scanning radar with no camera needs no model.
+        from google.protobuf.message import DecodeError
+
         self.path = shipped_or_path(name, "models", ".onnx", "model")
         if kind == "camera" and self.path.suffix.lower() == ".pt":
             self.path = _converted(self.path)
@@ -52,6 +53,8 @@ class Model:
 
 def save_model(graph: Path, card: dict[str, Any], output: Path) -> None:
     """Write the ONNX file `graph` to `output` with this card."""
+    import onnx
+
     model = onnx.load(graph)
     onnx.helper.set_model_props(model, {CARD_KEY: json.dumps({**card, "format": FORMAT})})
     with staged(output) as path:

@@ -10,18 +10,14 @@ from launch_ros.actions import Node
 
 from seadet_ros.parameters import Parameters, SimulatorSettings
 from seadet_ros.resources import share_folder
-from seadet_ros.system import RADAR_NODES, plan
+from seadet_ros.system import plan
 
 _SWITCH = ["true", "false", "True", "False"]
 _ARGUMENTS: dict[str, tuple[str, str, list[str] | None]] = {
     "sim": ("false", "Simulate the sensors: true, a built-in scenario or a YAML file.", None),
     "bag": ("", "Play this bag's sensor topics.", None),
     "rviz": ("false", "Start RViz.", _SWITCH),
-    "radar": (
-        "iq",
-        "The radar's kind; with none, another node gives radar/detections.",
-        ["iq", "none"],
-    ),
+    "radar": ("", "The radar's kind: iq (the default), scan, nmea or none.", None),
     "radar_model": ("", "A shipped model (doppler, gadf_rp) or an ONNX file.", None),
     "camera_model": (
         "",
@@ -51,11 +47,12 @@ def _nodes(context: LaunchContext, stages: Sequence[str]) -> list[Node]:
     parameters = Parameters()
     if given["params_file"]:
         parameters.load(Path(given["params_file"]).expanduser())
-    parameters.set({name: given[name] for name in ("radar_model", "camera_model") if given[name]})
+    parameters.set(
+        {name: given[name] for name in ("radar", "radar_model", "camera_model") if given[name]}
+    )
     parameters.use_sim_time |= is_on["use_sim_time"]
     default = parameters.of(SimulatorSettings).scenario
     sim = {"true": default, "false": ""}.get(given["sim"].lower(), given["sim"])
-    stages = [name for name in stages if given["radar"] == "iq" or name not in RADAR_NODES]
     system = plan(parameters, stages, sim, given["bag"], is_on["localhost_only"])
 
     shared: dict[str, Any] = {

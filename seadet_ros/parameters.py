@@ -1,15 +1,21 @@
 """Each node's settings, from parameter files and overrides."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from seadet_ros.arpa import NmeaSettings
 from seadet_ros.camera.detector import DetectorSettings
+from seadet_ros.cueing.conventions import DriverSettings
 from seadet_ros.cueing.cueing import CueingSettings
+from seadet_ros.cueing.navigation import NavigationSettings
 from seadet_ros.errors import InputError
+from seadet_ros.messages.topics import TOPICS
 from seadet_ros.radar.classifier import ClassifierSettings
 from seadet_ros.radar.encoder import EncoderSettings
+from seadet_ros.radar.scanning import ScanSettings
 from seadet_ros.recordings.documents import read_yaml
 from seadet_ros.settings import Settings, refuse_unknown, setting
 
@@ -32,17 +38,56 @@ class SimulatorSettings(SourceSettings):
 @dataclass(frozen=True)
 class PlayerSettings(SourceSettings):
     bag: str = setting("", "The bag to play.")
+    topics: tuple[str, ...] = setting((), "Which of its topics is which of ours, as OURS:=THEIRS.")
+
+
+@dataclass(frozen=True)
+class ScanNodeSettings(ScanSettings, NavigationSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class LaunchSettings(Settings):
+    """Read by the launch files, `seadet run` and `seadet replay`, and not by any node."""
+
+    radar: str = setting(
+        "iq",
+        "Its kind, unless a scenario or bag says. With none, another node gives radar/detections.",
+        choices=("iq", "scan", "nmea", "none"),
+    )
+    remap: tuple[str, ...] = setting((), "The boat's own topic names, each as OURS:=THEIRS.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for rule in self.remap:
+            if not re.fullmatch(r"/?[\w/]+:=[\w/]+", rule):
+                raise InputError(f"remap takes OURS:=THEIRS, not '{rule:.60}'")
+        refuse_unknown(self.remappings, TOPICS, "topic")
+
+    @property
+    def remappings(self) -> dict[str, str]:
+        pairs = (rule.split(":=") for rule in self.remap)
+        return {ours if ours in TOPICS else ours.lstrip("/"): theirs for ours, theirs in pairs}
 
 
 NODES: dict[str, type[Settings]] = {
+    "launch": LaunchSettings,
     "clutter_encoder": EncoderSettings,
     "radar_classifier": ClassifierSettings,
+    "scan_detector": ScanNodeSettings,
+    "nmea_bridge": NmeaSettings,
     "camera_detector": DetectorSettings,
     "cueing": CueingSettings,
     "simulator": SimulatorSettings,
     "bag_player": PlayerSettings,
 }
 KNOWN = sorted({"use_sim_time", *(name for kind in NODES.values() for name in kind.names())})
+SIMULATOR_OWNS = {
+    *DriverSettings.names(),
+    *NavigationSettings.names(),
+    *("stamped_on_arrival", "invert_doppler", "carrier_hz", "info_follows_zoom"),
+}
+"""These describe a real boat's wiring, so a simulation leaves them at their defaults."""
 _EVERY_NODE = "**"
 
 
@@ -69,6 +114,10 @@ class Parameters:
         """Set those that the user has not."""
         given = {key for node in self.given.values() for key in node}
         self.set({key: value for key, value in values.items() if key not in given})
+
+    def forget(self, names: Collection[str]) -> None:
+        for node, given in self.given.items():
+            self.given[node] = {key: value for key, value in given.items() if key not in names}
 
     def load(self, path: Path) -> None:
         """A ROS parameter file. A node's own section wins over `/**`."""

@@ -8,12 +8,16 @@ from seadet_ros.camera.detector import CameraDetector, DetectorSettings
 from seadet_ros.camera.lens import StampedLens
 from seadet_ros.camera.networks import Network, OwnNetwork, UltralyticsNetwork
 from seadet_ros.cueing.cueing import Cueing, CueingInput, CueingSettings
-from seadet_ros.frames import SECOND_NS, Motion, Transform
+from seadet_ros.cueing.navigation import Navigation, NavigationInput
+from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
 from seadet_ros.inference import Model
-from seadet_ros.parameters import Parameters
+from seadet_ros.parameters import Parameters, ScanNodeSettings
 from seadet_ros.radar.classifier import ClassifierSettings, RadarClassifier
 from seadet_ros.radar.encoder import ClutterEncoder, EncoderSettings
+from seadet_ros.radar.plots import Plots
 from seadet_ros.radar.pulses import PulseBlock
+from seadet_ros.radar.scanning import ScanDetector
+from seadet_ros.radar.sweep import Sector
 
 
 def load_encoder(settings: EncoderSettings) -> ClutterEncoder:
@@ -26,16 +30,17 @@ def load_classifier(settings: ClassifierSettings) -> RadarClassifier:
 
 
 def load_detector(
-    settings: DetectorSettings, say: Callable[[str], None] = lambda _: None
+    settings: DetectorSettings, say: Callable[[str], None] | None = None
 ) -> CameraDetector:
-    """`say` is told which device the model took."""
+    """With `say`, the model is compiled now, and `say` is told which device it took."""
     model = Model(settings.camera_model, "camera", settings.camera_threads, settings.camera_device)
     twin = None
     if settings.all_views(model.card.get("whole_px")) and model.threads > 1:
         model.threads //= 2
         twin = _network(copy(model))
     detector = CameraDetector(settings, _network(model), twin)
-    say(f"{settings.camera_model} runs on {model.runtime.device}")
+    if say:
+        say(f"{settings.camera_model} runs on {model.runtime.device}")
     return detector
 
 
@@ -47,13 +52,33 @@ def _network(model: Model) -> Network:
     return OwnNetwork(run, card["classes"], card["strides"], card.get("whole_px"))
 
 
+class Scanner(ScanDetector):
+    """With the boat's navigation. A radar that has no pose at all is taken to lie still."""
+
+    def __init__(self, settings: ScanNodeSettings) -> None:
+        super().__init__(settings, self._pose)
+        self.navigation, self.unplaced = Navigation(settings), False
+
+    def _pose(self, frame: str, stamp_ns: int) -> Pose:
+        navigation = self.navigation
+        self.unplaced = not navigation.frames.joined(navigation.settings.fixed_frame, frame)
+        return Pose() if self.unplaced else navigation.pose(frame, stamp_ns)
+
+
 class Pipeline:
-    def __init__(self, parameters: Parameters) -> None:
-        self.encoder = load_encoder(parameters.of(EncoderSettings))
-        self.classifier = load_classifier(parameters.of(ClassifierSettings))
-        self.detector = load_detector(parameters.of(DetectorSettings))
+    """Without `pulses` or `frames`, the models for those are not loaded."""
+
+    def __init__(self, parameters: Parameters, pulses: bool = True, frames: bool = True) -> None:
+        if pulses:
+            self.encoder = load_encoder(parameters.of(EncoderSettings))
+            self.classifier = load_classifier(parameters.of(ClassifierSettings))
+        if frames:
+            self.detector = load_detector(parameters.of(DetectorSettings))
+        self.scanner = Scanner(parameters.of(ScanNodeSettings))
         self.cueing = Cueing(parameters.of(CueingSettings))
-        self._decided_ns = 0
+        self._pulses, self._frames, self._decided_ns = pulses, frames, 0
+        for link in self.cueing.settings.mounting:
+            self._place(link)
 
     def detect(self, reading: object) -> Iterator[object]:
         """What the detectors find in a sensor's reading."""
@@ -61,34 +86,44 @@ class Pipeline:
             case PulseBlock():
                 for tiles in self.encoder.encode(reading):
                     verdict = self.classifier.classify(tiles)
-                    yield verdict.peaks
-                    yield verdict.plots
+                    yield from (verdict.peaks, verdict.plots)
+            case Sector():
+                yield from self.scanner.detect(reading)
+            case Plots():
+                yield reading
             case Frame():
                 yield self.detector.detect(reading)
-            case Transform():
-                self.detector.frames.add(reading)
-                if reading.static:
-                    self.encoder.motion.mounting.add(reading)
-            case Motion():
-                self.encoder.motion.add(reading)
-            case StampedLens():
-                self.detector.lenses.add(reading)
+            case _:
+                self._place(reading)
 
     def feed(self, reading: object) -> Iterator[object]:
         """The same, with cueing told of both the reading and what was found."""
         for found in self.detect(reading):
             yield found
-            if isinstance(found, CueingInput):
-                self.cueing.add(found)
-        if isinstance(reading, CueingInput):
+            if isinstance(found, CueingInput) and (owned := self.cueing.add(found)):
+                yield owned
+        if isinstance(reading, CueingInput) and not isinstance(reading, Plots):
             self.cueing.add(reading)
 
     def decide(self, now_ns: int) -> Iterator[object]:
-        """Tracks and a pod command, if they are due."""
-        if (
-            abs(now_ns - self._decided_ns)
-            >= 0.99 * SECOND_NS / self.cueing.settings.command_rate_hz
-        ):
+        """Tracks, obstacles and a pod command, if they are due."""
+        period_ns = SECOND_NS / self.cueing.settings.command_rate_hz
+        if abs(now_ns - self._decided_ns) >= 0.99 * period_ns:
             self._decided_ns = now_ns
-            command, self.detector.cue, tracks = self.cueing.decide(now_ns)
-            yield from filter(None, (tracks, command))
+            command, cue, tracks, obstacles = self.cueing.decide(now_ns)
+            if self._frames:
+                self.detector.cue = cue
+            yield from filter(None, (tracks, obstacles, command))
+
+    def _place(self, reading: object) -> None:
+        """Tell each detector what it needs of where it is."""
+        if isinstance(reading, NavigationInput):
+            self.scanner.navigation.add(reading)
+        if self._pulses and isinstance(reading, Motion):
+            self.encoder.motion.add(reading)
+        if self._pulses and isinstance(reading, Transform) and reading.static:
+            self.encoder.motion.mounting.add(reading)
+        if self._frames and isinstance(reading, Transform):
+            self.detector.frames.add(reading)
+        if self._frames and isinstance(reading, StampedLens):
+            self.detector.lenses.add(reading)

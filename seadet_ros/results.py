@@ -5,21 +5,25 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from seadet_ros.camera.boxes import Boxes
+from seadet_ros.camera.boxes import Boxes, Frame
 from seadet_ros.camera.lens import StampedLens
 from seadet_ros.cueing.identity import UNKNOWN
 from seadet_ros.cueing.navigation import Navigation, NavigationInput, NavigationSettings
 from seadet_ros.cueing.pod import PodCommand
-from seadet_ros.cueing.reports import TrackReport, Tracks
+from seadet_ros.cueing.reports import TrackBoxes, TrackReport, Tracks
 from seadet_ros.evaluation.trial import TrialScore
-from seadet_ros.frames import SECOND_NS, MissingTransformError
-from seadet_ros.radar.plots import CellScores
+from seadet_ros.frames import SECOND_NS, MissingTransformError, along_and_across
+from seadet_ros.radar.plots import CellScores, Land
 from seadet_ros.recordings import tables
+from seadet_ros.report.chronicle import Chronicle, Moment, Story
+from seadet_ros.report.trial import FILES as REPORT_FILES
+from seadet_ros.report.trial import write_trial_report
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 
 _TABLES = {
@@ -28,7 +32,7 @@ _TABLES = {
     "tracks": tables.TRACK_COLUMNS,
     "pod_commands": tables.COMMAND_COLUMNS,
 }
-FILES = ("summary.json", *(f"{name}.csv" for name in _TABLES))
+FILES = ("summary.json", *(f"{name}.csv" for name in _TABLES), *REPORT_FILES)
 
 
 class Results:
@@ -44,7 +48,9 @@ class Results:
         self._tables, self._start_ns, self._say = files, start_ns, say
         self._navigation, self._score = Navigation(settings), TrialScore()
         self._boat = np.full(3, np.nan)
-        self._names: dict[int, str] = {}
+        self.chronicle = Chronicle()
+        self._stories = self.chronicle.stories
+        self.notes: list[str] = []
         self._cued = 0
         self._latencies_ms = {"radar": array("f"), "camera": array("f")}
         self.elapsed_s = 0.0
@@ -59,11 +65,24 @@ class Results:
                 self._score.add_targets(news)
             case TrueBoxes():
                 self._score.add_boxes(self._seconds(news.stamp_ns), news)
+            case TrackBoxes():
+                self.chronicle.add_boxes(news)
+            case Frame():
+                self.chronicle.add_frame(news)
+            case Land():
+                with suppress(MissingTransformError):
+                    radar = self._navigation.pose(news.frame, news.stamp_ns)
+                    points = radar.position[:2] + news.points @ along_and_across(radar.yaw_rad)
+                    self.chronicle.land = self._navigation.earth.east_north(points)
             case StampedLens():
                 self._score.lens = news.lens
             case CellScores():
                 self._latencies_ms["radar"].append((now_ns + work_ns - news.stamp_ns) / 1e6)
                 self._tables["radar_detections"].add(tables.radar_rows(news, self._start_ns))
+                for range_m, margin in zip(
+                    news.ranges_m, news.scores - news.thresholds, strict=True
+                ):
+                    self.chronicle.hits.add((self._seconds(news.stamp_ns), range_m, margin))
             case Boxes():
                 self._latencies_ms["camera"].append((now_ns + work_ns - news.stamp_ns) / 1e6)
                 stamp = "{}.{:09d}".format(*divmod(news.stamp_ns, SECOND_NS))
@@ -82,8 +101,8 @@ class Results:
             "radar_detections": self._tables["radar_detections"].rows,
             "camera_frames": len(self._latencies_ms["camera"]),
             "camera_detections": self._tables["camera_detections"].rows,
-            "tracks": len(self._names),
-            "confirmed_tracks": sum(name != UNKNOWN for name in self._names.values()),
+            "tracks": len(self._stories),
+            "confirmed_tracks": sum(story.name != UNKNOWN for story in self._stories.values()),
             "pod_commands": self._tables["pod_commands"].rows,
             "latency_ms": {
                 stage: {
@@ -93,6 +112,7 @@ class Results:
                 for stage, ms in self._latencies_ms.items()
                 if ms
             },
+            "notes": self.notes,
             "skipped": dict(self.skipped),
             **self._score.summary(),
         }
@@ -104,27 +124,46 @@ class Results:
         time_s = self._seconds(found.stamp_ns)
         with suppress(MissingTransformError):
             self._boat = self._navigation.boat(found.stamp_ns).position
+            self.chronicle.boat.add(self._navigation.earth.east_north(self._boat[:2]))
         self._score.add_tracks(time_s, found, self._boat)
-        self._tables["tracks"].add(self._track_row(time_s, track) for track in found.tracks)
+        places = self._navigation.earth.locate_all(
+            np.reshape([t.position[:2] for t in found.tracks], (-1, 2))
+        )
+        self._tables["tracks"].add(map(partial(self._track_row, time_s), found.tracks, places))
 
-    def _track_row(self, time_s: float, track: TrackReport) -> list[object]:
+    def _track_row(
+        self, time_s: float, track: TrackReport, location_deg: tuple[float, float] | None
+    ) -> list[object]:
         earth, offset = self._navigation.earth, (track.position - self._boat)[:2]
         range_m, bearing_deg = np.hypot(*offset), earth.bearing_deg(offset)
-        if track.id not in self._names:
+        if track.id not in self._stories:
+            self._stories[track.id] = Story(track.id, time_s)
             about = "" if track.ranged else "a guessed "
             self._say(
                 f"{time_s:6.1f} s  found      track {track.id} at {about}{range_m:.0f} m, "
                 f"bearing {bearing_deg:05.1f}°"
             )
-        if track.name != self._names.get(track.id, UNKNOWN):
+        story = self._stories[track.id]
+        if track.name != story.name:
+            story.name, story.confirmed_s = track.name, story.confirmed_s or time_s
             self._say(f"{time_s:6.1f} s  confirmed  track {track.id} as {track.name}")
-        self._names[track.id] = track.name
         speed_mps, course_deg = np.hypot(*track.velocity_mps), earth.bearing_deg(track.velocity_mps)
+        if track.ranged and not story.ranged:
+            story.ranged, story.path = (
+                True,
+                Story(track.id, time_s).path,
+            )  # Its guessed places are dropped.
+        east_north = earth.east_north(track.position[:2])
+        story.path.add(
+            Moment(
+                time_s, east_north[0], east_north[1], range_m, bearing_deg, speed_mps, location_deg
+            )
+        )
         figures = (
             f"{value:.2f}"
             for value in (*track.position[:2], range_m, bearing_deg, speed_mps, course_deg)
         )
-        place = [f"{degrees:.7f}" for degrees in earth.locate(track.position) or ()] or ["", ""]
+        place = [f"{degrees:.7f}" for degrees in location_deg or ()] or ["", ""]
         error_m = np.sqrt(track.covariance[:2, :2].trace())
         risk = ["" if np.isnan(v) else f"{v:.1f}" for v in (track.cpa_m, track.tcpa_s, error_m)]
         return [f"{time_s:.3f}", track.id, tables.as_text(track.name), *figures, *place, *risk]
@@ -134,7 +173,8 @@ class Results:
             self._seconds(command.joints.stamp_ns),
             command.joints.positions_rad.values(),
         )
-        if command.track_id != self._cued and command.track_id in self._names:
+        self.chronicle.watch(time_s, command.track_id)
+        if command.track_id != self._cued and command.track_id in self._stories:
             self._cued = command.track_id
             self._say(
                 f"{time_s:6.1f} s  cued       track {self._cued}: pan {np.degrees(pan):+.1f}°, "
@@ -162,3 +202,4 @@ def open_results(
         results = Results(files, start_ns, settings, say)
         yield results
         (folder / "summary.json").write_text(json.dumps(results.summary(), indent=2) + "\n")
+        write_trial_report(results.chronicle, results.summary(), folder)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from seadet_ros.arpa import NmeaSettings
 from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.errors import InputError
 from seadet_ros.frames import SECOND_NS
-from seadet_ros.parameters import Parameters, PlayerSettings
+from seadet_ros.parameters import SIMULATOR_OWNS, LaunchSettings, Parameters, PlayerSettings
 from seadet_ros.pipeline import load_classifier, load_detector, load_encoder
 from seadet_ros.radar.classifier import ClassifierSettings
 from seadet_ros.radar.encoder import EncoderSettings
@@ -18,10 +19,16 @@ from seadet_ros.recordings.mounting import EPOCH_NS
 from seadet_ros.resources import share_folder
 from seadet_ros.sim.scenario import load_scenario
 
-RADAR_NODES = ("clutter_encoder", "radar_classifier")
+RADARS = {
+    "iq": ("clutter_encoder", "radar_classifier"),
+    "scan": ("scan_detector",),
+    "nmea": ("nmea_bridge",),
+    "none": (),
+}
+RADAR_NODES = tuple(name for names in RADARS.values() for name in names)
 CAMERA_NODES = ("camera_detector",)
 ALL_NODES = (*RADAR_NODES, *CAMERA_NODES, "cueing")
-POD_TOPICS = ("pod/command", "pod/zoom")
+POD_TOPICS = ("pod/command", "pod/aim", "pod/zoom")
 
 # Jazzy's own set-up script asks for SUBNET, so a value already in the environment is no choice.
 THIS_MACHINE_ONLY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
@@ -39,6 +46,8 @@ class System:
     use_sim_time: bool
     remappings: dict[str, str]
     environment: dict[str, str]
+    notes: list[str]
+    """About the bag."""
 
 
 def plan(
@@ -51,31 +60,47 @@ def plan(
     """Checks the models, scenario and bag, so that a mistake shows before any process starts.
 
     A simulation or a replay must never move a real pod. So its commands go to other topics, and
-    with `localhost_only` no other machine can find its nodes.
+    with `localhost_only` no other machine can find its nodes. Nor does it send NMEA, which pods obey.
     """
     if sim and bag:
         raise InputError("choose a simulation or a bag, not both")
     source = start_ns = None
     duration_s = parameters.of(PlayerSettings).duration_s
+    launch = parameters.of(LaunchSettings)
+    radar, notes = launch.radar, []
     if sim:
-        duration_s = load_scenario(sim, duration_s).duration_s
+        scenario = load_scenario(sim, duration_s)
+        duration_s, radar = scenario.duration_s, scenario.radar.kind
+        parameters.forget(SIMULATOR_OWNS)
         source, start_ns = "simulator", EPOCH_NS
         parameters.set({"scenario": sim}, source)
     elif bag:
-        with open_bag(Path(bag).expanduser()) as opened:
+        with open_bag(Path(bag).expanduser(), launch.remappings) as opened:
             source, start_ns = "bag_player", opened.start_ns
             duration_s = duration_s or opened.duration_ns / SECOND_NS
             parameters.assume(opened.parameters)
+            radar, notes = opened.radar, opened.notes
+        parameters.set({"topics": launch.remap}, source)
         parameters.set({"bag": str(Path(bag).expanduser())}, source)
+    running = RADARS["none" if launch.radar == "none" else radar]
+    if (
+        not source
+        and radar != "nmea"
+        and parameters.of(NmeaSettings).nmea_output
+        and "cueing" in stages
+    ):
+        running += RADARS["nmea"]
+        parameters.set({"nmea_input": ""})
+    stages = [name for name in stages if name in running or name not in RADAR_NODES]
     if "radar_classifier" in stages:
         load_encoder(parameters.of(EncoderSettings))
         load_classifier(parameters.of(ClassifierSettings))
     if "camera_detector" in stages:
-        load_detector(parameters.of(DetectorSettings))
+        load_detector(parameters.of(DetectorSettings), lambda _: None)
 
     use_sim_time = bool(source) or parameters.use_sim_time
     nodes = {name: parameters.given[name] | {"use_sim_time": use_sim_time} for name in stages}
-    remappings, environment = {}, {}
+    remappings, environment = launch.remappings, {}
     if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
         environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share_folder() / "config/fastdds.xml")
     if source:
@@ -84,4 +109,4 @@ def plan(
         if localhost_only:
             on_humble = os.environ.get("ROS_DISTRO") == "humble"
             environment |= {"ROS_LOCALHOST_ONLY": "1"} if on_humble else THIS_MACHINE_ONLY
-    return System(nodes, source, start_ns, duration_s, use_sim_time, remappings, environment)
+    return System(nodes, source, start_ns, duration_s, use_sim_time, remappings, environment, notes)

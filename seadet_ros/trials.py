@@ -10,7 +10,8 @@ from seadet_ros.cueing.cueing import CueingSettings
 from seadet_ros.cueing.pod import PodCommand
 from seadet_ros.cueing.reports import Tracks
 from seadet_ros.errors import InputError
-from seadet_ros.parameters import Parameters, SimulatorSettings
+from seadet_ros.messages.topics import COMPRESSED_FRAMES, RAW_FRAMES
+from seadet_ros.parameters import SIMULATOR_OWNS, Parameters, SimulatorSettings
 from seadet_ros.pipeline import Pipeline
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.bags import Bag, create_bag
@@ -27,9 +28,10 @@ def replay(
     bag: Bag, parameters: Parameters, folder: Path, say: Say, on_progress: OnProgress
 ) -> dict[str, Any]:
     """Open loop: the pod's pose comes from the bag. Returns the summary."""
-    pipeline = Pipeline(parameters)
+    frames = bool(bag.topics & {RAW_FRAMES, COMPRESSED_FRAMES})
+    pipeline = Pipeline(parameters, pulses=bag.radar == "iq", frames=frames)
     with open_results(folder, bag.start_ns, parameters.of(CueingSettings), say) as results:
-        now_ns = bag.start_ns
+        now_ns, results.notes = bag.start_ns, bag.notes
         for time_ns, topic, data in bag:
             if time_ns != now_ns:
                 _decide(pipeline, now_ns, results)
@@ -47,6 +49,7 @@ def simulate(
     parameters: Parameters, folder: Path, say: Say, on_progress: OnProgress
 ) -> dict[str, Any]:
     """Also writes the sensors' readings, the commands and the ground truth to `folder`/bag."""
+    parameters.forget(SIMULATOR_OWNS)
     with create_bag(folder / "bag") as bag:
         return close_the_loop(Pipeline(parameters), parameters, folder, say, on_progress, bag.write)
 

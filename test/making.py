@@ -9,6 +9,7 @@ from scipy.io import netcdf_file
 from seadet_ros.camera.lens import Lens
 from seadet_ros.frames import OPTICAL, Pose
 from seadet_ros.radar.pulses import Beam, PulseBlock
+from seadet_ros.radar.sweep import Sector
 from seadet_ros.sim.clutter import Sea
 from seadet_ros.sim.echoes import ClutterStream
 from seadet_ros.sim.render import Figure, Weather, render
@@ -48,6 +49,23 @@ def blocks(iq, size=100, prf_hz=1000.0, start_s=0.0):
     return [
         block(iq[i : i + size], start_s + i / prf_hz, prf_hz=prf_hz)
         for i in range(0, len(iq), size)
+    ]
+
+
+def sectors(turns, last_range_m=630.0, start_s=0.0):
+    """Pictures (720 spokes clockwise from the bow, cells), at 2.4 s a turn, stamped on arrival."""
+    step_rad, parts = -np.pi / 360, np.concatenate(turns).reshape(-1, 30, turns[0].shape[1])
+    return [
+        Sector(
+            START + round((start_s + (n + 1) / 10) * SECOND),
+            "radar_link",
+            30 * n * step_rad % (2 * np.pi),
+            step_rad,
+            0.0,
+            last_range_m,
+            part,
+        )
+        for n, part in enumerate(parts)
     ]
 
 

@@ -71,7 +71,7 @@ def train(
         Method | None, typer.Option("--recipe", help="[default: crops for mobilenet, else paper]")
     ] = None,
     epochs: Annotated[
-        int | None, typer.Option(min=1, help="[default: 44 of crops, or the paper's 100]")
+        int | None, typer.Option(min=1, help="[default: 40 of crops, or the paper's 100]")
     ] = None,
     crops: Annotated[int, typer.Option(min=16, help="In each epoch of crops.")] = Recipe.crops,
     pretrained: Annotated[

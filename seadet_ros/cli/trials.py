@@ -29,6 +29,12 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A node's parameter. May be repeated."),
 ]
+Topics = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--topic", metavar="OURS:=THEIRS", help="Another name for a topic. May be repeated."
+    ),
+]
 Duration = Annotated[float | None, typer.Option(help="Stop after this many seconds.")]
 Seed = Annotated[int | None, typer.Option(help="Of the simulated sea and sensor errors.")]
 Folder = Annotated[Path, output("The folder for the results.")]
@@ -45,6 +51,10 @@ def run(
         float | None, typer.Option(help="Play this much faster than real time.")
     ] = None,
     seed: Seed = None,
+    radar: Annotated[
+        str | None, typer.Option(help="The real radar's kind: iq, scan, nmea or none.")
+    ] = None,
+    topics: Topics = None,
     params_file: ParamsFile = None,
     overrides: Overrides = None,
     replace: Replace = False,
@@ -56,7 +66,9 @@ def run(
     from seadet_ros.results import FILES, open_results
     from seadet_ros.system import plan
 
-    parameters = _parameters(params_file, overrides, duration_s=duration, rate=rate, seed=seed)
+    parameters = _parameters(
+        params_file, overrides, topics, duration_s=duration, rate=rate, seed=seed, radar=radar
+    )
     system = plan(parameters, sim=sim, bag=bag)
     with staged_folder(folder, FILES, replace) as scratch:
         from seadet_ros.nodes.supervisor import supervise
@@ -67,6 +79,7 @@ def run(
             open_results(scratch, start_ns, parameters.of(CueingSettings), say) as results,
             progress("Running") as tell,
         ):
+            results.notes = system.notes
             failure = supervise(system, results, lambda: tell(results.elapsed_s, system.duration_s))
     _summarise(results.summary(), folder)
     if failure:
@@ -76,18 +89,20 @@ def run(
 def replay(
     bag: Path,
     folder: Folder,
+    topics: Topics = None,
     params_file: ParamsFile = None,
     overrides: Overrides = None,
     replace: Replace = False,
 ) -> None:
     """Replay a bag through the same stages, with no ROS and no frame dropped."""
     from seadet_ros import trials
+    from seadet_ros.parameters import LaunchSettings
     from seadet_ros.recordings.bags import open_bag
     from seadet_ros.results import FILES
 
-    parameters = _parameters(params_file, overrides)
+    parameters = _parameters(params_file, overrides, topics)
     with (
-        open_bag(bag) as opened,
+        open_bag(bag, parameters.of(LaunchSettings).remappings) as opened,
         staged_folder(folder, FILES, replace) as scratch,
         progress("Replaying") as tell,
     ):
@@ -121,7 +136,10 @@ def simulate(
 
 def convert(
     files: Annotated[
-        list[Path], typer.Argument(help="I/Q .npy, IPIX .cdf, photos, folders of photos, video.")
+        list[Path],
+        typer.Argument(
+            help="I/Q .npy, IPIX .cdf, spokes .npz, NMEA logs, photos, folders of photos, video."
+        ),
     ],
     bag: Annotated[Path, output("The bag to make.")],
     range_m: Range = None,
@@ -133,7 +151,7 @@ def convert(
     polarisation: Polarisation = None,
     fps: Annotated[float, typer.Option(min=0.001, max=1000, help="Photos a second.")] = 1.0,
 ) -> None:
-    """Turn recordings into one replayable bag, from a boat at rest that heads north."""
+    """Turn recordings into one replayable bag. The boat lies still, heading north, unless a log moves it."""
     from seadet_ros.recordings.convert import convert
 
     geometry = given(range_m=range_m, cell_m=cell_m, bearing_deg=bearing_deg, beam_deg=beam_deg)
@@ -141,26 +159,36 @@ def convert(
         **geometry, **given(prf_hz=prf, carrier_hz=carrier_hz, polarisation=polarisation)
     )
     with progress("Converting") as tell:
-        convert(files, bag, capture, fps, tell)
+        skipped = convert(files, bag, capture, fps, tell)
+    for cause, count in skipped.items():
+        say(f"Skipped {count} sentences: {cause}")
     say(f"Wrote {bag}")
 
 
-def align(bag: Path, params_file: ParamsFile = None, overrides: Overrides = None) -> None:
+def align(
+    bag: Path, topics: Topics = None, params_file: ParamsFile = None, overrides: Overrides = None
+) -> None:
     """Estimate the offsets between radar and pod from a bag, and print them as parameters."""
     from seadet_ros.cueing.cueing import CueingSettings
     from seadet_ros.evaluation.alignment import as_parameters, fit_alignment
     from seadet_ros.evaluation.survey import survey_bag
+    from seadet_ros.parameters import LaunchSettings
     from seadet_ros.recordings.bags import open_bag
 
-    parameters = _parameters(params_file, overrides)
-    with open_bag(bag, with_commands=True) as opened, progress("Reading") as tell:
+    parameters = _parameters(params_file, overrides, topics)
+    with (
+        open_bag(bag, parameters.of(LaunchSettings).remappings, with_commands=True) as opened,
+        progress("Reading") as tell,
+    ):
         parameters.assume(opened.parameters)
         survey = survey_bag(opened, parameters, tell)
     say(as_parameters(fit_alignment(survey, parameters.of(CueingSettings).slew_deg_per_s)))
 
 
-def _parameters(file: Path | None, overrides: list[str] | None, **options: Any) -> "Parameters":
-    from seadet_ros.parameters import Parameters
+def _parameters(
+    file: Path | None, overrides: list[str] | None, topics: list[str] | None = None, **options: Any
+) -> "Parameters":
+    from seadet_ros.parameters import LaunchSettings, Parameters
 
     parameters = Parameters()
     if file:
@@ -171,6 +199,8 @@ def _parameters(file: Path | None, overrides: list[str] | None, **options: Any) 
             raise InputError(f"--set takes NAME=VALUE, not '{override}'")
         parameters.set({name.strip().removesuffix(":"): value.strip()})
     parameters.set(given(**options))
+    if topics:
+        parameters.set({"remap": (*parameters.of(LaunchSettings).remap, *topics)})
     return parameters
 
 
@@ -198,5 +228,7 @@ def _summarise(summary: dict[str, Any], folder: Path | None) -> None:
         say(f"  truth   {summary['false_tracks']} false tracks")
     for cause, count in summary["skipped"].items():
         say(f"  skipped {count} on {cause}")
+    for note in summary["notes"]:
+        say(f"  note    {note}")
     if folder:
-        say(f"Results are in {folder}")
+        say(f"Results are in {folder}. Open {folder / 'report.html'} in a browser.")

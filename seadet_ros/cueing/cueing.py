@@ -10,14 +10,16 @@ from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.lens import Lenses, StampedLens
 from seadet_ros.cueing.approach import closest_approach
+from seadet_ros.cueing.conventions import DriverCommand, Joints
 from seadet_ros.cueing.fusion import Fusion, FusionSettings, LaserRange
 from seadet_ros.cueing.navigation import Navigation, NavigationInput, NavigationSettings
-from seadet_ros.cueing.pod import Joints, PodCommand
-from seadet_ros.cueing.reports import TrackReport, Tracks
+from seadet_ros.cueing.obstacles import ObstacleMap, Obstacles
+from seadet_ros.cueing.pod import PodCommand
+from seadet_ros.cueing.reports import TrackBoxes, TrackReport, Tracks
 from seadet_ros.cueing.steering import Order, OutOfViewError, Steering, SteeringSettings
 from seadet_ros.errors import InputError
-from seadet_ros.frames import SECOND_NS, MissingTransformError, jumped_back
-from seadet_ros.radar.plots import Plots
+from seadet_ros.frames import SECOND_NS, MissingTransformError, Pose, jumped_back
+from seadet_ros.radar.plots import Land, Plots
 
 _SMALLEST_M = 1.0
 _REPORT_NS = SECOND_NS // 5
@@ -29,13 +31,14 @@ class CueingSettings(SteeringSettings, FusionSettings, NavigationSettings):
     pass
 
 
-CueingInput = Plots | Boxes | StampedLens | Joints | LaserRange | NavigationInput
+CueingInput = Plots | Land | Boxes | StampedLens | Joints | LaserRange | NavigationInput
 
 
 class Decision(NamedTuple):
     command: PodCommand | None = None
     cue: Cue | None = None
     tracks: Tracks | None = None
+    obstacles: Obstacles | None = None
 
 
 class Cueing:
@@ -52,17 +55,24 @@ class Cueing:
     def _start_afresh(self) -> None:
         self.fusion = Fusion(self.settings, self.navigation)
         self.steering = Steering(self.settings, self.navigation, self.fusion)
-        self._lenses = Lenses()
+        self._lenses, self._obstacles = Lenses(), ObstacleMap()
+        self._view: tuple[Pose, float] | None = None
         self._now_ns = self._reported_ns = 0
         self._radar_ns = self._camera_ns = -_SILENT_NS
 
-    def add(self, news: CueingInput) -> None:
+    def add(self, news: CueingInput) -> TrackBoxes | None:
         match news:
             case Plots():
                 self._radar_ns = self._now_ns
                 self.fusion.add_plots(news)
             case Boxes():
-                self._add_boxes(news)
+                return self._add_boxes(news)
+            case Land():
+                origin, turn = self.fusion.radar(news.frame, news.stamp_ns)
+                level_m = np.full(len(news.points), self.navigation.sea_level_m(news.stamp_ns))
+                self._obstacles.set_land(
+                    self._now_ns, np.c_[origin + news.points @ turn.T, level_m]
+                )
             case StampedLens():
                 self._lenses.add(news)
             case Joints():
@@ -71,6 +81,14 @@ class Cueing:
                 self._add_range(news)
             case _:
                 self.navigation.add(news)
+        return None
+
+    def for_driver(self, command: PodCommand) -> DriverCommand:
+        settings = self.settings
+        speed_rps, period_s = np.radians(settings.slew_deg_per_s), 1 / settings.command_rate_hz
+        return DriverCommand(
+            settings.to_driver(command.joints), speed_rps, period_s, command.track_id
+        )
 
     def select(self, track_id: str) -> None:
         """Hold the pod on this track for as long as it lives. Empty goes back to automatic."""
@@ -80,10 +98,11 @@ class Cueing:
         self.steering.scheduler.selected = known[track_id.strip()]
 
     def decide(self, now_ns: int) -> Decision:
-        order, tracks = self.steer(now_ns), None
-        if now_ns - self._reported_ns >= 0.99 * _REPORT_NS:
-            self._reported_ns, tracks = now_ns, self._report(now_ns)
-        return Decision(*order, tracks)
+        order = self.steer(now_ns)
+        if now_ns - self._reported_ns < 0.99 * _REPORT_NS:
+            return Decision(*order)
+        self._reported_ns, tracks = now_ns, self._report(now_ns)
+        return Decision(*order, tracks, self._obstacles.update(tracks))
 
     def steer(self, now_ns: int) -> Order:
         """The pod's part of `decide`, for when that cannot wait."""
@@ -104,8 +123,10 @@ class Cueing:
         tracks, navigation = self.fusion.tracks, self.navigation
         states, covariances = self.fusion.predict(tracks, now_ns)
         sea_level_m, approaches = self.settings.waterline_m, np.full((2, len(tracks)), np.nan)
+        pose = None
         with suppress(MissingTransformError):
-            boat = navigation.boat(now_ns).position
+            pose = navigation.boat(now_ns)
+            boat = pose.position
             relative = states - (*boat[:2], *navigation.velocity_mps(now_ns))
             approaches[:] = closest_approach(relative[:, :2], relative[:, 2:])
             approaches[:, [not track.looks for track in tracks]] = np.nan
@@ -127,9 +148,10 @@ class Cueing:
             )
             for row, track in enumerate(tracks)
         ]
-        return Tracks(now_ns, self.settings.fixed_frame, reports)
+        view = self._view if now_ns - self._camera_ns < _SILENT_NS else None
+        return Tracks(now_ns, self.settings.fixed_frame, reports, pose, view)
 
-    def _add_boxes(self, found: Boxes) -> None:
+    def _add_boxes(self, found: Boxes) -> TrackBoxes | None:
         """Boxes that cannot be placed are an error only if there is a track for them to name."""
         self._camera_ns = self._now_ns
         stamp_ns = found.stamp_ns - round(self.settings.camera_delay_s * SECOND_NS)
@@ -137,11 +159,15 @@ class Cueing:
             if (lens := self._lenses.at(found.stamp_ns)) is None:
                 raise InputError("boxes cannot confirm a track without camera_info")
             camera = self.steering.pod.camera(found.frame, stamp_ns)
-            self.fusion.add_boxes(replace(found, stamp_ns=stamp_ns), lens, camera)
+            lens = self.steering.pod.lens(lens, stamp_ns)
+            self._view = camera, lens.field_rad
+            owned = self.fusion.add_boxes(replace(found, stamp_ns=stamp_ns), lens, camera)
             self.steering.add_view(stamp_ns, camera)
+            return TrackBoxes(found.stamp_ns, found.frame, owned)
         except InputError:
             if found.boxes and self.fusion.tracks:
                 raise
+            return None
 
     def _add_range(self, laser: LaserRange) -> None:
         """The laser looks where the camera does, so it counts while the watched track is in sight."""

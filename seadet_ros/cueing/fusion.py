@@ -1,20 +1,20 @@
 """Radar plots, camera boxes and laser ranges, each at its own time, to one list of tracks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from seadet_ros.camera.boxes import Boxes
+from seadet_ros.camera.boxes import Box, Boxes
 from seadet_ros.camera.lens import Lens
 from seadet_ros.cueing.lookout import Lookout, guess_place
 from seadet_ros.cueing.navigation import Navigation
 from seadet_ros.cueing.pod import PodSettings
 from seadet_ros.cueing.sight import Sight
-from seadet_ros.cueing.sightlines import Glimpses, Sightlines, along_and_across, direction
+from seadet_ros.cueing.sightlines import Glimpses, Sightlines, direction
 from seadet_ros.cueing.tracker import BEARING_LASTS_NS, GATE, Track, Tracker, TrackerSettings
-from seadet_ros.frames import SECOND_NS, Pose
+from seadet_ros.frames import SECOND_NS, Pose, along_and_across
 from seadet_ros.radar.plots import Plot, Plots
 from seadet_ros.settings import setting
 
@@ -50,6 +50,7 @@ class Fusion:
         self._tracker = Tracker(settings, lambda track: self._lookout.hand_over(track))
         self._lookout = Lookout(self._tracker, settings.coast_s)
         self._frame_ns, self._axis = 0, np.zeros(3)
+        self._owned: list[Box] = []
 
     @property
     def tracks(self) -> list[Track]:
@@ -81,17 +82,28 @@ class Fusion:
         """Returns the track that each plot went to."""
         if not found.plots:
             return []
-        radar = self._navigation.pose(found.frame, found.stamp_ns)
-        # Only the heading counts: roll and pitch do not move what lies on the water.
-        turn = radar.rotation[:2, :2] / np.linalg.norm(radar.rotation[:2, :2], axis=0)
-        turn = along_and_across(np.radians(self._settings.radar_offset_deg)).T @ turn
-        positions = radar.position[:2] + np.array([p.position for p in found.plots]) @ turn.T
+        origin, turn = self.radar(found.frame, found.stamp_ns)
+        positions = origin + np.array([plot.position for plot in found.plots]) @ turn.T
         covariances = turn @ np.array([plot.covariance for plot in found.plots]) @ turn.T
-        plots = list(map(Plot, positions, covariances, (plot.margin for plot in found.plots)))
-        return self._tracker.add_plots(found.stamp_ns, plots, radar.position[:2])
+        plots = [
+            Plot(position, covariance, plot.margin, plot.size_m)
+            for position, covariance, plot in zip(positions, covariances, found.plots, strict=True)
+        ]
+        return self._tracker.add_plots(found.stamp_ns, plots, origin)
 
-    def add_boxes(self, found: Boxes, lens: Lens, camera: Pose) -> None:
-        """Radar's tracks choose first, and take weak boxes too."""
+    def radar(self, frame: str, stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
+        """Its place, and its turn (2, 2). Roll and pitch do not move what lies on the water."""
+        radar = self._navigation.pose(frame, stamp_ns)
+        heading_rad = radar.yaw_rad + np.radians(self._settings.radar_offset_deg)
+        return radar.position[:2], along_and_across(heading_rad).T
+
+    def add_boxes(self, found: Boxes, lens: Lens, camera: Pose) -> list[Box]:
+        """Radar's tracks choose first, and take weak boxes too. Returns boxes, with their tracks' ids."""
+        self._owned = []
+        self._add_boxes(found, lens, camera)
+        return self._owned
+
+    def _add_boxes(self, found: Boxes, lens: Lens, camera: Pose) -> None:
         stamp_ns = found.stamp_ns
         if stamp_ns <= self._frame_ns:
             return
@@ -156,7 +168,12 @@ class Fusion:
             sight = track.sight = Sight(stamp_ns, stamp_ns, seen.eye + offset, size_rad)
         track.size_m = sight.size_rad * range_m
         if track.id:
-            track.identity.add(seen.boxes[index], size_rad * range_m if track.looks else None)
+            self._owned.append(replace(seen.boxes[index], id=track.id))
+            track.identity.add(
+                seen.boxes[index],
+                size_rad * range_m if track.looks else None,
+                track.least_speed_mps,
+            )
         return sight
 
     def _add_bearing(self, track: Track, seen: Glimpses, index: int) -> None:

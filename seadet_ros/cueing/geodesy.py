@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pymap3d
 
-from seadet_ros.frames import Pose, wrap
+from seadet_ros.frames import Pose, along_and_across, wrap
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ class Georeference:
         azimuth_rad = wrap(np.arctan2(vector[1], vector[0]) + self._turn_rad)
         return float((90 - np.degrees(azimuth_rad)) % 360)
 
+    def east_north(self, vectors: np.ndarray) -> np.ndarray:
+        """Vectors (..., 2) of the fixed frame."""
+        return vectors @ along_and_across(self._turn_rad)
+
     def locate(self, position: np.ndarray) -> tuple[float, float] | None:
         """Latitude and longitude, once there has been a fix."""
         return self.locate_all(position[None, :2])[0]
@@ -52,8 +56,8 @@ class Georeference:
         if self._anchor is None or not len(positions):
             return [None] * len(positions)
         fix, origin = self._anchor
-        turned = (positions - origin) @ (1, 1j) * np.exp(1j * self._turn_rad)
+        east, north = self.east_north(positions - origin).T
         latitudes, longitudes, _ = pymap3d.enu2geodetic(
-            turned.real, turned.imag, 0 * turned.real, fix.latitude_deg, fix.longitude_deg, 0
+            east, north, 0 * east, fix.latitude_deg, fix.longitude_deg, 0
         )
         return list(zip(np.ravel(latitudes).tolist(), np.ravel(longitudes).tolist(), strict=True))

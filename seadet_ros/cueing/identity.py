@@ -1,6 +1,6 @@
 """What the camera has made of a track."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ _CLEAR_PX = 24
 """A smaller box says that something is there, but little about what."""
 _VOTES_NEEDED = 1.5
 _FADE = 0.97
+_UNDER_WAY_MPS = 3.0
 _USUAL_SIZES = {"vessel": (12.0, 1.0), "buoy": (1.5, 0.8), "floater": (0.7, 0.8)}
 _ANY_SIZE = (4.0, 1.6)
 """The median length in metres, and the spread of its logarithm."""
@@ -35,8 +36,13 @@ class Identity:
     def confidence(self) -> float:
         return self.votes[self.name] / sum(self.votes.values()) if self.confirmed else 0.0
 
-    def add(self, box: Box, size_m: float | None) -> None:
-        """With a size from radar's range, a class counts for less where that size is odd for it."""
+    def add(self, box: Box, size_m: float | None, least_speed_mps: float) -> None:
+        """With a size from radar's range, a class counts for less where that size is odd for it.
+
+        End on, a vessel looks much like a buoy. But no tide moves one so fast.
+        """
+        if least_speed_mps > _UNDER_WAY_MPS and box.name in ("buoy", "floater"):
+            box = replace(box, name="vessel")
         self.votes = {name: votes * _FADE for name, votes in self.votes.items()}
         weight = box.score * min(1.0, box.size.max() / _CLEAR_PX) ** 2
         if size_m is not None:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from seadet_ros.cueing.identity import oddness
-from seadet_ros.cueing.sightlines import Glimpses, along_and_across, angles
+from seadet_ros.cueing.sightlines import Glimpses, angles
 from seadet_ros.cueing.tracker import GATE, Track, Tracker
-from seadet_ros.frames import SECOND_NS, wrap
+from seadet_ros.frames import SECOND_NS, along_and_across, wrap
 
 _RANGES_M = np.geomspace(3, 20_000, 150)
 _STEADY_NS, _STEADY_SHARE = 3 * SECOND_NS, 0.7

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seadet_ros.cueing.dead_reckoning import DeadReckoning
 from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
+from seadet_ros.errors import InputError
 from seadet_ros.frames import (
     SECOND_NS,
     FixedFrameSettings,
@@ -15,7 +17,7 @@ from seadet_ros.frames import (
     Pose,
     Transform,
 )
-from seadet_ros.settings import setting
+from seadet_ros.settings import grouped, setting
 
 NavigationInput = Transform | Motion | Fix | Attitude
 
@@ -25,6 +27,34 @@ class NavigationSettings(FixedFrameSettings):
     base_frame: str = setting("base_link", "The boat.")
     pod_frame: str = setting("pod_link", "The pod's base: it looks along x at zero pan and tilt.")
     waterline_m: float = setting(0.0, "The height of the water in base_frame.", "m", (-100, 100))
+    radar_frame: str = setting("radar_link", "The frame that radar_mount places.")
+    radar_mount: tuple[float, ...] = setting(
+        (), "With no URDF: x, y and z in base_frame in m, then roll, pitch and yaw in degrees."
+    )
+    pod_mount: tuple[float, ...] = setting((), "The same for pod_frame.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("radar_mount", "pod_mount"):
+            if len(grouped(getattr(self, name), 6, name)) > 1:
+                raise InputError(f"{name} must hold just 6 numbers")
+
+    @property
+    def mounting(self) -> list[Transform]:
+        return [
+            Transform(
+                0,
+                self.base_frame,
+                frame,
+                Pose.from_euler(np.array(mount[:3]), *np.radians(mount[3:])),
+                True,
+            )
+            for frame, mount in (
+                (self.radar_frame, self.radar_mount),
+                (self.pod_frame, self.pod_mount),
+            )
+            if mount
+        ]
 
 
 class Navigation:
@@ -33,19 +63,53 @@ class Navigation:
         self.frames = Frames()
         self.earth = Georeference()
         self._motion: Motion | None = None
+        self._published = Frames()
+        """TF alone, without the poses made up here for a boat that publishes none."""
+        self._reckoning = DeadReckoning()
+        self._antenna_frame = ""
+        for link in settings.mounting:
+            self.add(link)
 
     def add(self, news: NavigationInput) -> None:
+        """The boat's pose comes from TF; else from odometry; else from fixes and attitude."""
         match news:
             case Transform():
                 self.frames.add(news)
+                self._published.add(news)
             case Motion():
                 self._motion = news
+                if news.fixed_frame == self.settings.fixed_frame:
+                    self._stand_in(news.stamp_ns, news.base_frame, news.pose)
             case Fix():
+                self._antenna_frame = news.frame
+                self._reckoning.add(news)
                 with suppress(MissingTransformError):
                     self.earth.add_fix(news, self._sensor(news.frame, news.stamp_ns))
             case Attitude():
+                if not self._motion and (place := self._reckoning.place(news.stamp_ns)) is not None:
+                    rotation = news.rotation @ self._on_boat(news.frame, news.stamp_ns).rotation.T
+                    place = (
+                        place
+                        - rotation @ self._on_boat(self._antenna_frame, news.stamp_ns).position
+                    )
+                    self._stand_in(
+                        news.stamp_ns, self.settings.base_frame, Pose(place * (1, 1, 0), rotation)
+                    )
                 with suppress(MissingTransformError):
-                    self.earth.add_attitude(news, self.pose(news.frame, news.stamp_ns))
+                    self.earth.add_attitude(news, self._sensor(news.frame, news.stamp_ns))
+
+    def _stand_in(self, stamp_ns: int, frame: str, pose: Pose) -> None:
+        if not self._published.joined(self.settings.fixed_frame, frame):
+            root = self._published.root(frame)
+            pose = pose @ self._published.pose(frame, root, stamp_ns)
+            self.frames.add(Transform(stamp_ns, self.settings.fixed_frame, root, pose))
+
+    def _on_boat(self, frame: str, stamp_ns: int) -> Pose:
+        """A sensor that TF does not place is taken to be at the boat's origin."""
+        base = self.settings.base_frame
+        return (
+            self.frames.pose(base, frame, stamp_ns) if self.frames.joined(base, frame) else Pose()
+        )
 
     def pose(self, frame: str, stamp_ns: int) -> Pose:
         return self.frames.pose(self.settings.fixed_frame, frame, stamp_ns)
@@ -85,6 +149,4 @@ class Navigation:
         return None
 
     def _sensor(self, frame: str, stamp_ns: int) -> Pose:
-        """An antenna that TF does not place is taken to be at the boat's origin."""
-        known = self.frames.joined(self.settings.fixed_frame, frame)
-        return self.pose(frame if known else self.settings.base_frame, stamp_ns)
+        return self.pose(self.settings.base_frame, stamp_ns) @ self._on_boat(frame, stamp_ns)

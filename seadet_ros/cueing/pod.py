@@ -7,19 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seadet_ros.cueing.conventions import DriverSettings, Joints
 from seadet_ros.cueing.sightlines import angles
 from seadet_ros.errors import InputError
 from seadet_ros.frames import OPTICAL, Pose, in_arc, wrap
-from seadet_ros.settings import Settings, grouped, setting
+from seadet_ros.settings import grouped, setting
 
 _OVERRUN_RAD = np.radians(2)
 """A target this little past a limit is still in the picture, and not worth a whole turn."""
 
 
 @dataclass(frozen=True)
-class PodSettings(Settings):
-    pan_joint: str = setting("pan", "The joint's name, in commands and joint states.")
-    tilt_joint: str = setting("tilt", "The joint's name, in commands and joint states.")
+class PodSettings(DriverSettings):
     continuous_pan: bool = setting(False, "True if pan has no limits. It then turns the short way.")
     pan_min_deg: float = setting(-180.0, "The limit to starboard.", "deg", (-720, 720))
     pan_max_deg: float = setting(180.0, "The limit to port.", "deg", (-720, 720))
@@ -33,6 +32,11 @@ class PodSettings(Settings):
     slew_deg_per_s: float = setting(60.0, "The fastest turn of each joint.", "deg/s", (1, 2000))
     widest_deg: float = setting(60.0, "The horizontal field of view at zoom 1.", "deg", (1, 170))
     max_zoom: float = setting(30.0, "The largest zoom factor.", "", (1, 1000))
+    info_follows_zoom: bool = setting(
+        True,
+        "False if camera_info always describes zoom 1. It is then scaled by the zoom commanded.",
+    )
+    zoom_s: float = setting(1.4, "From zoom 1 to the largest, in equal ratios.", "s", (0.01, 60))
     lag_s: float = setting(
         0.15, "From a command to the response, until joint states have measured it.", "s", (0, 2)
     )
@@ -63,12 +67,6 @@ class PodSettings(Settings):
     @property
     def home_rad(self) -> np.ndarray:
         return np.radians([self.home_pan_deg, self.home_tilt_deg])
-
-
-@dataclass(frozen=True)
-class Joints:
-    stamp_ns: int
-    positions_rad: dict[str, float]
 
 
 @dataclass(frozen=True)

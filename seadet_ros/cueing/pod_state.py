@@ -2,12 +2,14 @@
 
 from collections import deque
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
+from seadet_ros.camera.lens import Lens
+from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.navigation import Navigation
-from seadet_ros.cueing.pod import Joints, PodSettings, askew, camera_in_pod
-from seadet_ros.errors import InputError
+from seadet_ros.cueing.pod import PodSettings, askew, camera_in_pod
 from seadet_ros.frames import SECOND_NS, Frames, MissingTransformError, Pose, Transform, wrap
 
 _AGREEMENT_RAD = np.radians(1.2)
@@ -43,12 +45,11 @@ class PodState:
         self._course = np.zeros((0, 3))
         """Seconds, pan and tilt: where the commands take a pod with no lag."""
         self._obeys = False
+        self._zooms: deque[tuple[int, float, float]] = deque([(0, 0.0, 0.0)], maxlen=200)
+        """When each command was given, and the logarithms of the zoom then and of its goal."""
 
     def add_joints(self, joints: Joints) -> None:
-        names = (self._settings.pan_joint, self._settings.tilt_joint)
-        position = np.array([joints.positions_rad.get(name, np.nan) for name in names])
-        if not np.isfinite(position).all():
-            raise InputError(f"the joint states hold no position for '{names[0]}' and '{names[1]}'")
+        position = self._settings.from_driver(joints)
         self._reported.add(Transform(joints.stamp_ns, "pod", "camera", camera_in_pod(*position)))
         self._reports.append((joints.stamp_ns, position))
         if len(self._course):
@@ -76,6 +77,22 @@ class PodState:
         recent = self._course[self._course[:, 0] > now_s - 5]
         self._course = np.vstack([recent, [max(now_s, self._course[-1, 0]), *step]])
         return step if self._reports else wanted_rad
+
+    def zoom(self, now_ns: int, factor: float) -> None:
+        """Note a command, for a camera that does not report its zoom."""
+        settings, (last_ns, last, goal) = self._settings, self._zooms[-1]
+        reach = np.log(settings.max_zoom) / settings.zoom_s * (now_ns - last_ns) / SECOND_NS
+        self._zooms.append((now_ns, last + np.clip(goal - last, -reach, reach), np.log(factor)))
+
+    def lens(self, stated: Lens, stamp_ns: int) -> Lens:
+        if self._settings.info_follows_zoom:
+            return stated
+        times_ns, zooms, goals = np.transpose(self._zooms)
+        then_ns = stamp_ns - self.meter.lag_s * SECOND_NS
+        settled_ns = times_ns[-1] + self._settings.zoom_s * SECOND_NS
+        factor = float(np.exp(np.interp(then_ns, [*times_ns, settled_ns], [*zooms, goals[-1]])))
+        fx, fy = stated.focal_px
+        return replace(stated, focal_px=(fx * factor, fy * factor), distortion=())
 
     def camera(self, frame: str, stamp_ns: int) -> Pose:
         """In the fixed frame: from TF, else from the joint states, else from the commands.

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seadet_ros.camera.boxes import Boxes
+from seadet_ros.frames import Pose
+
 
 @dataclass(frozen=True)
 class TrackReport:
@@ -32,3 +35,11 @@ class Tracks:
     stamp_ns: int
     frame: str
     tracks: list[TrackReport]
+    boat: Pose | None = None
+    view: tuple[Pose, float] | None = None
+    """The camera's optical frame, and its horizontal field of view in radians."""
+
+
+@dataclass(frozen=True)
+class TrackBoxes(Boxes):
+    """The boxes of one frame that belong to tracks, each with its track's id."""

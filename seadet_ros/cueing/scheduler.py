@@ -25,9 +25,11 @@ class SchedulerSettings(Settings):
         20.0, "How long a named, harmless track can go without a look.", "s", (0, 3600)
     )
     threat_cpa_m: float = setting(
-        150.0, "A track that will pass this near is a threat...", "m", (0, 20_000)
+        150.0, "A track that may pass this near is a threat.", "m", (0, 20_000)
     )
-    threat_tcpa_s: float = setting(300.0, "...if it will do so this soon.", "s", (1, 7200))
+    threat_tcpa_s: float = setting(
+        300.0, "It is none while further off than this in time.", "s", (1, 7200)
+    )
     priority_zones: tuple[float, ...] = setting(
         (),
         "Four numbers a zone: from and to, in degrees clockwise of the bow; inner and outer, in m.",
@@ -49,8 +51,8 @@ class Prospects(NamedTuple):
     ranges_m: np.ndarray
     bearings_deg: np.ndarray
     """Clockwise from the bow."""
-    cpa_m: np.ndarray
-    tcpa_s: np.ndarray
+    threat_s: np.ndarray
+    """How soon it could come dangerously near."""
     slew_s: np.ndarray
     """Infinite where the pod cannot see it."""
 
@@ -93,14 +95,14 @@ class Scheduler:
             np.array([now_ns - self._looked_ns.get(t.id, now_ns) for t in tracks]) / SECOND_NS
         )
         ranged = np.array([track.looks > 0 for track in tracks])
-        soon = prospects.tcpa_s / settings.threat_tcpa_s
-        threat = ranged & (prospects.cpa_m < settings.threat_cpa_m) & (soon > 0) & (soon < 1)
+        danger = ranged * (1 - prospects.threat_s / settings.threat_tcpa_s).clip(0, 1)
+        threat = danger > 0
         zoned = np.zeros(len(tracks), bool)
         for start, end, inner_m, outer_m in grouped(settings.priority_zones, 4, "priority_zones"):
             within = (inner_m <= prospects.ranges_m) & (prospects.ranges_m <= outer_m)
             zoned |= within & in_arc(prospects.bearings_deg, start, end)
         # A threat that has been named must not starve those that have not.
-        urgency = np.where(named, 0.2, 1) * (_THREAT * threat * (2 - soon) + _ZONE * zoned)
+        urgency = np.where(named, 0.2, 1) * (_THREAT * (threat + danger) + _ZONE * zoned)
         worth = (
             urgency + _NEW * new + _UNNAMED * ~named + 10 * waited_s / max(settings.revisit_s, 1)
         )
@@ -111,7 +113,7 @@ class Scheduler:
         if current is not None and visible[current]:
             waiting[current] = False
             if now_ns - self._since_ns < settings.dwell_s * SECOND_NS:
-                waiting &= new & (named[current] | (threat & ~threat[current]))
+                waiting &= new & (named[current] | (danger > danger[current] + 0.15))
             if not waiting.any():
                 return current
         return int(np.where(waiting if waiting.any() else visible, worth, -np.inf).argmax())

@@ -31,12 +31,6 @@ def direction(azimuth_rad: float, elevation_rad: float) -> np.ndarray:
     )
 
 
-def along_and_across(azimuth_rad: float) -> np.ndarray:
-    """(2, 2): the level unit vectors towards that azimuth, and to the left of it."""
-    cos, sin = np.cos(azimuth_rad), np.sin(azimuth_rad)
-    return np.array([[cos, sin], [-sin, cos]])
-
-
 @dataclass(frozen=True)
 class Sightlines:
     """From an eye to each of some tracks, in the fixed frame."""

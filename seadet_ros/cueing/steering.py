@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from seadet_ros.camera.detector import Cue
-from seadet_ros.cueing.approach import closest_approach
+from seadet_ros.cueing.approach import threat_time_s
+from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.framing import Wobble, search, zoom_for
 from seadet_ros.cueing.fusion import Fusion
 from seadet_ros.cueing.navigation import Navigation
-from seadet_ros.cueing.pod import Joints, PodCommand, PodSettings, joints_towards, within_limits
+from seadet_ros.cueing.pod import PodCommand, PodSettings, joints_towards, within_limits
 from seadet_ros.cueing.pod_state import PodState
 from seadet_ros.cueing.scheduler import Prospects, Scheduler, SchedulerSettings
 from seadet_ros.cueing.sightlines import Sightlines, angles, direction
@@ -19,6 +20,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.frames import SECOND_NS, Pose
 from seadet_ros.settings import setting
 
+_CHOOSE_NS = SECOND_NS // 4
 _HOMING_S = 1.0
 """Home is still commanded so long after the pod should have got there."""
 
@@ -56,7 +58,8 @@ class Steering:
         self.scheduler, self.pod = Scheduler(settings), PodState(settings, navigation)
         self.watched: Track | None = None
         self._wobble = Wobble()
-        self._arrives_ns = 0
+        self._arrives_ns = self._chosen_ns = 0
+        self._news: object = None
         self._last: _Aim | None = None
 
     def release(self) -> None:
@@ -86,29 +89,43 @@ class Steering:
 
         then_ns = now_ns + round(lag_s * SECOND_NS)
         sea_level_m = boat.position[2] + names.waterline_m
-        lines = self._fusion.sightlines(tracks, then_ns, base.position, sea_level_m)
-        prospects = self._prospects(now_ns, tracks, lines, boat, base)
-        if (index := self.scheduler.choose(now_ns, tracks, prospects)) is None:
-            self.watched = None
+        if self._is_choice_due(now_ns, tracks):
+            lines = self._fusion.sightlines(tracks, then_ns, base.position, sea_level_m)
+            self._choose(
+                now_ns, then_ns, tracks, self._prospects(now_ns, tracks, lines, boat, base)
+            )
+        if (track := self.watched) is None:
             if not tracks[0].id:
                 return self._retire(now_ns, base)
             raise OutOfViewError("every track is in a blind arc or beyond the pod's limits")
-        track = tracks[index]
-        if self.watched is not track:
-            self._arrives_ns = then_ns + round(min(prospects.slew_s[index], 10) * SECOND_NS)
-        self.watched = track
 
         if sight := track.in_sight(now_ns):
             point, field_rad = sight.at(then_ns), self._wobble.field_rad(sight, now_ns)
         else:
+            line = self._fusion.sightlines([track], then_ns, base.position, sea_level_m)
             since_ns = max(self._arrives_ns, track.sight.seen_ns if track.sight else 0)
             looked_s = (now_ns - since_ns) / SECOND_NS if camera_alive else 0
-            aside_rad, field_rad = search(lines.spreads_rad[index], looked_s)
-            azimuth_rad, elevation_rad = angles(lines.offsets[index])
+            aside_rad, field_rad = search(line.spreads_rad[0], looked_s)
+            azimuth_rad, elevation_rad = angles(line.offsets[0])
             towards = direction(azimuth_rad + aside_rad, elevation_rad)
-            point = base.position + lines.ranges_m[index] * towards
+            point = base.position + line.ranges_m[0] * towards
         self._last = _Aim(now_ns, point, zoom_for(self._settings, field_rad), track.id)
         return self._point(now_ns, base, self._last)
+
+    def _is_choice_due(self, now_ns: int, tracks: list[Track]) -> bool:
+        """Weighing every track is dear, so it is done only on news, or now and then."""
+        watched = self.watched if self.watched in tracks else None
+        news = (len(tracks), self.scheduler.selected, watched and watched.identity.name)
+        if watched and news == self._news and now_ns - self._chosen_ns < _CHOOSE_NS:
+            return False
+        self._news, self._chosen_ns = news, now_ns
+        return True
+
+    def _choose(self, now_ns: int, then_ns: int, tracks: list[Track], prospects: Prospects) -> None:
+        index = self.scheduler.choose(now_ns, tracks, prospects)
+        if index is not None and tracks[index] is not self.watched:
+            self._arrives_ns = then_ns + round(min(prospects.slew_s[index], 10) * SECOND_NS)
+        self.watched = None if index is None else tracks[index]
 
     def _prospects(
         self, now_ns: int, tracks: list[Track], lines: Sightlines, boat: Pose, base: Pose
@@ -119,10 +136,13 @@ class Steering:
         slew_s = np.degrees(np.abs(reached - start).max(axis=1)) / self._settings.slew_deg_per_s
         velocities = np.array([track.state[2:] for track in tracks])
         velocities = velocities - self._navigation.velocity_mps(now_ns)
+        spreads_mps = np.sqrt([track.covariance[2, 2] + track.covariance[3, 3] for track in tracks])
         return Prospects(
             lines.ranges_m,
             np.degrees(boat.yaw_rad - angles(lines.offsets)[:, 0]),
-            *closest_approach(lines.offsets[:, :2], velocities),
+            threat_time_s(
+                lines.offsets[:, :2], velocities, spreads_mps, self._settings.threat_cpa_m
+            ),
             np.where(visible, slew_s, np.inf),
         )
 
@@ -149,5 +169,6 @@ class Steering:
     def _command(self, now_ns: int, wanted: np.ndarray, zoom: float, track_id: int) -> PodCommand:
         settings = self._settings
         pan, tilt = self.pod.command(now_ns, wanted, 1 / settings.command_rate_hz).tolist()
+        self.pod.zoom(now_ns, zoom)
         joints = Joints(now_ns, {settings.pan_joint: pan, settings.tilt_joint: tilt})
         return PodCommand(joints, zoom, track_id)

@@ -65,6 +65,13 @@ class Track:
     bearing_ns: int = 0
     """When a bearing from the camera last corrected it."""
 
+    @property
+    def least_speed_mps(self) -> float:
+        """Its speed along its course, less two standard deviations."""
+        speed_mps = float(np.linalg.norm(self.state[2:])) or 1e-9
+        course = self.state[2:] / speed_mps
+        return speed_mps - 2 * float(np.sqrt(course @ self.covariance[2:, 2:] @ course))
+
     def in_sight(self, now_ns: int) -> Sight | None:
         return self.sight if self.sight and self.sight.holds(now_ns) else None
 
@@ -222,6 +229,8 @@ class Tracker:
         return tuple(each[distances < GATE] for each in pairs)
 
     def _weigh(self, track: Track, stamp_ns: int, plot: Plot, surprise: float) -> None:
+        if not track.sight:
+            track.size_m += 0.3 * (plot.size_m - track.size_m)
         if stamp_ns - track.bearing_ns > BEARING_LASTS_NS or not track.sight:
             track.floor = plot.covariance
         if track.id or stamp_ns - track.looked_ns < _LOOK_NS:

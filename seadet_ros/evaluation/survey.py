@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
+from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.cueing import CueingSettings
 from seadet_ros.cueing.fusion import Fusion
 from seadet_ros.cueing.navigation import Navigation, NavigationInput
-from seadet_ros.cueing.pod import Joints
 from seadet_ros.cueing.pod_state import PodState
 from seadet_ros.cueing.tracker import Track
 from seadet_ros.errors import InputError
 from seadet_ros.frames import SECOND_NS, Pose
-from seadet_ros.messages.navigation import read_joints
+from seadet_ros.messages.pods import read_joints
 from seadet_ros.parameters import Parameters
 from seadet_ros.pipeline import Pipeline
 from seadet_ros.progress import OnProgress
@@ -76,7 +76,9 @@ class _Surveyor:
             self._navigation.add(reading)
         if isinstance(reading, Joints):
             self._pod.add_joints(reading)
-            self.survey.joints.append(self.as_row(reading))
+            self.survey.joints.append(
+                (self._seconds(reading.stamp_ns), *self._settings.from_driver(reading))
+            )
         for found in self._pipeline.detect(reading):
             if isinstance(found, Plots):
                 self._add_plots(found)

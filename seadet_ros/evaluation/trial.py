@@ -23,6 +23,8 @@ class _Progress:
     in_frame_s: float | None = None
     confirmed_s: float | None = None
     confirmed_as: str | None = None
+    track_id: int = 0
+    id_changes: int = 0
     frames: int = 0
     frames_held: int = 0
     reports: int = 0
@@ -75,9 +77,16 @@ class TrialScore:
             if track.name != UNKNOWN:
                 self._confirmed.add(track.id)
         self._on_target.subtract(track.id for track in found.tracks)
-        for row, column in assign(np.where(near, errors_m, np.inf)):
+        # As two targets pass, each keeps its track for as long as that stays near it.
+        keeps = np.equal.outer(
+            [t.id for t in found.tracks], [self._targets[n].track_id for n in names]
+        )
+        for row, column in assign(np.where(near, errors_m * np.where(keeps, 0.3, 1), np.inf)):
             track, target = found.tracks[row], self._targets[names[column]]
             self._on_target[track.id] += 2
+            if track.ranged:
+                target.id_changes += target.track_id not in (0, track.id)
+                target.track_id = track.id
             if track.ranged:
                 target.reports += 1
                 target.squared_error_m2 += errors_m[row, column] ** 2
@@ -97,6 +106,7 @@ class TrialScore:
                 "in_frame_s": t.in_frame_s,
                 "confirmed_s": t.confirmed_s,
                 "confirmed_as": t.confirmed_as,
+                "id_changes": t.id_changes,
                 "held_fraction": round(t.frames_held / t.frames, 3) if t.frames else None,
                 "position_rmse_m": round(float(t.squared_error_m2 / t.reports) ** 0.5, 1)
                 if t.reports

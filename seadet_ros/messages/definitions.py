@@ -17,5 +17,11 @@ DEFINITIONS = {
             }.items()
         },
     },
+    "marine_sensor_msgs": {
+        "RadarEcho": "float32[] echoes",
+        "RadarSector": "std_msgs/Header header\nfloat32 angle_start\nfloat32 angle_increment\n"
+        "builtin_interfaces/Duration time_increment\nbuiltin_interfaces/Duration scan_time\n"
+        "float32 range_min\nfloat32 range_max\nRadarEcho[] intensities",
+    },
     "tf2_msgs": {"TFMessage": "geometry_msgs/TransformStamped[] transforms"},
 }

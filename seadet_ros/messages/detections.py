@@ -68,7 +68,14 @@ def write_plots(found: Plots) -> list[Fields]:
     """A plot's score is 0.5 at the threshold, and nears 1 as its margin grows."""
     head = header(found.stamp_ns, found.frame)
     detections = [
-        detection_3d(head, "radar_target", expit(plot.margin), plot.position, plot.covariance, 1.0)
+        detection_3d(
+            head,
+            "radar_target",
+            expit(plot.margin),
+            plot.position,
+            plot.covariance,
+            max(plot.size_m, 1.0),
+        )
         for plot in found.plots
     ]
     return [{"header": head, "detections": detections}]
@@ -91,7 +98,8 @@ def _plot(detection: Message) -> Plot:
             covariance = given
     if np.linalg.eigvalsh(covariance)[0] <= 0:
         raise InputError("a detection's covariance is not positive definite")
-    return Plot(position, covariance, float(margin))
+    size = detection.bbox.size
+    return Plot(position, covariance, float(margin), finite([size.x, size.y], "a size").max())
 
 
 def write_boxes(found: Boxes) -> list[Fields]:

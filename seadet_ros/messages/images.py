@@ -63,6 +63,10 @@ def image_fields(stamp_ns: int, frame: str, array: np.ndarray, encoding: str) ->
     return {"header": header(stamp_ns, frame), "encoding": encoding, "data": data, **shape}
 
 
+def is_picture(image: Message) -> bool:
+    return bool(_COLOUR.fullmatch(_ALIASES.get(image.encoding, image.encoding)))
+
+
 def read_frame(image: Message) -> list[Frame]:
     encoding = _ALIASES.get(image.encoding, image.encoding)
     if not (parts := _COLOUR.fullmatch(encoding)):

@@ -1,11 +1,10 @@
-"""The boat's own pose and motion, and the pod's."""
+"""The boat's own pose and motion, the laser's range and the cue."""
 
 import numpy as np
 
 from seadet_ros.camera.detector import Cue
 from seadet_ros.cueing.fusion import LaserRange
 from seadet_ros.cueing.geodesy import Attitude, Fix
-from seadet_ros.cueing.pod import Joints, PodCommand
 from seadet_ros.frames import Motion, Pose, Transform
 from seadet_ros.messages.common import (
     Fields,
@@ -19,7 +18,6 @@ from seadet_ros.messages.common import (
     vector_of,
     xyz,
 )
-from seadet_ros.messages.tracks import track_frame
 
 
 def read_transforms(static: bool, message: Message) -> list[Transform]:
@@ -37,9 +35,13 @@ def read_transforms(static: bool, message: Message) -> list[Transform]:
 def write_transform(static: bool, link: Transform) -> list[Fields]:
     if link.static != static:
         return []
+    return [{"transforms": [transform_fields(link)]}]
+
+
+def transform_fields(link: Transform) -> Fields:
     transform = {"translation": xyz(link.pose.position), "rotation": quaternion(link.pose.rotation)}
     stamped = {"header": header(link.stamp_ns, link.parent), "child_frame_id": link.child}
-    return [{"transforms": [{**stamped, "transform": transform}]}]
+    return {**stamped, "transform": transform}
 
 
 def read_motion(odometry: Message) -> list[Motion]:
@@ -94,29 +96,6 @@ def read_fix(fix: Message) -> list[Fix]:
 def write_fix(fix: Fix) -> list[Fields]:
     place = {"latitude": fix.latitude_deg, "longitude": fix.longitude_deg, "altitude": np.nan}
     return [{"header": header(fix.stamp_ns, fix.frame), "status": {"status": 0}, **place}]
-
-
-def read_joints(state: Message) -> list[Joints]:
-    return [Joints(stamp_of(state), dict(zip(state.name, state.position, strict=False)))]
-
-
-def write_joints(joints: Joints, frame: str = "") -> list[Fields]:
-    names, positions = list(joints.positions_rad), np.array(list(joints.positions_rad.values()))
-    return [{"header": header(joints.stamp_ns, frame), "name": names, "position": positions}]
-
-
-def write_command(command: PodCommand) -> list[Fields]:
-    return write_joints(command.joints, track_frame(command.track_id))
-
-
-def write_zoom(command: PodCommand) -> list[Fields]:
-    return [{"data": command.zoom}]
-
-
-def read_command(state: Message, zoom: Message) -> PodCommand:
-    return PodCommand(
-        read_joints(state)[0], zoom.data, int(state.header.frame_id.rpartition("_")[2])
-    )
 
 
 def read_laser(laser: Message) -> list[LaserRange]:

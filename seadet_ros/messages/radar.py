@@ -42,8 +42,12 @@ def _scan_fields(beam: Beam) -> Fields:
     }
 
 
+def is_pulses(image: Message) -> bool:
+    return image.encoding in _SAMPLES
+
+
 def read_block(image: Message, scan: Message) -> list[PulseBlock]:
-    if image.encoding not in _SAMPLES:
+    if not is_pulses(image):
         raise InputError(f"I/Q must be encoded as 32FC2 or 16SC2, not '{image.encoding:.30}'")
     samples = array_of(image, _SAMPLES[image.encoding], 2).astype(np.float32, copy=False)
     return [PulseBlock(_beam_of(scan), samples.view(np.complex64)[..., 0])]
@@ -129,6 +133,6 @@ def read_points(cloud: Message) -> list[CellScores]:
         raise InputError(f"radar points must have the fields {', '.join(_POINT_FIELDS)}")
     points = np.frombuffer(cloud.data, "<f4").reshape(-1, len(_POINT_FIELDS))
     x, y, _, scores, radial_mps, thresholds, cells = points.T
-    bearing_rad = float(np.arctan2(y.sum(), x.sum()))
+    bearing_rad = np.arctan2(y, x)
     columns = (cells.astype(int), np.hypot(x, y), scores, thresholds, radial_mps)
     return [CellScores(*origin_of(cloud), bearing_rad, *columns)]

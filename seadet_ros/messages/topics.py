@@ -8,15 +8,28 @@ from typing import Any
 from seadet_ros.camera.boxes import Boxes, Frame
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.lens import StampedLens
+from seadet_ros.cueing.conventions import DriverCommand, Joints
 from seadet_ros.cueing.geodesy import Attitude, Fix
-from seadet_ros.cueing.pod import Joints, PodCommand
-from seadet_ros.cueing.reports import Tracks
+from seadet_ros.cueing.obstacles import Obstacles
+from seadet_ros.cueing.pod import PodCommand
+from seadet_ros.cueing.reports import TrackBoxes, Tracks
 from seadet_ros.frames import Motion, Transform
-from seadet_ros.messages import detections, images, navigation, radar, tracks
+from seadet_ros.messages import (
+    detections,
+    images,
+    markers,
+    navigation,
+    pods,
+    radar,
+    scanning,
+    tracks,
+)
 from seadet_ros.messages.common import Fields
 from seadet_ros.radar.encoder import Tiles
-from seadet_ros.radar.plots import CellScores, Plots
+from seadet_ros.radar.plots import CellScores, Land, Plots
 from seadet_ros.radar.pulses import PulseBlock
+from seadet_ros.radar.scanning import PlanPicture
+from seadet_ros.radar.sweep import Sector
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 
 
@@ -44,6 +57,7 @@ def _transforms(static: bool) -> Topic:
 
 
 RAW_FRAMES, COMPRESSED_FRAMES = "camera/image_raw", "camera/image_raw/compressed"
+SECTORS, PLOTS = "radar/sector", "radar/detections"
 PULSES = ("radar/iq", "radar/beam")
 FEATURES = ("radar/features", "radar/features_beam")
 NAVIGATION = ("/tf", "/tf_static", "odom", "imu", "gps/fix")
@@ -51,6 +65,13 @@ NAVIGATION = ("/tf", "/tf_static", "odom", "imu", "gps/fix")
 SENSORS = {
     "radar/iq": Topic(_IMAGE, PulseBlock, radar.write_iq, depth=400),
     "radar/beam": Topic(_SCAN, PulseBlock, radar.write_beam, depth=400),
+    SECTORS: Topic(
+        "marine_sensor_msgs/msg/RadarSector",
+        Sector,
+        scanning.write_sector,
+        scanning.read_sector,
+        depth=400,
+    ),
     RAW_FRAMES: Topic(_IMAGE, Frame, images.write_frame, images.read_frame, depth=1),
     COMPRESSED_FRAMES: Topic(
         "sensor_msgs/msg/CompressedImage",
@@ -62,7 +83,7 @@ SENSORS = {
     "camera/camera_info": Topic(
         "sensor_msgs/msg/CameraInfo", StampedLens, images.write_lens, images.read_lens
     ),
-    "pod/joint_states": Topic(_JOINTS, Joints, navigation.write_joints, navigation.read_joints),
+    "pod/joint_states": Topic(_JOINTS, Joints, pods.write_joints, pods.read_joints),
     "pod/range": Topic("sensor_msgs/msg/Range", read=navigation.read_laser),
     "odom": Topic(_ODOMETRY, Motion, navigation.write_motion, navigation.read_motion, depth=200),
     "imu": Topic(
@@ -70,7 +91,6 @@ SENSORS = {
         Attitude,
         navigation.write_attitude,
         navigation.read_attitude,
-        depth=5,
     ),
     "gps/fix": Topic(_FIX, Fix, navigation.write_fix, navigation.read_fix, depth=5),
     "/tf": _transforms(static=False),
@@ -86,13 +106,25 @@ TRUTH = {
     ),
 }
 
+COMMAND_TOPICS = {
+    "joint_state": Topic(_JOINTS, DriverCommand, pods.write_command),
+    "joint_state_speed": Topic(_JOINTS, DriverCommand, pods.write_with_speed),
+    "float_array": Topic("std_msgs/msg/Float64MultiArray", DriverCommand, pods.write_array),
+    "trajectory": Topic(
+        "trajectory_msgs/msg/JointTrajectory", DriverCommand, pods.write_trajectory
+    ),
+}
+"""What pod/command is, for each value of pod_output."""
+
 TOPICS = (
     SENSORS
     | TRUTH
     | {
         "radar/features": Topic(_IMAGE, Tiles, radar.write_tiles, depth=20),
         "radar/features_beam": Topic(_SCAN, Tiles, radar.write_tile_beams, depth=20),
-        "radar/detections": Topic(_3D, Plots, detections.write_plots, detections.read_plots),
+        "radar/detections": Topic(
+            _3D, Plots, detections.write_plots, detections.read_plots, depth=400
+        ),
         "radar/points": Topic(_CLOUD, CellScores, radar.write_points, radar.read_points),
         "camera/detections": Topic(
             _2D, Boxes, detections.write_boxes, partial(detections.read_boxes, Boxes)
@@ -106,15 +138,25 @@ TOPICS = (
             navigation.read_cue,
             depth=1,
         ),
-        "pod/command": Topic(_JOINTS, PodCommand, navigation.write_command),
-        "pod/zoom": Topic("std_msgs/msg/Float64", PodCommand, navigation.write_zoom),
+        "pod/command": COMMAND_TOPICS["joint_state"],
+        "pod/aim": Topic(_JOINTS, PodCommand, pods.write_command),
+        "pod/zoom": Topic("std_msgs/msg/Float64", PodCommand, pods.write_zoom),
         "tracks": Topic(_3D, Tracks, tracks.write_tracks),
         "tracks/odometry": Topic(_ODOMETRY, Tracks, tracks.write_odometry, depth=2000),
         "tracks/fix": Topic(_FIX, Tracks, tracks.write_fixes, depth=2000),
         "tracks/approach": Topic(_CLOUD, Tracks, tracks.write_approaches),
-        "obstacles": Topic(_CLOUD, Tracks, tracks.write_obstacles, depth=5),
+        "obstacles": Topic(_CLOUD, Obstacles, tracks.write_obstacles, depth=5),
+        "obstacles/former": Topic(_CLOUD, Obstacles, tracks.write_former_obstacles, depth=5),
+        "tracks/boxes": Topic(
+            _2D, TrackBoxes, detections.write_boxes, partial(detections.read_boxes, TrackBoxes)
+        ),
+        "radar/land": Topic(_CLOUD, Land, scanning.write_land, scanning.read_land, depth=5),
+        "radar/image": Topic(_IMAGE, PlanPicture, scanning.write_plan, depth=1),
+        "radar/markers": Topic(
+            "visualization_msgs/msg/MarkerArray", Tiles, markers.write_beam_marker, depth=5
+        ),
         "markers": Topic(
-            "visualization_msgs/msg/MarkerArray", Tracks, tracks.write_markers, depth=5
+            "visualization_msgs/msg/MarkerArray", Tracks, markers.write_markers, depth=5
         ),
         "/clock": Topic("rosgraph_msgs/msg/Clock", depth=1),
         "/diagnostics": Topic("diagnostic_msgs/msg/DiagnosticArray"),

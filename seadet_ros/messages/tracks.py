@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import block_diag
 
-from seadet_ros.cueing.identity import UNKNOWN
+from seadet_ros.cueing.obstacles import Obstacles
 from seadet_ros.cueing.reports import TrackReport, Tracks
 from seadet_ros.messages.common import (
     Fields,
@@ -17,14 +17,6 @@ from seadet_ros.messages.common import (
     xyz,
 )
 from seadet_ros.messages.detections import best_result, covariance_of, detection_3d
-
-_ARROW, _CYLINDER, _TEXT = 0, 3, 9
-_DELETE_ALL = 3
-_AMBER = {"r": 1.0, "g": 0.7, "b": 0.0, "a": 1.0}
-_GREEN = {"r": 0.1, "g": 0.9, "b": 0.3, "a": 1.0}
-_VECTOR_S = 30
-_MARKER_M = 10.0
-_PLACED_M = 30.0
 
 
 def track_frame(track_id: int | str) -> str:
@@ -102,45 +94,22 @@ def write_fixes(found: Tracks) -> list[Fields]:
     ]
 
 
-def write_obstacles(found: Tracks) -> list[Fields]:
-    """A guessed range would put an obstacle in open water, so it must be a close guess."""
-    placed = [t for t in found.tracks if t.ranged or t.covariance[:2, :2].trace() < _PLACED_M**2]
-    return [point_cloud(found.stamp_ns, found.frame, _coordinates(placed))]
+def write_obstacles(found: Obstacles) -> list[Fields]:
+    return [point_cloud(found.stamp_ns, found.frame, _coordinates(found.points))]
+
+
+def write_former_obstacles(found: Obstacles) -> list[Fields]:
+    return [point_cloud(found.stamp_ns, found.frame, _coordinates(found.former))]
 
 
 def write_approaches(found: Tracks) -> list[Fields]:
+    positions = np.reshape([track.position for track in found.tracks], (-1, 3))
     columns = {
         name: np.array([getattr(track, name) for track in found.tracks], float)
         for name in ("id", "cpa_m", "tcpa_s", "ranged")
     }
-    return [point_cloud(found.stamp_ns, found.frame, _coordinates(found.tracks) | columns)]
+    return [point_cloud(found.stamp_ns, found.frame, _coordinates(positions) | columns)]
 
 
-def _coordinates(tracks: list[TrackReport]) -> dict[str, np.ndarray]:
-    positions = np.reshape([track.position for track in tracks], (-1, 3))
+def _coordinates(positions: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip("xyz", positions.T, strict=True))
-
-
-def write_markers(found: Tracks) -> list[Fields]:
-    head = header(found.stamp_ns, found.frame)
-    markers: list[Fields] = [{"header": head, "action": _DELETE_ALL}]
-    for track in found.tracks:
-        style = {
-            "header": head,
-            "id": track.id,
-            "color": _AMBER if track.name == UNKNOWN else _GREEN,
-            "pose": upright_at(track.position),
-            "lifetime": {"sec": 2},
-        }
-        across_m = max(track.size_m, _MARKER_M)
-        label = {
-            "text": f"{track.id} {track.name}",
-            "pose": upright_at(track.position + np.array([0, 0, 20])),
-        }
-        arrow = [xyz([0, 0, 0]), xyz(track.velocity_mps * _VECTOR_S)]
-        markers += [
-            {**style, "ns": "position", "type": _CYLINDER, "scale": xyz([across_m, across_m, 2])},
-            {**style, "ns": "velocity", "type": _ARROW, "scale": xyz([1.5, 4, 0]), "points": arrow},
-            {**style, "ns": "label", "type": _TEXT, "scale": {"z": 15.0}, **label},
-        ]
-    return [{"markers": markers}]

@@ -2,4 +2,4 @@
 
 from seadet_ros.standalone.interfaces import provide_interfaces
 
-provide_interfaces()
+provide_interfaces("vision_msgs", "tf2_msgs")

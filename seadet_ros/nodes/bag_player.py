@@ -7,10 +7,10 @@ from rclpy.executors import SingleThreadedExecutor
 
 from seadet_ros.errors import InputError
 from seadet_ros.frames import SECOND_NS
-from seadet_ros.messages.topics import SENSORS
+from seadet_ros.messages.topics import TRUTH
 from seadet_ros.nodes.parameters import declare
 from seadet_ros.nodes.source import SourceNode
-from seadet_ros.parameters import PlayerSettings
+from seadet_ros.parameters import LaunchSettings, PlayerSettings
 from seadet_ros.recordings.bags import open_bag
 
 
@@ -22,12 +22,14 @@ class BagPlayerNode(SourceNode):
             raise InputError("set the parameter 'bag'")
 
     def run(self, executor: SingleThreadedExecutor) -> None:
-        with open_bag(Path(self._settings.bag)) as bag:
-            self.advertise(*(bag.topics & SENSORS.keys()))
+        with open_bag(
+            Path(self._settings.bag), LaunchSettings(remap=self._settings.topics).remappings
+        ) as bag:
+            self.advertise(*(bag.topics - TRUTH.keys()))
             length_ns = self._settings.duration_s * SECOND_NS or bag.duration_ns
             messages = takewhile(lambda message: message[0] - bag.start_ns <= length_ns, bag)
             timeline = (
-                (time_ns, (name, data)) for time_ns, name, data in messages if name in SENSORS
+                (time_ns, (name, data)) for time_ns, name, data in messages if name not in TRUTH
             )
             self.play(executor, self._settings, timeline, self._publish_bytes)
 

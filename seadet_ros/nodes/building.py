@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 
 from seadet_ros.messages.common import Fields, Message
+from seadet_ros.standalone.interfaces import provide_interfaces
+
+_PACKED = {"sequence<uint8>": np.uint8, "sequence<float>": np.float32}
 
 
 @cache
 def message_class(type_name: str) -> Any:
     """From `package/Name` or `package/msg/Name`."""
     package, *_, name = type_name.split("/")
+    provide_interfaces(package)
     return getattr(importlib.import_module(f"{package}.msg"), name)
 
 
@@ -26,10 +30,10 @@ def _fill(message: Message, fields: Fields) -> Message:
         kind = kinds[name]
         if isinstance(value, dict):
             _fill(getattr(message, name), value)
-        elif kind == "sequence<uint8>":
+        elif kind in _PACKED:  # Assigning would copy it a value at a time.
             getattr(message, name).frombytes(
-                value.data
-            )  # Assigning would copy it a byte at a time.
+                np.ascontiguousarray(value, _PACKED[kind]).data.cast("B")
+            )
         elif "/" in kind:
             item = kind.removeprefix("sequence<").removesuffix(">")
             setattr(message, name, [build(item, each) for each in value])

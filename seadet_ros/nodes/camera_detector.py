@@ -28,9 +28,7 @@ class CameraDetectorNode(StageNode):
         self._detector.cue = cue
 
     def _detect(self, frame: Frame) -> None:
-        # The executor would take one transform to each frame, and fall ever further behind.
-        for name in ("/tf", "camera/camera_info", "cue/target"):
-            self.listeners[name].drain()
+        self.catch_up("/tf", "camera/camera_info", "cue/target")
         boxes = self._detector.detect(frame)
         self.send(boxes)
         if self.outlets["camera/annotated"].get_subscription_count():

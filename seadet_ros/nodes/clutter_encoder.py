@@ -15,7 +15,7 @@ class ClutterEncoderNode(StageNode):
         self._encoder = load_encoder(declare(self, EncoderSettings))
         self._encoder.warm_up()
         self._gaps_reported = 0
-        self.advertise(*FEATURES)
+        self.advertise(*FEATURES, "radar/markers")
         self.listen_to_pair(self._encode, PULSES, read_block)
         self.listen(self._encoder.motion.add, "odom")
         self.listen(self._encoder.motion.mounting.add, "/tf_static")

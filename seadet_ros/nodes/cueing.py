@@ -2,8 +2,11 @@
 
 from std_srvs.srv import SetBool
 
-from seadet_ros.cueing.cueing import Cueing, CueingSettings
-from seadet_ros.messages.topics import NAVIGATION
+from seadet_ros.camera.boxes import Boxes
+from seadet_ros.cueing.cueing import Cueing, CueingSettings, Decision
+from seadet_ros.cueing.steering import Order
+from seadet_ros.messages.navigation import transform_fields
+from seadet_ros.messages.topics import COMMAND_TOPICS, NAVIGATION
 from seadet_ros.nodes.parameters import declare
 from seadet_ros.nodes.stage import StageNode
 from seadet_ros.radar.plots import Plots
@@ -14,14 +17,21 @@ class CueingNode(StageNode):
         super().__init__("cueing")
         settings = declare(self, CueingSettings)
         self._cueing = Cueing(settings)
-        self.advertise("pod/command", "pod/zoom", "cue/target")
+        self.advertise("pod/command", form=COMMAND_TOPICS[settings.pod_output])
+        self.advertise("pod/aim", "pod/zoom", "cue/target", "tracks/boxes")
         self.advertise("tracks/odometry", "tracks/fix", "tracks/approach")
-        self.advertise("tracks", "obstacles", "markers")
+        self.advertise("tracks", "obstacles", "obstacles/former", "markers")
+        if settings.mounting:
+            self.advertise("/tf_static")
+            self.publish(
+                "/tf_static", {"transforms": list(map(transform_fields, settings.mounting))}
+            )
         self.listen(
             self._cueing.add, *NAVIGATION, "camera/camera_info", "pod/joint_states", "pod/range"
         )
         self.listen(self._add_plots, "radar/detections")
-        self.listen(self._cueing.add, "camera/detections")
+        self.listen(self._cueing.add, "radar/land")
+        self.listen(self._add_boxes, "camera/detections")
         self.listen(self._cueing.select, "cue/select")
         self.create_service(SetBool, "pod/enable", self._enable)
         self.create_timer(1 / settings.command_rate_hz, self._decide)
@@ -34,13 +44,21 @@ class CueingNode(StageNode):
     def _add_plots(self, found: Plots) -> None:
         self._cueing.add(found)
         if found.plots:
-            for output in self._cueing.steer(self.now_ns()):
-                self.send(output)
+            self._send_all(self._cueing.steer(self.now_ns()))
+
+    def _add_boxes(self, found: Boxes) -> None:
+        self.catch_up("/tf", "camera/camera_info", "pod/joint_states")
+        self.send(self._cueing.add(found))
 
     def _decide(self) -> None:
         with self.surviving("deciding"):
-            for output in self._cueing.decide(self.now_ns()):
-                self.send(output)
+            self._send_all(self._cueing.decide(self.now_ns()))
+
+    def _send_all(self, outputs: Order | Decision) -> None:
+        if outputs.command:
+            self.send(self._cueing.for_driver(outputs.command))
+        for output in outputs:
+            self.send(output)
 
     def facts(self) -> dict[str, object]:
         watched = self._cueing.steering.watched
@@ -52,4 +70,5 @@ class CueingNode(StageNode):
 
     def problems(self) -> list[str]:
         holding = [f"the pod holds: {self._cueing.holding}"] if self._cueing.holding else []
-        return holding + self.silent("radar/detections") + self.silent("camera/detections")
+        blind = self.silent("camera/detections") or self.silent("camera/camera_info")
+        return holding + self.silent("radar/detections") + blind

@@ -23,6 +23,8 @@ def _executable(name: str) -> Callable[[], None]:
 
 clutter_encoder = _executable("clutter_encoder")
 radar_classifier = _executable("radar_classifier")
+scan_detector = _executable("scan_detector")
+nmea_bridge = _executable("nmea_bridge")
 camera_detector = _executable("camera_detector")
 cueing = _executable("cueing")
 simulator = _executable("simulator")

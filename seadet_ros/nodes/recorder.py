@@ -3,10 +3,10 @@
 from collections import deque
 from functools import partial
 
-from seadet_ros.messages.common import Message, stamp_of
-from seadet_ros.messages.navigation import read_command
-from seadet_ros.messages.topics import NAVIGATION, TRUTH
-from seadet_ros.messages.tracks import read_tracks, track_frame
+from seadet_ros.messages.common import Message
+from seadet_ros.messages.pods import read_command
+from seadet_ros.messages.topics import COMPRESSED_FRAMES, NAVIGATION, RAW_FRAMES, TRUTH
+from seadet_ros.nodes.hearing_tracks import TrackListener
 from seadet_ros.nodes.stage import StageNode
 from seadet_ros.results import Results
 
@@ -17,9 +17,6 @@ class RecorderNode(StageNode):
     def __init__(self, results: Results) -> None:
         super().__init__("recorder")
         self._results = results
-        self._tracks: deque[Message] = deque(maxlen=_BACKLOG)
-        self._parts: dict[int, dict[str, Message]] = {}
-        """By stamp: each track's odometry under its frame, and the approaches under no name."""
         self._commands: deque[Message] = deque(maxlen=_BACKLOG)
         self._zooms: deque[Message] = deque(maxlen=_BACKLOG)
         self.listen(
@@ -30,31 +27,20 @@ class RecorderNode(StageNode):
             "radar/points",
             "camera/detections",
         )
-        self.listen(self._add_tracks, "tracks")
-        self.listen(self._add_part, "tracks/odometry", "tracks/approach")
-        self.listen(partial(self._add_to_command, self._commands), "pod/command")
+        self.listen(self._record, "tracks/boxes", "radar/land", RAW_FRAMES, COMPRESSED_FRAMES)
+        TrackListener(self, self._record)
+        self.listen(partial(self._add_to_command, self._commands), "pod/aim")
         self.listen(partial(self._add_to_command, self._zooms), "pod/zoom")
         self.listen(self._count_skipped, "/diagnostics")
 
     def _record(self, news: object) -> None:
         self._results.add(news, self.now_ns())
 
-    def _add_tracks(self, array: Message) -> None:
-        self._tracks.append(array)
-        self._record_whole_tracks()
-
-    def _add_part(self, part: Message) -> None:
-        self._parts.setdefault(stamp_of(part), {})[getattr(part, "child_frame_id", "")] = part
-        if len(self._parts) > _BACKLOG:
-            del self._parts[next(iter(self._parts))]
-        self._record_whole_tracks()
-
-    def _record_whole_tracks(self) -> None:
-        for array in list(self._tracks):
-            parts = self._parts.get(stamp_of(array), {})
-            if {"", *(track_frame(each.id) for each in array.detections)} <= parts.keys():
-                self._tracks.remove(array)
-                self._record(read_tracks(array, parts, parts[""]))
+    def review(self) -> None:
+        """Frames are dear, so they are heard only while the report lacks a picture."""
+        for name in (RAW_FRAMES, COMPRESSED_FRAMES):
+            self.listeners[name].wanted = self._results.chronicle.wants_frames
+        super().review()
 
     def _add_to_command(self, queue: deque[Message], message: Message) -> None:
         """A zoom has no stamp, but one is sent with each command."""

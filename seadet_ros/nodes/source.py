@@ -71,5 +71,6 @@ class SourceNode(StageNode):
         if ("cueing", namespace) not in self.get_node_names_and_namespaces():
             return
         real = f"{namespace.rstrip('/')}/pod/command"
-        if real in dict(self.get_publisher_names_and_types_by_node("cueing", namespace)):
+        published = dict(self.get_publisher_names_and_types_by_node("cueing", namespace))
+        if real.replace("/pod/command", "/pod/aim") in published:  # Its commands may be remapped.
             raise InputError(f"a live cueing node commands {real}: use another ROS_DOMAIN_ID")

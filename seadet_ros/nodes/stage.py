@@ -18,7 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 from seadet_ros.errors import InputError
 from seadet_ros.messages.common import Fields, Message, header
 from seadet_ros.messages.pairing import Pairing
-from seadet_ros.messages.topics import TOPICS
+from seadet_ros.messages.topics import TOPICS, Topic
 from seadet_ros.nodes.building import build, message_class
 from seadet_ros.nodes.listening import Listener, quality_of
 
@@ -38,28 +38,37 @@ class StageNode(Node):
         super().__init__(name, **options)
         self.listeners: dict[str, Listener] = {}
         self.outlets: dict[str, Any] = {}
+        self._forms: dict[str, Topic] = {}
         self.finished = False
         self._skipped: Counter[str] = Counter()
         self._last_skip = (-_RECENT_S, "")
         self.advertise("/diagnostics")
         self.create_timer(1.0, self.review, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def advertise(self, *names: str) -> None:
+    def advertise(self, *names: str, form: Topic | None = None) -> None:
+        """`form` stands in for the topic's usual type."""
         for name in names:
+            self._forms[name] = topic = form or TOPICS[name]
             self.outlets[name] = self.create_publisher(
-                message_class(TOPICS[name].type), name, quality_of(name)
+                message_class(topic.type), name, quality_of(name)
             )
 
     def publish(self, name: str, fields: Fields) -> None:
-        self.outlets[name].publish(build(TOPICS[name].type, fields))
+        self.outlets[name].publish(build(self._forms[name].type, fields))
 
     def send(self, news: object) -> None:
         """On each advertised topic that carries its kind, and that someone listens to."""
-        for name, outlet in self.outlets.items():
-            topic = TOPICS[name]
-            if topic.carries is type(news) and (topic.latched or outlet.get_subscription_count()):
+        for name, topic in self._forms.items():
+            if topic.carries is type(news) and (
+                topic.latched or self.outlets[name].get_subscription_count()
+            ):
                 for fields in topic.write(news):
                     self.publish(name, fields)
+
+    def catch_up(self, *names: str) -> None:
+        """The executor takes one message of each topic in turn, so a fast one would fall behind."""
+        for name in names:
+            self.listeners[name].drain()
 
     def listen(self, handler: Handler, *names: str) -> None:
         for name in names:
@@ -96,7 +105,11 @@ class StageNode(Node):
     def silent(self, *names: str) -> list[str]:
         """A problem to report, if none of these topics has been heard lately."""
         heard = any(time.monotonic() - self.listeners[name].heard_at < _RECENT_S for name in names)
-        return [] if heard else [f"nothing on {' or '.join(names)}"]
+        return (
+            []
+            if heard
+            else [f"nothing on {' or '.join(self.listeners[name].topic for name in names)}"]
+        )
 
     def problems(self) -> list[str]:
         return []
@@ -113,7 +126,9 @@ class StageNode(Node):
         problems = self.problems() + (
             [f"skipped {cause}"] if time.monotonic() - when < _RECENT_S else []
         )
-        counts = {f"{name} received": each.received for name, each in self.listeners.items()}
+        counts = {
+            key: value for each in self.listeners.values() for key, value in each.facts().items()
+        }
         counts |= {f"{name} skipped": count for name, count in self._skipped.items()}
         status = {
             "level": _WARN if problems else _OK,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seadet_ros.frames import along_and_across
 from seadet_ros.radar.pulses import Beam
 
 
@@ -14,6 +15,21 @@ class Plot:
     covariance: np.ndarray
     margin: float
     """The score less the threshold, in log odds."""
+    size_m: float = 0.0
+    """Its extent, where the radar shows one."""
+
+    @classmethod
+    def polar(
+        cls,
+        position: np.ndarray,
+        along_m: float,
+        across_m: float,
+        margin: float,
+        size_m: float = 0.0,
+    ) -> "Plot":
+        """With these standard deviations along the beam and across it."""
+        axes = along_and_across(np.arctan2(position[1], position[0]))
+        return cls(position, axes.T @ np.diag([along_m**2, across_m**2]) @ axes, margin, size_m)
 
 
 @dataclass(frozen=True)
@@ -24,12 +40,22 @@ class Plots:
 
 
 @dataclass(frozen=True)
+class Land:
+    """The near edges of extended echoes."""
+
+    stamp_ns: int
+    frame: str
+    points: np.ndarray
+    """(points, 2) in the radar's frame."""
+
+
+@dataclass(frozen=True)
 class CellScores:
     """Some or all cells of one window. Each array holds one value a cell."""
 
     stamp_ns: int
     frame: str
-    bearing_rad: float
+    bearing_rad: float | np.ndarray
     cells: np.ndarray
     ranges_m: np.ndarray
     scores: np.ndarray
@@ -58,18 +84,15 @@ def find_plots(
     steps = np.diff(hits)
     apart = (steps > 2) | ((steps == 2) & (np.abs(np.diff(window.radial_mps[hits])) > 1))
     along = np.array([np.cos(beam.bearing_rad), np.sin(beam.bearing_rad)])
-    axes = np.array([along, [-along[1], along[0]]])
     plots, peaks = [], []
     for run in np.split(hits, np.flatnonzero(apart) + 1) if len(hits) else []:
         margins = window.scores[run] - window.thresholds[run]
         range_m = np.average(window.ranges_m[run], weights=margins)
         # The target is anywhere in its cells and in the beam: a uniform spread has variance w^2/12.
-        variances = [
-            (1 + run[-1] - run[0]) * cell_m**2 / 12,
-            max(range_m, cell_m) ** 2 * (beam.width_rad**2 / 12 + bearing_noise_rad**2),
-        ]
+        along_m = cell_m * np.sqrt((1 + run[-1] - run[0]) / 12)
+        across_m = max(range_m, cell_m) * np.hypot(beam.width_rad / 12**0.5, bearing_noise_rad)
         plots.append(
-            Plot(range_m * along, axes.T @ np.diag(variances) @ axes, float(margins.max()))
+            Plot.polar(max(range_m, 1e-6) * along, along_m, across_m, float(margins.max()))
         )
         peaks.append(run[margins.argmax()])
     return Plots(beam.stamp_ns, beam.frame, plots), window.only(np.array(peaks, int))

@@ -1,9 +1,10 @@
 """rosbag2 files, read and written with no ROS."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from rosbags.interfaces import (
     QosReliability,
     QosTime,
 )
-from rosbags.rosbag2 import Reader, ReaderError, StoragePlugin, Writer
+from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -33,18 +34,22 @@ from seadet_ros.messages.pairing import Pairing
 from seadet_ros.messages.radar import read_block
 from seadet_ros.messages.topics import (
     COMPRESSED_FRAMES,
+    PLOTS,
     PULSES,
     RAW_FRAMES,
+    SECTORS,
     SENSORS,
     TOPICS,
     TRUTH,
     Topic,
 )
+from seadet_ros.recordings.discovery import discover
+from seadet_ros.recordings.storage import Storage, open_storage
 from seadet_ros.standalone import message_filters
 
-COMMANDS = "pod/command"
-_RECORDED = SENSORS | TRUTH | {COMMANDS: TOPICS[COMMANDS]}
-_STAMPED = ("odom", "radar/beam", RAW_FRAMES, COMPRESSED_FRAMES)
+COMMANDS = "pod/aim"
+_RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COMMANDS)}
+_STAMPED = ("odom", "radar/beam", SECTORS, RAW_FRAMES, COMPRESSED_FRAMES, PLOTS)
 _LONGEST_DELAY_NS = 2 * SECOND_NS
 _CARRIER_KEY = "seadet_carrier_hz"
 
@@ -52,99 +57,83 @@ _CARRIER_KEY = "seadet_carrier_hz"
 @cache
 def typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, fields in DEFINITIONS["vision_msgs"].items():
-        store.register(get_types_from_msg(fields, f"vision_msgs/msg/{name}"))
+    for package in ("vision_msgs", "marine_sensor_msgs"):
+        for name, fields in DEFINITIONS[package].items():
+            store.register(get_types_from_msg(fields, f"{package}/msg/{name}"))
     return store
 
 
 class Bag:
     """The sensor topics and ground truth of an open bag.
 
-    Outputs recorded in it are passed over, but for the pod's commands where those are asked for.
+    Outputs recorded in it are passed over: all but radar's detections where it has no other radar,
+    and the pod's commands where those are asked for.
     """
 
-    def __init__(self, reader: Reader, with_commands: bool) -> None:
-        self._reader = reader
-        self._names = {
-            connection.id: name
-            for name, topic in _RECORDED.items()
-            if with_commands or name != COMMANDS
-            for connection in _connections(reader, name, topic)
-        }
-        if RAW_FRAMES in self.topics:
-            self._names = {
-                id_: name for id_, name in self._names.items() if name != COMPRESSED_FRAMES
-            }
-        if not (set(PULSES) <= self.topics or {RAW_FRAMES, COMPRESSED_FRAMES} & self.topics):
-            raise InputError(
-                f"{reader.path} has no messages on radar/iq with radar/beam, nor on {RAW_FRAMES}"
-            )
+    def __init__(self, storage: Storage, told: Mapping[str, str], with_commands: bool) -> None:
+        self._storage, self.notes = storage, storage.notes
+        wanted = [name for name in _RECORDED if with_commands or name != COMMANDS]
+        self._theirs = discover(storage.types, wanted, told, self._peek, self.notes)
+        self.topics = set(self._theirs)
+        self.notes += [
+            f"it has no {told[name]}" for name in SENSORS if name in told.keys() - self.topics
+        ]
+        self.radar = (
+            "iq" if PULSES[0] in self.topics else "scan" if SECTORS in self.topics else "none"
+        )
         self._offset_ns = self._clock_offset_ns()
-        self.start_ns, self.duration_ns = reader.start_time + self._offset_ns, reader.duration
-        carrier_hz = (reader.storage.metadata.custom or {}).get(_CARRIER_KEY)
+        self.start_ns, self.duration_ns = storage.start_ns + self._offset_ns, storage.duration_ns
+        carrier_hz = storage.custom.get(_CARRIER_KEY)
         self.parameters = {"carrier_hz": carrier_hz} if carrier_hz else {}
         """Settings that the recording itself implies."""
         self._pairing = Pairing(message_filters)
 
-    @property
-    def topics(self) -> set[str]:
-        return set(self._names.values())
-
     def __iter__(self) -> Iterator[tuple[int, str, bytes]]:
         """When each message was recorded, its topic's standard name, and its bytes."""
-        wanted = [each for each in self._reader.connections if each.id in self._names]
-        for connection, time_ns, data in self._reader.messages(wanted):
-            yield time_ns + self._offset_ns, self._names[connection.id], data
-
-    def _clock_offset_ns(self) -> int:
-        """From the recorder's clock to the sensors', where they differ, as in a recorded simulation."""
-        name = next(name for name in _STAMPED if name in self.topics)
-        wanted = [each for each in self._reader.connections if self._names.get(each.id) == name]
-        for _, time_ns, data in self._reader.messages(wanted):
-            with suppress(InputError):
-                offset_ns = stamp_of(_deserialise(name, data)) - time_ns
-                return offset_ns if abs(offset_ns) > _LONGEST_DELAY_NS else 0
-        return 0
+        ours = {topic: name for name, topic in self._theirs.items()}
+        for topic, time_ns, data in self._storage.read(ours):
+            yield time_ns + self._offset_ns, ours[topic], data
 
     def decode(self, name: str, data: bytes) -> list[Any]:
-        message = _deserialise(name, data)
+        message = _deserialise(_RECORDED[name].type, data)
         if name not in PULSES:
             return list(_RECORDED[name].read(message))
         pairs = self._pairing.add(PULSES.index(name), message)
         return [block for pair in pairs for block in read_block(*pair)]
 
+    def _peek(self, topic: str, count: int) -> Iterator[Message]:
+        for *_, data in islice(self._storage.read([topic]), count):
+            with suppress(InputError):
+                yield _deserialise(self._storage.types[topic], data)
 
-def _deserialise(name: str, data: bytes) -> Message:
+    def _clock_offset_ns(self) -> int:
+        """From the recorder's clock to the sensors', where they differ, as in a recorded simulation."""
+        name = next(name for name in _STAMPED if name in self.topics)
+        for _, time_ns, data in self._storage.read([self._theirs[name]]):
+            with suppress(InputError):
+                offset_ns = stamp_of(_deserialise(_RECORDED[name].type, data)) - time_ns
+                return offset_ns if abs(offset_ns) > _LONGEST_DELAY_NS else 0
+        return 0
+
+
+def _deserialise(kind: str, data: bytes) -> Message:
     try:
-        return typestore().deserialize_cdr(data, _RECORDED[name].type)
+        return typestore().deserialize_cdr(data, kind)
     except (SerdeError, struct.error, ValueError, AssertionError, IndexError) as error:
         raise InputError("the message is corrupt") from error
 
 
 @contextmanager
-def open_bag(path: Path, with_commands: bool = False) -> Iterator[Bag]:
-    path.stat()
-    if path.is_dir() and not (path / "metadata.yaml").exists():
-        raise InputError(f"{path} is not a bag: it has no metadata.yaml")
-    try:
-        with Reader(path) as reader:
-            yield Bag(reader, with_commands)
-    except ReaderError as error:
-        raise InputError(f"{path} cannot be read as a bag: {str(error).splitlines()[0]}") from error
-
-
-def _connections(reader: Reader, name: str, topic: Topic) -> list[Connection]:
-    """Those of that topic, in the root namespace or else in just one other."""
-    ending = "/" + name.lstrip("/")
-    found = [
-        c
-        for c in reader.connections
-        if c.msgcount and c.msgtype == topic.type and c.topic.endswith(ending)
-    ]
-    found = [each for each in found if each.topic == ending] or found
-    if len(names := sorted({each.topic for each in found})) > 1:
-        raise InputError(f"{reader.path} has more than one {name}: {', '.join(names)}")
-    return found
+def open_bag(
+    path: Path, told: Mapping[str, str] | None = None, with_commands: bool = False
+) -> Iterator[Bag]:
+    """`told` gives the bag's name for some of our topics."""
+    with open_storage(path) as storage:
+        try:
+            bag = Bag(storage, told or {}, with_commands)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        yield bag
 
 
 class BagWriter:

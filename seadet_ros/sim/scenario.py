@@ -24,6 +24,12 @@ class Boat(Settings):
 
 @dataclass(frozen=True)
 class Radar(Settings):
+    kind: str = setting(
+        "iq", "Coherent and stepping, or scanning at 24 rpm.", choices=("iq", "scan")
+    )
+    levels: int = setting(
+        16, "Of a scanning radar's video. 0 for linear amplitude.", choices=(0, 16)
+    )
     bearing_deg: float = setting(0.0, "The middle of the sector.", "deg", _DEGREES)
     beams: int = setting(
         1, "Bearings stepped through, a beam's width apart. 1 stares.", "", (1, 360)

@@ -7,8 +7,9 @@ import numpy as np
 
 from seadet_ros.camera.boxes import Box, Frame
 from seadet_ros.camera.lens import Lens, StampedLens
+from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
-from seadet_ros.cueing.pod import Joints, camera_in_pod
+from seadet_ros.cueing.pod import camera_in_pod
 from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
 from seadet_ros.recordings.mounting import (
     BASE_FRAME,
@@ -22,6 +23,7 @@ from seadet_ros.recordings.mounting import (
 from seadet_ros.sim.echoes import SimulatedRadar
 from seadet_ros.sim.gimbal import Gimbal
 from seadet_ros.sim.render import Weather, render
+from seadet_ros.sim.scanner import SimulatedScanner
 from seadet_ros.sim.scenario import Scenario
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 from seadet_ros.sim.vessels import Floating, OwnBoat
@@ -37,7 +39,8 @@ class World:
         self._boat = OwnBoat(scenario.boat, scenario.sea_state, rng)
         self._targets = [Floating(target, scenario.sea_state, rng) for target in scenario.targets]
         self.gimbal = Gimbal(scenario.pod, rng)
-        self._radar = SimulatedRadar(
+        self.scans = scenario.radar.kind == "scan"
+        self._radar = (SimulatedScanner if self.scans else SimulatedRadar)(
             scenario.radar, scenario.sea_state, self._boat, self._targets, rng
         )
         self._weather = Weather(

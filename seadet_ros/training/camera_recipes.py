@@ -41,7 +41,7 @@ class Recipe:
     ) -> "Recipe":
         """What is None follows from the network."""
         method = method or (Method.crops if network is Network.mobilenet else Method.paper)
-        epochs = epochs or (100 if method is Method.paper else 44)
+        epochs = epochs or (100 if method is Method.paper else 40)
         return cls(network, method, epochs, crops, pretrained)
 
     @property

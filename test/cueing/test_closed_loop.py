@@ -46,3 +46,12 @@ def test_align_says_what_a_bag_lacks(fly, tmp_path, seadet):
     with create_bag(tmp_path / "bag") as bag:
         fly("clutter_only", bag, duration_s=2)
     assert "radar establishes no track" in seadet("align", tmp_path / "bag")[0]
+
+
+def test_ten_targets_round_a_scanning_radar_are_all_named_and_the_threat_first(fly):
+    summary, _ = fly("busy", duration_s=35)
+    threat, *others = summary["targets"]
+    assert all(each["confirmed_s"] and not each["id_changes"] for each in summary["targets"])
+    waiting = [each for each in others if each["confirmed_s"] > threat["tracked_s"] + 1]
+    assert len(waiting) > 4
+    assert threat["confirmed_s"] < min(each["confirmed_s"] for each in waiting)

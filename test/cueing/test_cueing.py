@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,23 +8,15 @@ from making import SECOND, START
 
 from seadet_ros.camera.boxes import Box, Boxes
 from seadet_ros.camera.lens import Lens, StampedLens
+from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.cueing import Cueing, CueingSettings
 from seadet_ros.cueing.fusion import LaserRange
 from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
-from seadet_ros.cueing.pod import (
-    Joints,
-    PodSettings,
-    askew,
-    camera_in_pod,
-    joints_towards,
-    within_limits,
-)
-from seadet_ros.cueing.reports import Tracks
+from seadet_ros.cueing.pod import PodSettings, askew, camera_in_pod, joints_towards, within_limits
 from seadet_ros.cueing.sightlines import direction
 from seadet_ros.errors import InputError
 from seadet_ros.frames import Motion, Pose, Transform
-from seadet_ros.messages.tracks import write_obstacles
-from seadet_ros.radar.plots import Plot, Plots
+from seadet_ros.radar.plots import Land, Plot, Plots
 
 POD = Pose.from_euler((1, 0, 3), yaw=0.4)
 RADAR = Pose.from_euler((-2, 0, 4), yaw=-1.0)
@@ -254,7 +248,7 @@ def test_a_target_that_only_the_camera_sees_has_an_honest_range_and_keeps_its_id
     assert along_m > 500 > 10 * across_m
     assert abs(track.position[0] - 900) < 2 * along_m
     assert track.position[1] / track.position[0] == pytest.approx(30 / 900, abs=1e-3)
-    assert write_obstacles(Tracks(0, "odom", [track]))[0]["width"] == 0
+    assert not any(len(d.obstacles.points) for d in trial.decisions.values() if d.obstacles)
     trial.buoys = (vessel,)
     stare(trial, 5, vessel, 120)
     (later,) = trial.tracks
@@ -417,3 +411,74 @@ def test_the_offsets_that_align_finds_are_taken_out():
         POD @ camera_in_pod(*command.joints.positions_rad.values()) @ askew(*np.radians([1, -0.5]))
     )
     assert LENS.pixel(camera.inverse().apply(turned)) == pytest.approx([960, 540], abs=2)
+
+
+def test_something_under_way_is_a_vessel_whatever_it_looks_like_end_on():
+    trial = Trial(buoys=(np.r_[BUOY, 3, 4],))
+    trial.run(15)
+    trial.watch(8, trial.places(trial.now_ns)[0])
+    assert trial.tracks[0].name == "vessel"
+
+
+@pytest.mark.parametrize("signs", [(1, 1), (-1, 1), (-1, -1)])
+def test_a_target_to_port_is_centred_in_each_drivers_convention(signs):
+    wiring = {
+        "pan_sign": signs[0],
+        "tilt_sign": signs[1],
+        "pan_offset_deg": 180,
+        "tilt_offset_deg": 90,
+    }
+    trial = Trial(pan_joint="azimuth", **wiring)
+    sent = trial.cueing.for_driver(trial.run(6).command).joints
+    pan, tilt = (np.array(list(sent.positions_rad.values())) - (np.pi, np.pi / 2)) * signs
+    assert LENS.pixel((POD @ camera_in_pod(pan, tilt)).inverse().apply(BUOY)) == pytest.approx(
+        [960, 540], abs=1
+    )
+    assert trial.cueing.settings.from_driver(sent) == pytest.approx([pan, tilt])
+
+
+def test_a_lens_that_does_not_report_its_zoom_is_scaled_by_the_command():
+    trial = Trial(info_follows_zoom=False)
+    zoom = trial.run(8).command.zoom
+    assert zoom > 5
+    assert trial.cueing.steering.pod.lens(LENS, trial.now_ns).focal_px[0] == pytest.approx(
+        zoom * LENS.focal_px[0], rel=0.1
+    )
+    assert trial.cueing.steering.pod.lens(LENS, START).focal_px == pytest.approx(LENS.focal_px)
+
+
+@pytest.mark.parametrize("source", ["odometry", "fixes and attitude"])
+def test_a_boat_with_no_tf_places_its_tracks_by_parameters_and_what_it_has(source):
+    mounts = {"radar_mount": "2, 0, 4, 0, 0, 90", "pod_mount": (0, 0, 3, 0, 0, 0)}
+    cueing = Cueing(CueingSettings(lag_s=0, **mounts))
+    for step in range(80):
+        now_ns, boat = START + step * SECOND // 10, Pose.from_euler((0, step, 0), yaw=1.2)
+        if source == "odometry":
+            cueing.add(Motion(now_ns, "odom", "base_link", boat, np.zeros(3), np.zeros(3)))
+        else:
+            if step % 10 == 0:
+                cueing.add(Fix(now_ns, "gps", 60 + step / 111_412, 5.0))
+            cueing.add(Attitude(now_ns, "imu", boat.rotation))
+        if step > 10 and step % 5 == 0:
+            seen = (boat @ Pose.from_euler((2, 0, 4), yaw=np.pi / 2)).inverse().apply(BUOY)
+            cueing.add(Plots(now_ns, "radar_link", [Plot(seen[:2], 25 * np.eye(2), 5.0)]))
+    command, _, tracks, _ = cueing.decide(now_ns)
+    assert tracks.tracks[0].position == pytest.approx(BUOY, abs=0.5)
+    assert command.joints.positions_rad["pan"] == pytest.approx(
+        np.arctan2(400 - 79, 300) - 1.2, abs=2e-3
+    )
+
+
+def test_land_is_an_obstacle_and_what_has_gone_is_given_for_clearing():
+    trial = Trial(coast_s=2)
+    trial.run(6)
+    trial.cueing.add(Land(trial.now_ns, "base_link", np.array([[50.0, 0]])))
+    trial.buoys = ()
+    trial.run(0.4)
+    marked = [d.obstacles for d in trial.decisions.values() if d.obstacles][-1].points
+    assert marked == pytest.approx(np.array([BUOY, [50, 0, 0]]), abs=0.1)
+    trial.run(15)
+    clouds = [d.obstacles for d in trial.decisions.values() if d.obstacles]
+    for before, after in pairwise(clouds):
+        assert {*map(tuple, before.points)} <= {*map(tuple, np.r_[after.points, after.former])}
+    assert len(clouds[-1].points) == len(clouds[-1].former) == 0

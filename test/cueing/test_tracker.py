@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from making import SECOND
 
 from seadet_ros.assignment import assign, assign_pairs
-from seadet_ros.cueing.sightlines import along_and_across
 from seadet_ros.cueing.tracker import Tracker, TrackerSettings
+from seadet_ros.frames import along_and_across
 from seadet_ros.radar.plots import Plot
 
 NOISE_M = np.array([5.0, 12.0])

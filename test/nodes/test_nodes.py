@@ -1,18 +1,23 @@
 """Each node as its own process, over DDS."""
 
+import socket
+from select import select
+
 import numpy as np
 import pytest
-from making import SECOND, START, blocks, echoes, seascape
+from making import SECOND, START, blocks, echoes, seascape, sectors
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
 from seadet_ros.camera.boxes import Frame, overlaps
-from seadet_ros.frames import Pose, Transform
+from seadet_ros.frames import Motion, Pose, Transform
 from seadet_ros.messages.common import stamp_of, time_fields
 from seadet_ros.messages.images import CompressedFrame, image_fields
-from seadet_ros.messages.topics import TOPICS
+from seadet_ros.messages.topics import COMMAND_TOPICS, TOPICS
+from seadet_ros.nodes.building import message_class
 from seadet_ros.radar.plots import Plot, Plots
+from seadet_ros.recordings.nmea import read_sentence
 
 
 def last_read(probe, topic):
@@ -104,6 +109,7 @@ def test_a_camera_too_fast_for_the_model_builds_no_lag_in_frames_or_transforms(p
     probe.wait(1.2)
     counts = {entry.key: entry.value for entry in probe.status("camera_detector").values}
     assert counts["/tf received"] == "450"
+    assert int(counts["camera/image_raw dropped"]) >= 140 - len(heard)
 
 
 def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe):
@@ -187,3 +193,86 @@ def test_a_simulation_will_not_start_beside_a_cueing_node_that_commands_a_real_p
     probe.start("simulator", wait_for="cueing")
     assert probe.processes.pop().wait(30) == 1
     assert "a live cueing node commands /pod/command" in capfd.readouterr().err
+
+
+def test_the_scan_node_finds_an_echo_survives_a_bad_sector_and_reports_its_input(probe):
+    probe.listen("radar/detections", "radar/image")
+    probe.start("scan_detector")
+    probe.advertise("radar/sector")
+    picture = np.zeros((720, 64), np.float32)
+    picture[176:185, 30:33] = 1
+    good = sectors([picture])
+    probe.publish("radar/sector", TOPICS["radar/sector"].write(good[0])[0] | {"range_max": 0.0})
+    for sector in good:
+        probe.send(sector)
+    probe.until(
+        lambda: (
+            probe.heard["radar/image"]
+            and any(m.detections for m in probe.heard["radar/detections"])
+        )
+    )
+    (found,) = [d for message in probe.heard["radar/detections"] for d in message.detections]
+    assert (found.bbox.center.position.x, found.bbox.center.position.y) == pytest.approx(
+        (0, -310), abs=4
+    )
+    probe.until(lambda: "no pose" in probe.status("scan_detector").message)
+    facts = {entry.key: entry.value for entry in probe.status("scan_detector").values}
+    assert (facts["radar/sector skipped"], facts["odom age s"]) == ("1", "never heard")
+    assert float(facts["radar/sector rate Hz"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("output", "read"),
+    [
+        ("joint_state_speed", lambda sent: [*sent.position[:1], sent.velocity[0] > 0]),
+        ("float_array", lambda sent: [sent.data[0], len(sent.data) == 2]),
+        (
+            "trajectory",
+            lambda sent: [sent.points[0].positions[0], sent.joint_names == ["pan", "tilt"]],
+        ),
+    ],
+)
+def test_an_arpa_radar_steers_any_pod_on_a_boat_with_no_tf_and_hears_its_tracks(
+    probe, output, read
+):
+    with (
+        socket.socket(type=socket.SOCK_DGRAM) as plotter,
+        socket.socket(type=socket.SOCK_DGRAM) as radar,
+    ):
+        plotter.bind(("127.0.0.1", 0))
+        radar.bind(("127.0.0.1", 0))
+        port, commands = radar.getsockname()[1], []
+        radar.close()
+        links = {
+            "nmea_input": f"udp://:{port}",
+            "nmea_output": f"udp://127.0.0.1:{plotter.getsockname()[1]}",
+        }
+        probe.start(
+            "nmea_bridge",
+            "cueing",
+            pod_mount=[0, 0, 3, 0, 0, 0],
+            pod_output=output,
+            pan_sign=-1,
+            **links,
+        )
+        probe.node.create_subscription(
+            message_class(COMMAND_TOPICS[output].type), "pod/command", commands.append, 9
+        )
+        probe.advertise("odom")
+        north = Pose.from_euler(yaw=np.pi / 2)
+
+        def sail():
+            now_ns = probe.node.get_clock().now().nanoseconds
+            probe.send(Motion(now_ns, "odom", "base_link", north, np.zeros(3), np.zeros(3)))
+            plotter.sendto(
+                b"$RATTM, 7,0.5,300.0,,0,0,,,,N,,T,\r\n$RATTM,8,1,9,T,,,,,,N,,T,*00",
+                ("127.0.0.1", port),
+            )
+            probe.wait(0.1)
+            return commands and select([plotter], [], [], 0)[0]
+
+        probe.until(sail)
+        target = read_sentence(plotter.recv(999).decode()).content
+    assert (target.range_m, target.bearing_deg) == pytest.approx((926, 300), abs=2)
+    assert read(commands[-1]) == [pytest.approx(np.radians(-60), abs=0.01), True]
+    assert "bad checksum" in probe.status("nmea_bridge").message

@@ -13,6 +13,7 @@ import pytest
 from making import rows
 
 from seadet_ros.parameters import Parameters
+from seadet_ros.resources import share_folder
 from seadet_ros.system import plan
 
 
@@ -115,6 +116,24 @@ def test_a_run_that_is_stopped_leaves_whole_results_and_no_process(tmp_path, pro
         finish(process)
     assert json.loads((tmp_path / "summary.json").read_text())["radar_windows"] >= 1
     assert not any(Path("/proc", pid).exists() for pid in nodes)
+
+
+def test_a_boats_own_file_remaps_a_live_system_but_never_lets_a_simulation_reach_its_pod():
+    def boat():
+        parameters = Parameters()
+        parameters.load(share_folder() / "config/pods/flir_ptu.yaml")
+        parameters.set({"radar": "scan", "nmea_output": "udp://127.0.0.1:10111"})
+        return parameters
+
+    live, simulated = plan(boat()), plan(boat(), sim="buoy_500m")
+    assert list(live.nodes) == ["scan_detector", "nmea_bridge", "camera_detector", "cueing"]
+    assert (live.remappings["pod/command"], live.nodes["nmea_bridge"]["nmea_input"]) == (
+        "/ptu/cmd",
+        "",
+    )
+    assert simulated.remappings["pod/command"] == "sim/pod/command"
+    assert {"nmea_bridge", "scan_detector"}.isdisjoint(simulated.nodes)
+    assert "pan_joint" not in simulated.nodes["cueing"]
 
 
 def test_a_simulation_stays_on_this_machine_even_where_ros_asks_for_the_subnet(monkeypatch):

@@ -1,0 +1,92 @@
+"""Between NMEA sentences and the rest of the system, whatever carries them."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from seadet_ros.cueing.navigation import Navigation, NavigationSettings
+from seadet_ros.cueing.reports import TrackReport, Tracks
+from seadet_ros.errors import InputError
+from seadet_ros.frames import SECOND_NS
+from seadet_ros.recordings.nmea import OwnShip, ttm_sentence
+from seadet_ros.settings import setting
+
+LOOPBACK = "127.0.0.1"
+_NUMBERS = range(1, 100)
+_FORMS = "udp://HOST:PORT, tcp://HOST:PORT or /dev/PORT:BAUD"
+
+
+class Address(NamedTuple):
+    kind: str
+    place: str
+    number: int
+    """The port, or the baud rate."""
+
+    @classmethod
+    def of(cls, text: str) -> "Address":
+        """With no host, it is this machine's loopback."""
+        text = text.strip()
+        network = re.fullmatch(r"(?i)(udp|tcp):(?://)?(?:([\w.-]*):)?(\d{1,5})/?", text)
+        if network and 0 < int(network[3]) < 65_536:
+            return cls(network[1].lower(), network[2] or LOOPBACK, int(network[3]))
+        if wire := re.fullmatch(r"(?:serial://)?(/.+?)(?::(\d{3,7}))?", text):
+            return cls("serial", wire[1], int(wire[2] or 4800))
+        raise InputError(f"'{text:.60}' is not an NMEA address: use {_FORMS}")
+
+
+@dataclass(frozen=True)
+class NmeaSettings(NavigationSettings):
+    nmea_input: str = setting(f"udp://{LOOPBACK}:10110", f"Where targets come from: {_FORMS}.")
+    nmea_output: str = setting("", "Where tracks go as TTM, in the same forms. Empty for nowhere.")
+    nmea_period_s: float = setting(1.0, "Between one track's sentences.", "s", (0.2, 60))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for address in filter(None, (self.nmea_input, self.nmea_output)):
+            Address.of(address)
+
+
+def own_ship(navigation: Navigation, now_ns: int) -> OwnShip:
+    boat = navigation.boat(now_ns)
+    earth = navigation.earth
+    return OwnShip(earth.bearing_deg(boat.rotation[:2, 0]), earth.locate(boat.position))
+
+
+class TtmWriter:
+    """A TTM target's number has two digits, so the nearest 99 tracks each borrow one."""
+
+    def __init__(self, navigation: Navigation) -> None:
+        self._navigation = navigation
+        self._sent: dict[int, tuple[int, TrackReport]] = {}
+        self._last_number = 0
+
+    def sentences(self, found: Tracks) -> list[str]:
+        """A track that has ended is sent once more, as lost. A guessed range is never sent."""
+        earth, boat = self._navigation.earth, self._navigation.boat(found.stamp_ns).position
+
+        def sentence(number: int, track: TrackReport, status: str) -> str:
+            offset, velocity = (track.position - boat)[:2], track.velocity_mps
+            place, motion = ((np.hypot(*v), earth.bearing_deg(v)) for v in (offset, velocity))
+            approach, utc_s = (track.cpa_m, track.tcpa_s), found.stamp_ns / SECOND_NS
+            return ttm_sentence(number, track.name, status, utc_s, place, motion, approach)
+
+        ranged = (track for track in found.tracks if track.ranged)
+        nearest = sorted(ranged, key=lambda track: np.hypot(*(track.position - boat)[:2]))
+        tracks = {track.id: track for track in nearest[: len(_NUMBERS)]}
+        lost = [self._sent.pop(id_) for id_ in list(self._sent) if id_ not in tracks]
+        for id_, track in tracks.items():
+            self._sent[id_] = (
+                self._sent[id_][0] if id_ in self._sent else self._free_number(),
+                track,
+            )
+        return [sentence(*each, "L") for each in lost] + [
+            sentence(*each, "T") for each in self._sent.values()
+        ]
+
+    def _free_number(self) -> int:
+        """In turn, so that a plotter does not take a new target for the last one of that number."""
+        free = set(_NUMBERS) - {number for number, _ in self._sent.values()}
+        self._last_number = min(free, key=lambda number: (number - self._last_number - 1) % 100)
+        return self._last_number

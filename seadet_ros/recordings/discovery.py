@@ -1,0 +1,109 @@
+"""Which of a bag's topics is which of ours: by name, or else by type and content."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from seadet_ros.errors import InputError
+from seadet_ros.messages.common import Message, stamp_of
+from seadet_ros.messages.images import is_picture
+from seadet_ros.messages.radar import is_pulses
+from seadet_ros.messages.topics import (
+    COMPRESSED_FRAMES,
+    PLOTS,
+    PULSES,
+    RAW_FRAMES,
+    SECTORS,
+    SENSORS,
+    TOPICS,
+)
+
+_INFO, _JOINTS = "camera/camera_info", "pod/joint_states"
+_MAIN = {*PULSES, SECTORS, RAW_FRAMES, COMPRESSED_FRAMES, PLOTS}
+_OUTPUTS = (*(f"/{name}" for name in TOPICS if name not in SENSORS), "/cmd", "/command")
+
+Peek = Callable[[str, int], Iterator[Message]]
+"""Up to so many of a topic's first messages."""
+
+
+def discover(
+    types: Mapping[str, str],
+    wanted: list[str],
+    told: Mapping[str, str],
+    peek: Peek,
+    notes: list[str],
+) -> dict[str, str]:
+    """The bag's topic for each of ours that it has. `told` holds the user's own choices."""
+    found = {ours: topic for ours in wanted if (topic := _by_name(types, ours, told))}
+    doubts = []
+
+    def candidates(ours: str, fits: Callable[[Message], bool] = lambda _: True) -> list[str]:
+        unused = (t for t in types if t not in found.values() and not t.endswith(_OUTPUTS))
+        return [t for t in unused if types[t] == TOPICS[ours].type and any(map(fits, peek(t, 1)))]
+
+    def take(ours: str, topics: list[str]) -> None:
+        if ours not in found and len(topics) > 1:
+            doubts.append(_ambiguous(ours, topics))
+        elif ours not in found and topics:
+            found[ours] = topics[0]
+            notes.append(f"{topics[0]} is taken as {ours}")
+
+    iq, beam = PULSES
+    if SECTORS not in found and not found.keys() >= {iq, beam}:
+        # A lidar's scans have ranges, and stamps of their own.
+        beams = (
+            [found[beam]] if beam in found else candidates(beam, lambda scan: not len(scan.ranges))
+        )
+        pairs = [
+            (image, scan)
+            for image in ([found[iq]] if iq in found else candidates(iq, is_pulses))
+            for scan in beams
+            if set(map(stamp_of, peek(image, 20))) & set(map(stamp_of, peek(scan, 20)))
+        ]
+        take(iq, sorted({image for image, _ in pairs}))
+        take(beam, [scan for image, scan in pairs if image == found.get(iq)])
+    if not found.keys() >= {iq, beam}:
+        found = {ours: topic for ours, topic in found.items() if ours not in PULSES}
+        take(SECTORS, candidates(SECTORS))
+    if not found.keys() & {RAW_FRAMES, COMPRESSED_FRAMES}:
+        raw = candidates(RAW_FRAMES, is_picture)
+        packed = candidates(COMPRESSED_FRAMES, lambda image: "depth" not in image.format.lower())
+        cameras = raw + [topic for topic in packed if topic.removesuffix("/compressed") not in raw]
+        take(RAW_FRAMES if raw else COMPRESSED_FRAMES, cameras)
+    if image := found.get(RAW_FRAMES) or found.get(COMPRESSED_FRAMES):
+        sibling = image.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+        take(_INFO, [sibling] if sibling in types else candidates(_INFO))
+    take(
+        _JOINTS,
+        candidates(_JOINTS, lambda state: all(w in " ".join(state.name) for w in ("pan", "tilt"))),
+    )
+    for ours in ("odom", "imu", "gps/fix"):
+        take(ours, candidates(ours))
+
+    if not found.keys() & _MAIN:
+        raise InputError(doubts[0] if doubts else "it has no radar and no camera")
+    notes += doubts
+    # Where both are there, the first of each pair is the source of the second, or as good.
+    for first, second in (
+        (RAW_FRAMES, COMPRESSED_FRAMES),
+        (iq, PLOTS),
+        (SECTORS, PLOTS),
+        (iq, SECTORS),
+    ):
+        if first in found:
+            found.pop(first if second in told and first not in told else second, None)
+    return found
+
+
+def _by_name(types: Mapping[str, str], ours: str, told: Mapping[str, str]) -> str | None:
+    """In the root namespace, or else in just one other."""
+    ending, kind = "/" + told.get(ours, ours).lstrip("/"), TOPICS[ours].type
+    topics = [topic for topic in types if types[topic] == kind and topic.endswith(ending)]
+    topics = [ending] if ending in topics else topics
+    if len(topics) > 1:
+        raise InputError(_ambiguous(ours, topics))
+    if ours in told and not topics and ending in types:
+        raise InputError(f"{ending} is a {types[ending]}, not a {kind}")
+    return topics[0] if topics else None
+
+
+def _ambiguous(ours: str, topics: list[str]) -> str:
+    return f"more than one {ours}: {', '.join(sorted(topics))}. Choose with --topic {ours}:=TOPIC"

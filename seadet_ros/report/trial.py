@@ -1,0 +1,102 @@
+"""A trial's report.html and tracks.geojson."""
+
+import json
+from base64 import b64encode
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from seadet_ros.cueing.identity import UNKNOWN
+from seadet_ros.report.chronicle import Chronicle, Story
+
+FILES = ("report.html", "tracks.geojson")
+_COLOURS = ("#0b7fab", "#d9480f", "#7048e8", "#2b8a3e", "#c2255c", "#a07400")
+_UNNAMED = "#7b8794"
+_MOST_ROWS = 60
+
+
+def write_trial_report(chronicle: Chronicle, summary: dict[str, Any], folder: Path) -> None:
+    stories = list(chronicle.stories.values())
+    features = {"type": "FeatureCollection", "features": [_feature(story) for story in stories]}
+    (folder / "tracks.geojson").write_text(json.dumps(features) + "\n")
+
+    named = [story for story in stories if story.name != UNKNOWN]
+    names = sorted({story.name for story in named})
+    unnamed = sorted((s for s in stories if s.name == UNKNOWN), key=_lifetime_s, reverse=True)
+    hits = np.reshape(chronicle.hits.items, (-1, 3))
+    duration_s, farthest_m = max(summary["duration_s"], 1), 1.1 * hits[:, 1].max(initial=100)
+    pages = Environment(
+        loader=PackageLoader("seadet_ros.report", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    pages.filters["base64"] = lambda data: b64encode(data).decode()
+    page = pages.get_template("trial.html").render(
+        summary=summary,
+        named=named,
+        rows=sorted((named + unnamed)[:_MOST_ROWS], key=lambda story: story.id),
+        colours={UNKNOWN: _UNNAMED} | {n: _COLOURS[i % len(_COLOURS)] for i, n in enumerate(names)},
+        plan=_plan(chronicle),
+        hits=hits.tolist(),
+        duration_s=duration_s,
+        time_ticks=_ticks(duration_s),
+        farthest_m=farthest_m,
+        range_ticks=_ticks(farthest_m),
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _lifetime_s(story: Story) -> float:
+    return story.path.items[-1].time_s - story.first_s
+
+
+def _feature(story: Story) -> dict[str, Any]:
+    """A track has no geometry without a fix, or while its range is a guess."""
+    moments = story.path.items
+    places = [[round(part, 7) for part in m.location_deg[::-1]] for m in moments if m.location_deg]
+    geometry = None
+    if places and story.ranged:
+        line = len(places) > 1
+        geometry = {
+            "type": "LineString" if line else "Point",
+            "coordinates": places if line else places[0],
+        }
+    times = {
+        "first_s": story.first_s,
+        "last_s": moments[-1].time_s,
+        "confirmed_s": story.confirmed_s,
+    }
+    properties = {"id": story.id, "class": story.name, **times}
+    return {"type": "Feature", "id": story.id, "geometry": geometry, "properties": properties}
+
+
+def _plan(chronicle: Chronicle) -> dict[str, Any]:
+    """North up, in a square of 600 units."""
+    boat = np.reshape(chronicle.boat.items, (-1, 2))
+    tracks = [s for s in chronicle.stories.values() if s.ranged]
+    paths = [np.array([moment[1:3] for moment in story.path.items]) for story in tracks]
+    everything = np.concatenate([boat if len(boat) else np.zeros((1, 2)), *paths])
+    middle = (everything.min(axis=0) + everything.max(axis=0)) / 2
+    side_m = max(1.25 * np.ptp(everything, axis=0).max(), 200)
+
+    def placed(points: np.ndarray) -> list[list[float]]:
+        return (300 + (points - middle) * (1, -1) * 600 / side_m).round(1).tolist()
+
+    step_m = _ticks(side_m)[1]
+    return {
+        "boat": placed(boat),
+        "land": placed(chronicle.land[:: len(chronicle.land) // 3000 + 1]),
+        "tracks": list(zip(tracks, map(placed, paths), strict=True)),
+        "step_m": step_m,
+        "step": 600 * step_m / side_m,
+    }
+
+
+def _ticks(most: float) -> list[float]:
+    """From 0, at a round step."""
+    decade = 10 ** np.floor(np.log10(most / 8))
+    step = next(decade * each for each in (1, 2, 5, 10) if decade * each >= most / 8)
+    return np.arange(0, most, step).round(3).tolist()

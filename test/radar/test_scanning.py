@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from making import SECOND, START, rows, sectors
+
+from seadet_ros.errors import InputError
+from seadet_ros.frames import Pose
+from seadet_ros.radar.plots import Land, Plots
+from seadet_ros.radar.scanning import ScanDetector, ScanSettings
+
+
+def water(cells=127):
+    """With the default range, a cell is 5 m."""
+    return np.zeros((720, cells), np.float32)
+
+
+def lit(picture, bearing_deg, cell, level=1.0):
+    picture[(round(2 * bearing_deg) + np.arange(-4, 5)) % 720, cell - 1 : cell + 2] += level
+    return picture
+
+
+def detect(spokes, pose_at=lambda _: Pose(), **given):
+    """Where each plot lies in the fixed frame, the plots, and the last of the land."""
+    detector = ScanDetector(ScanSettings(**given), lambda _, stamp_ns: pose_at(stamp_ns))
+    found = [each for sector in spokes for each in detector.detect(sector)]
+    plots = [(pose_at(f.stamp_ns), plot) for f in found if isinstance(f, Plots) for plot in f.plots]
+    places = np.reshape(
+        [pose.apply(np.append(plot.position, 0))[:2] for pose, plot in plots], (-1, 2)
+    )
+    return places, [plot for _, plot in plots], [f for f in found if isinstance(f, Land)][-1].points
+
+
+@settings(max_examples=15)
+@given(st.sampled_from([0, 0.5, 45, 359.5]) | st.integers(0, 359), st.booleans())
+def test_an_echo_gives_one_plot_a_turn_on_any_bearing_and_across_the_bow(bearing_deg, clockwise):
+    spokes = sectors([water(), *[lit(water(), bearing_deg, 80)] * 2, water()])
+    if not clockwise:
+        spokes = [replace(s, first_rad=-s.first_rad, step_rad=-s.step_rad) for s in spokes]
+    places, *_ = detect(spokes)
+    expected = 400 * np.exp(1j * np.radians(-bearing_deg if clockwise else bearing_deg))
+    halves = min(bearing_deg, 360 - bearing_deg) <= 2  # The first and last turn each hold a part.
+    assert len(places) in ((2, 3) if halves else (2,))
+    assert np.abs(places @ (1, 1j) - expected).min() < 4
+
+
+def under_way(stamp_ns):
+    seconds = (stamp_ns - START) / SECOND
+    return Pose.from_euler((0, 12 * seconds - 150, 0), yaw=np.radians(20) * np.sin(seconds))
+
+
+def seen_under_way(turns, level, rng=None):
+    """A buoy at (300, 0), from a boat at 23 knots that yaws at up to 20 degrees a second."""
+    spokes = sectors(
+        [rng.rayleigh(size=(720, 127)).astype("f4") if rng else water() for _ in range(turns)]
+    )
+    for sector in spokes:
+        for index, spoke in enumerate(sector.echoes):
+            x, y, _ = (
+                under_way(sector.stamp_ns - (29.5 - index) * SECOND / 300)
+                .inverse()
+                .apply(np.array([300, 0, 0]))
+            )
+            if (
+                abs(
+                    np.angle(
+                        (x + 1j * y) / np.exp(1j * (sector.first_rad + index * sector.step_rad))
+                    )
+                )
+                < 0.04
+            ):
+                spoke += level * np.exp(-((np.arange(127) - np.hypot(x, y) / 5) ** 2) / 2)
+    return spokes
+
+
+def test_a_buoy_stays_put_while_the_boat_runs_and_yaws():
+    places, *_ = detect(seen_under_way(4, 1), under_way)
+    assert len(places) >= 3
+    assert np.hypot(*(places - (300, 0)).T).max() < 8
+
+
+def test_an_echo_too_faint_for_one_turn_builds_up_only_if_the_boats_motion_is_known():
+    spokes = seen_under_way(12, 0.8, np.random.default_rng(0))
+    places, *_ = detect(spokes, under_way)
+    near = np.hypot(*(places - (300, 0)).T) < 20
+    assert near.sum() >= 5
+    turning_only = detect(spokes, lambda ns: Pose(rotation=under_way(ns).rotation))[0]
+    assert (abs(turning_only[:, 0] - 300) < 10).sum() <= 2
+
+
+def test_the_plots_do_not_depend_on_the_videos_scale():
+    rng = np.random.default_rng(0)
+    turns = [lit(rng.rayleigh(size=(720, 127)).astype("f4"), 90, 60, 4) for _ in range(4)]
+    faint, bright = (detect(sectors([gain * turn for turn in turns]))[0] for gain in (1e-4, 1e4))
+    assert faint == pytest.approx(bright, abs=0.1)
+    assert (np.hypot(*(faint - (0, -300)).T) < 5).sum() == 4
+    assert len(faint) < 9
+
+
+def test_a_coast_and_its_fragments_are_land_and_a_boat_off_it_has_its_size():
+    picture = lit(lit(water(), 62, 118), 200, 60)
+    picture[80:200, 90:105] = picture[396:405, 55:66] = 1
+    places, plots, land = detect(sectors([picture] * 3))
+    assert np.degrees(np.angle(places[-2:] @ (1, 1j))) == pytest.approx([160, 160], abs=1)
+    assert plots[-1].size_m == pytest.approx(55, abs=10)
+    assert len(land) > 50
+    assert np.hypot(*land.T).min() == pytest.approx(450, abs=6)
+
+
+def test_nothing_is_reported_too_near_or_in_a_blanked_sector():
+    picture = lit(lit(lit(water(), 90, 10), 5, 80), 180, 80)
+    places, *_ = detect(sectors([picture]), min_range_m=70, blanked_sectors_deg=(350, 20))
+    assert places == pytest.approx(np.array([[-400, 0]]), abs=4)
+
+
+def test_a_change_of_range_scale_or_a_looping_bag_moves_no_echo():
+    near, far = sectors([lit(water(), 90, 80)]), sectors([lit(water(253), 90, 40)] * 2, 2520, 2.4)
+    places, *_ = detect(2 * (near + far))
+    assert places == pytest.approx(np.array([[0, -400]] * 6), abs=6)
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"last_range_m": 0}, "range_max"),
+        ({"step_rad": np.nan}, "angles"),
+        ({"echoes": water() + np.nan}, "not finite"),
+    ],
+)
+def test_a_senseless_sector_is_refused(change, complaint):
+    with pytest.raises(InputError, match=complaint):
+        replace(sectors([water()])[0], **change)
+
+
+def test_real_spokes_give_a_steady_track_for_each_isolated_echo_and_none_on_the_coast(
+    tmp_path, seadet, data
+):
+    seadet("convert", data / "navico/halo20_range_changes.npz", "-o", tmp_path / "bag")
+    assert seadet("replay", tmp_path / "bag", "-o", tmp_path)[0] == 0
+    tracks = np.array(
+        [
+            [row[k] for k in ("id", "bearing_deg", "range_m")]
+            for row in rows(tmp_path / "tracks.csv")
+        ],
+        float,
+    )
+    for place in ((35, 1300), (62, 2240), (136, 2537)):
+        near = (np.abs(tracks[:, 1:] - place) < (4, 30)).all(axis=1)
+        assert len(set(tracks[near, 0])) == 1
+        assert near.sum() > 100
+        tracks = tracks[~np.isin(tracks[:, 0], tracks[near, 0])]
+    # A fainter echo shows in most turns at 358 degrees and 1370 m, in open water.
+    assert (np.abs(tracks[:, 2] - 1370) < 60).all()
+    assert (np.cos(np.radians(tracks[:, 1])) > 0.99).all()
