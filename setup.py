@@ -39,7 +39,7 @@ STANDALONE = [
 
 setup(
     name="seadet_ros",
-    version="0.1.0",
+    version="0.2.0",
     description="Finds small targets in sea clutter by radar, steers a camera pod onto them, and names them.",
     license="AGPL-3.0-only",
     python_requires=">=3.10",

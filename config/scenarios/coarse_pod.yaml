@@ -1,5 +1,5 @@
 # As buoy_500m, with a pod that rounds commands to whole degrees and reports its pose once a second.
-duration_s: 30
+duration_s: 25
 sea_state: 3
 boat:
   speed_kn: 5

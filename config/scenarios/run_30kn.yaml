@@ -1,5 +1,5 @@
 # The camera paper's run: we make 30 knots, and a stopped vessel lies over 4 km off the bow.
-duration_s: 30
+duration_s: 25
 sea_state: 3
 boat:
   speed_kn: 30

@@ -1,5 +1,5 @@
 # A 10 m vessel 3 km off the starboard bow, closing and crossing at 10 knots.
-duration_s: 30
+duration_s: 20
 sea_state: 3
 boat:
   speed_kn: 5

@@ -58,8 +58,8 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def merge(candidates: np.ndarray, most: int) -> np.ndarray:
     """One box an object, best first, from candidates (n, 6): corners, score and class.
 
-    A candidate absorbs the weaker ones that overlap it, and those of its class that lie inside it.
-    Those that agree closely with it, and score at least half as well, vote on its corners.
+    A candidate absorbs the weaker ones that overlap it, and those inside it that are of its
+    class or much weaker. Those that agree closely with it, and score at least half as well, vote on its corners.
     """
     left = candidates[np.argsort(-candidates[:, 4], kind="stable")]
     merged: list[np.ndarray] = []
@@ -70,5 +70,7 @@ def merge(candidates: np.ndarray, most: int) -> np.ndarray:
         inside = (shared > 0.8 * np.minimum(sizes, sizes[0])) & (overlap > 0.1)
         votes = scores**2 * ((overlap > 0.6) & (scores >= scores[0] / 2))
         merged.append(np.r_[votes @ corners / votes.sum(), left[0, 4:]])
-        left = left[(overlap < 0.45) & ~(inside & (kinds == kinds[0]))]
+        left = left[
+            (overlap < 0.45) & ~(inside & ((kinds == kinds[0]) | (scores < 0.75 * scores[0])))
+        ]
     return np.reshape(merged, (-1, 6))

@@ -153,14 +153,13 @@ class Cueing:
 
     def _add_boxes(self, found: Boxes) -> TrackBoxes | None:
         """Boxes that cannot be placed are an error only if there is a track for them to name."""
-        self._camera_ns = self._now_ns
         stamp_ns = found.stamp_ns - round(self.settings.camera_delay_s * SECOND_NS)
         try:
             if (lens := self._lenses.at(found.stamp_ns)) is None:
                 raise InputError("boxes cannot confirm a track without camera_info")
             camera = self.steering.pod.camera(found.frame, stamp_ns)
             lens = self.steering.pod.lens(lens, stamp_ns)
-            self._view = camera, lens.field_rad
+            self._view, self._camera_ns = (camera, lens.field_rad), self._now_ns
             owned = self.fusion.add_boxes(replace(found, stamp_ns=stamp_ns), lens, camera)
             self.steering.add_view(stamp_ns, camera)
             return TrackBoxes(found.stamp_ns, found.frame, owned)

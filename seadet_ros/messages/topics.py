@@ -53,7 +53,14 @@ _2D, _3D = "vision_msgs/msg/Detection2DArray", "vision_msgs/msg/Detection3DArray
 def _transforms(static: bool) -> Topic:
     write = partial(navigation.write_transform, static)
     read = partial(navigation.read_transforms, static)
-    return Topic("tf2_msgs/msg/TFMessage", Transform, write, read, depth=100, latched=static)
+    return Topic(
+        "tf2_msgs/msg/TFMessage",
+        Transform,
+        write,
+        read,
+        depth=100 if static else 1000,
+        latched=static,
+    )
 
 
 RAW_FRAMES, COMPRESSED_FRAMES = "camera/image_raw", "camera/image_raw/compressed"

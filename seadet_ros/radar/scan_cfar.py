@@ -8,7 +8,7 @@ from seadet_ros.radar.sweep import ROW_RAD
 _NEIGHBOURS = (17, 21)
 """Cells and rows, of those sampled."""
 _EVERY = 4
-_LAND_OVER_SEA = 5.0
+_LAND_OVER_SEA, _LAND_CELLS = 5.0, 256
 _SMEAR = 1.7
 """A strong point is this many beams wide."""
 _SHADOW, _COAST_SHADOW, _COAST = 1.35, 2.5, 4
@@ -48,6 +48,16 @@ def find_land(
 
     A coast comes in pieces, so whatever lies hard by a large echo, or just behind it, counts too.
     """
+    every = max(len(ranges_m) // _LAND_CELLS, 1)
+    coarse = cv2.dilate(bright, np.ones((1, every), np.uint8), anchor=(0, 0))[:, ::every]
+    masks = _find_land(np.ascontiguousarray(coarse), ranges_m[::every], beam_rad, largest_m)
+    land, doubtful = (mask.repeat(every, axis=1)[:, : len(ranges_m)] for mask in masks)
+    return land, doubtful
+
+
+def _find_land(
+    bright: np.ndarray, ranges_m: np.ndarray, beam_rad: float, largest_m: float
+) -> tuple[np.ndarray, np.ndarray]:
     cell_m = ranges_m[1] - ranges_m[0]
     joined = cv2.morphologyEx(bright, cv2.MORPH_CLOSE, np.ones((3, int(8 / cell_m) | 1), np.uint8))
     _, blobs, stats, _ = cv2.connectedComponentsWithStats(joined)

@@ -97,7 +97,7 @@ class ScanDetector:
         beam_rad, quantum = np.radians(settings.scan_beam_deg), sweep.quantum
         seen = (sweep.seen[rows, None] & (sweep.ranges_m >= settings.min_range_m)).astype("f4")
         smooth = cv2.blur(sweep.echoes[rows] * seen, (1, int(0.7 * beam_rad / ROW_RAD) | 1))
-        sample = np.sort(sweep.echoes[np.flatnonzero(sweep.seen)[::12]], axis=0)
+        sample = np.sort(sweep.echoes[np.flatnonzero(sweep.seen)[::18]].T.copy()).T
         sea = sample[len(sample) // 4] if len(sample) else smooth[0]
         sea = cv2.blur(sea[None], (5, 1))
         bright = brightness(smooth, sea, quantum)

@@ -63,7 +63,7 @@ class Sweep:
     @property
     def quantum(self) -> float:
         """One level of a quantised video, taken to have 16 or more. Next to nothing for a linear one."""
-        return min(self._weakest, self._strongest / 15)
+        return min(max(self._weakest, self._strongest / 1e4), self._strongest / 15)
 
     def is_restart(self, sector: Sector) -> bool:
         last = self._last

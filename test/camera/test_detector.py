@@ -155,7 +155,7 @@ def test_with_an_attitude_a_speck_off_the_horizon_is_found_only_when_cued():
 
 def test_merging_keeps_neighbours_and_passengers_and_drops_repeats_and_parts():
     repeats = [[0, 0, 100, 40, 0.8, 0], [2, 0, 102, 40, 0.8, 0], [10, 5, 50, 35, 0.5, 0]]
-    others = [[60, 5, 80, 35, 0.45, 1], [95, 0, 190, 40, 0.4, 0]]
+    others = [[60, 5, 80, 35, 0.7, 1], [95, 0, 190, 40, 0.4, 0]]
     assert merge(np.array(repeats + others), 10) == pytest.approx(
         np.array([[1, 0, 101, 40, 0.8, 0], *others])
     )
