@@ -47,7 +47,7 @@ setup(
     package_data={"seadet_ros.report": ["*.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/seadet_ros"]),
-        (SHARE, ["package.xml"]),
+        (SHARE, ["package.xml", "resource/path.dsv"]),
         *(
             (f"{SHARE}/{folder}", glob(f"{folder}/*.*"))
             for folder in ("launch", "config", "config/pods", "config/scenarios", "models")

@@ -1,10 +1,29 @@
-"""`make bench`: speed, beside the peers in the same run, and a few trials. Run it on idle cores."""
+"""`make bench`: speed, beside the peers in the same run, and a few trials. Run it on idle cores.
 
-from benchmarks import camera_speed, cueing_speed, radar_speed, scan_speed, trials
+`python -m benchmarks PART...` runs only those parts.
+"""
+
+import sys
+from importlib import import_module
+
+from benchmarks import trials
+from benchmarks.common import Timing, print_table
+
+PARTS = ("radar", "scan", "nmea", "camera", "cueing", "system", "trials")
+
+
+def main(parts):
+    found = []
+    for part in (part for part in parts if part != "trials"):
+        for each in import_module(f"benchmarks.{part}_speed").measure():
+            print(each, file=sys.stderr)
+            found.append(each)
+    columns = ("Feature", "Through", "Size", "ms", "Peer, ms", "Times the peer")
+    print_table("Speed", columns, [each.row for each in found if isinstance(each, Timing)])
+    print("", *(f"- {each}" for each in found if isinstance(each, str)), sep="\n")
+    if "trials" in parts:
+        trials.main("results/trials", 3)
+
 
 if __name__ == "__main__":
-    radar_speed.main()
-    scan_speed.main()
-    camera_speed.main()
-    cueing_speed.main()
-    trials.main("results/trials", 3)
+    main(sys.argv[1:] or PARTS)

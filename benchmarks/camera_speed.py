@@ -4,17 +4,16 @@ The frames are real ones where SEADET_DATA names the recordings, and rendered on
 """
 
 import os
-import subprocess
-import sys
-import tempfile
 import time
+from functools import partial
 from itertools import cycle
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 
-from benchmarks.common import print_table, seconds
+from benchmarks.common import Timing, command_s, seconds
 from benchmarks.live import live
 from seadet_ros.camera.boxes import Frame
 from seadet_ros.camera.detector import DetectorSettings
@@ -23,7 +22,9 @@ from seadet_ros.frames import OPTICAL, Pose
 from seadet_ros.pipeline import load_detector
 from seadet_ros.sim.render import Weather, render
 
-COMMAND_FRAMES = 300
+FEATURE = "Camera, a frame"
+SIZES = {(640, 360): (600, 20), (1920, 1080): (300, 20), (6080, 3420): (30, 2)}
+"""For each, the photos that the command gets, and the node's frames a second."""
 
 
 def frames():
@@ -40,28 +41,25 @@ def each_ms(work, pictures):
     return 1e3 * seconds(lambda: [work(pixels) for pixels in pictures], 3) / len(pictures)
 
 
-def command_ms(pictures):
-    """Start-up, decoding the JPEGs and the CSV file included."""
-    with tempfile.TemporaryDirectory() as folder:
+def settled(pictures, **settings):
+    """A detector that has compiled its model for these pictures' size."""
+    detect = load_detector(DetectorSettings(**settings)).boxes_in
+    for _, pixels in zip(range(14), cycle(pictures)):
+        detect(pixels)
+    time.sleep(1.5)
+    return detect
+
+
+def command_ms(pictures, count):
+    """Decoding the JPEGs included."""
+    with TemporaryDirectory() as folder:
         encoded = cycle([cv2.imencode(".jpg", pixels)[1].tobytes() for pixels in pictures])
-        for number in range(COMMAND_FRAMES):
+        for number in range(count):
             Path(folder, f"{number}.jpg").write_bytes(next(encoded))
-        command = [
-            sys.executable,
-            "-m",
-            "seadet_ros",
-            "camera",
-            "detect",
-            folder,
-            "-o",
-            f"{folder}/a.csv",
-        ]
-        began = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
-        return 1e3 * (time.perf_counter() - began) / COMMAND_FRAMES
+        return 1e3 * command_s("camera", "detect", folder, "-o", f"{folder}/a.csv") / count
 
 
-def live_node(pictures):
+def live_node(pictures, rate_hz):
     """Returns the median delay from publishing a raw frame to hearing its boxes, and a summary."""
     sent_at, delays_s, heard_at = [], [], []
 
@@ -70,38 +68,20 @@ def live_node(pictures):
         delays_s.append(heard_at[-1] - sent_at[found.stamp_ns])
 
     with live("camera_detector") as bench:
-        began = time.monotonic()
         bench.node.advertise("camera/image_raw")
         bench.node.listen(hear, "camera/detections")
-        for index, pixels in zip(range(240), cycle(pictures)):
-            bench.spin(began + index / 20)
+        for index, pixels in zip(range(10 * rate_hz), cycle(pictures)):
+            bench.spin(bench.began_at + index / rate_hz)
             sent_at.append(time.monotonic())
             bench.node.send(Frame(index, "camera", pixels))
         (peak_mb,) = bench.peaks_mb()
-    steady_ms = 1e3 * np.array(delays_s[40:])
-    return np.median(steady_ms), (
-        f"Live node, 1080p at 20 frames/s: first boxes {heard_at[0] - began:.1f} s after its start, "
-        f"{np.percentile(steady_ms, 95):.0f} ms at p95, {peak_mb} MB."
+    return 1e3 * np.median(delays_s[len(delays_s) // 2 :]), (
+        f"The camera node, at 1080p, gives its first boxes {heard_at[0] - bench.began_at:.1f} s "
+        f"after its start, and takes {peak_mb} MB."
     )
 
 
-def main():
-    pictures = frames()
-    small = [cv2.resize(pixels, (640, 360), interpolation=cv2.INTER_AREA) for pixels in pictures]
-    default = load_detector(DetectorSettings()).boxes_in
-    one_view = load_detector(DetectorSettings(camera_model="yolov8n", views="whole")).boxes_in
-    paper = load_detector(DetectorSettings(camera_model="yolov8_std", views="whole")).boxes_in
-    node_ms, summary = live_node(pictures)
-    times = {
-        "`mobilenet`, all views": each_ms(default, pictures),
-        "`mobilenet`, all views, 360p": each_ms(default, small),
-        "`mobilenet`, no horizon (fog)": each_ms(default, [np.full_like(pictures[0], 150)] * 13),
-        "`mobilenet`, command": command_ms(pictures),
-        "`mobilenet`, node, with transport": node_ms,
-        "`yolov8n`, one view": each_ms(one_view, pictures),
-        "`yolov8_std`, one view": each_ms(paper, pictures[:13]),
-    }
-
+def load_peer(pixels):
     import seadet_ros.training  # noqa: F401  Switches Ultralytics' analytics off.
 
     # isort: split
@@ -109,18 +89,31 @@ def main():
     from ultralytics import YOLO
 
     peer = YOLO("yolov8n.yaml")
-    peer.predict(pictures[0], verbose=False)
+    peer.predict(pixels, verbose=False)
     torch.set_num_threads(2)
-    for size in (640, 1280):
-        times[f"Ultralytics at {size}"] = each_ms(
-            lambda pixels, size=size: peer.predict(pixels, imgsz=size, verbose=False), pictures[:12]
-        )
-    rows = [
-        (name, f"{ms:.1f}", f"{times['Ultralytics at 640'] / ms:.2f}") for name, ms in times.items()
-    ]
-    print_table("Camera", ("Path", "ms a frame", "Times Ultralytics at 640"), rows)
-    print(f"\n{summary}")
+    return partial(peer.predict, verbose=False)
 
 
-if __name__ == "__main__":
-    main()
+def measure():
+    given = frames()
+    peer = load_peer(given[0])
+    for size, (photos, rate_hz) in SIZES.items():
+        pictures = [cv2.resize(pixels, size) for pixels in given[:: 9 if size[0] > 1920 else 1]]
+        peer_ms, name = each_ms(peer, pictures[:12]), "{} x {}".format(*size)
+        node_ms, summary = live_node(pictures, rate_hz)
+        yield Timing(FEATURE, "Python", name, each_ms(settled(pictures), pictures), peer_ms)
+        yield Timing(FEATURE, "command", name, command_ms(pictures, photos), peer_ms)
+        yield Timing(FEATURE, "node", name, node_ms, peer_ms)
+        if size != (1920, 1080):
+            continue
+        fog, few = [np.full_like(pictures[0], 150)] * 4, pictures[:12]
+        for title, some, settings in (
+            ("without 8 bits", few, {"camera_int8": False}),
+            ("in fog", fog, {}),
+            ("`yolov8n`, one view", few, {"camera_model": "yolov8n", "views": "whole"}),
+            ("`yolov8_std`, one view", few, {"camera_model": "yolov8_std", "views": "whole"}),
+        ):
+            ms = each_ms(settled(some, **settings), some)
+            yield Timing(f"{FEATURE}, {title}", "Python", name, ms, peer_ms)
+        yield summary
+        yield f"Ultralytics at 1280 takes {each_ms(partial(peer, imgsz=1280), few[:4]):.0f} ms."

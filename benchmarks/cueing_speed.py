@@ -5,59 +5,79 @@ import time
 import numpy as np
 
 from benchmarks import tracking
-from benchmarks.common import print_table
+from benchmarks.common import Timing, replay
 from benchmarks.live import live
-from seadet_ros.frames import Pose, Transform
+from seadet_ros.frames import SECOND_NS, Pose, Transform
+from seadet_ros.messages.common import time_fields
+from seadet_ros.messages.topics import PLOTS, TOPICS
+from seadet_ros.nodes.building import build
 from seadet_ros.radar.plots import Plot, Plots
+from seadet_ros.recordings.mounting import EPOCH_NS
+
+LINKS = [
+    Transform(EPOCH_NS, parent, child, Pose(), static=True)
+    for parent, child in (("odom", "base_link"), ("base_link", "pod_link"))
+]
 
 
-def scan_ms(tracker, targets, strictness, count):
-    """The median scan, once every target has its track."""
+FEATURE = "Cueing, a scan"
+
+
+def scans_of(targets, count):
+    """Every 2 s, the targets' places with 5 m of noise."""
     rng = np.random.default_rng(0)
     places, velocities = rng.uniform(-4000, 4000, (targets, 2)), rng.normal(0, 3, (targets, 2))
-    scans = [
+    return [
         (2 * n, places + 2 * n * velocities + rng.normal(0, 5, places.shape), None)
         for n in range(count)
     ]
+
+
+def plots_at(stamp_ns, places):
+    return Plots(stamp_ns, "base_link", [Plot(place, 25 * np.eye(2), 5.0) for place in places])
+
+
+def python_ms(tracker, scans, strictness):
+    """The median scan, once every target has its track."""
     ends = [time.perf_counter() for _ in tracker(scans, 5, 0.3, 10, strictness)]
     return 1e3 * np.median(np.diff(ends[3:]))
 
 
-def command_delays_ms(targets):
-    """Ticks are slowed to one a second, so that they answer no detection by chance."""
-    places = 900 * np.exp(np.linspace(0, 1.5 + 6j, targets))
-    plots = [Plot(np.array([place.real, place.imag]), 9 * np.eye(2), 5.0) for place in places]
+def command_ms(scans):
+    stamped = [(EPOCH_NS + time_s * SECOND_NS, places) for time_s, places, _ in scans]
+    readings = [(stamp_ns, plots_at(stamp_ns, places)) for stamp_ns, places in stamped]
+    return 1e3 * replay([(EPOCH_NS, link) for link in LINKS] + readings)[0] / len(scans)
+
+
+def node_delays_ms(scans):
+    """From publishing a scan to hearing the pod's command. Time stands still meanwhile."""
     heard_at, delays_s = [], []
-    with live("cueing", command_rate_hz=1) as bench:
+    with live("cueing", use_sim_time=True, command_rate_hz=1) as bench:
         node = bench.node
-        node.advertise("radar/detections", "/tf")
+        node.advertise("/clock", "/tf_static", "radar/detections")
         node.listen(lambda _: heard_at.append(time.monotonic()), "pod/command")
-        for step in range(280):
-            for parent, child in (("odom", "base_link"), ("base_link", "pod_link")):
-                node.send(Transform(node.now_ns(), parent, child, Pose()))
-            bench.spin(time.monotonic() + 0.04)
-            node.send(Plots(node.now_ns(), "base_link", plots))
+        bench.wait_until_up()
+        for link in LINKS:
+            node.send(link)
+        for time_s, places, _ in scans:
+            now_ns = EPOCH_NS + time_s * SECOND_NS
+            node.publish("/clock", {"clock": time_fields(now_ns)})
+            message = build(TOPICS[PLOTS].type, *TOPICS[PLOTS].write(plots_at(now_ns, places)))
+            bench.spin(time.monotonic() + 0.03 + 1e-4 * len(places))
             sent_at, before = time.monotonic(), len(heard_at)
-            if step > 160:
-                bench.spin(sent_at + 1, lambda before=before: len(heard_at) > before)
-                delays_s.append(heard_at[before] - sent_at)
+            node.outlets[PLOTS].publish(message)
+            bench.spin(sent_at + 0.5, lambda before=before: len(heard_at) > before)
+            delays_s += [at - sent_at for at in heard_at[before : before + 1] if time_s > 10]
     return 1e3 * np.array(delays_s)
 
 
-def main():
-    rows = []
+def measure():
     for targets in (5, 50, 500):
-        ours = scan_ms(tracking.ours, targets, 12, 30)
-        theirs = scan_ms(tracking.stone_soup, targets, 3, 8) if targets < 500 else np.nan
-        rows.append((targets, f"{ours:.2f}", f"{theirs:.1f}", f"{theirs / ours:.0f}"))
-    print_table("Tracker", ("Tracks", "Ours, ms a scan", "Stone Soup", "Times faster"), rows)
-    print()
-    for targets in (1, 20):
-        median, p95 = np.percentile(command_delays_ms(targets), [50, 95])
-        print(
-            f"Plots to a pod command over DDS, {targets} tracks: {median:.1f} ms, {p95:.1f} ms at p95"
-        )
-
-
-if __name__ == "__main__":
-    main()
+        scans, size = scans_of(targets, 60), f"{targets} tracks"
+        # Stone Soup's time grows with the square of the tracks: at 500, minutes a scan.
+        peer_ms = python_ms(tracking.stone_soup, scans[:6], 3) if targets < 500 else None
+        delays_ms = node_delays_ms(scans[: 60 if targets < 500 else 20])
+        yield Timing(FEATURE, "Python", size, python_ms(tracking.ours, scans, 12), peer_ms)
+        yield Timing(FEATURE, "command", size, command_ms(scans), peer_ms)
+        yield Timing(FEATURE, "node", size, np.median(delays_ms), peer_ms)
+        yield f"With {size}, plots become a command in {np.percentile(delays_ms, 95):.1f} ms at p95."

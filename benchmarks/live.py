@@ -3,8 +3,10 @@
 import os
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
+import numpy as np
+
+from benchmarks.common import cpu_s, memory_mb
 from seadet_ros.parameters import Parameters
 from seadet_ros.system import THIS_MACHINE_ONLY, plan
 
@@ -12,32 +14,37 @@ from seadet_ros.system import THIS_MACHINE_ONLY, plan
 class Live:
     def __init__(self, node, executor, processes):
         self.node, self._executor, self._processes = node, executor, processes
+        self.began_at, self.facts = time.monotonic(), {}
+        node.listen(self._note_facts, "/diagnostics")
 
     def spin(self, until, done=lambda: False):
-        while time.monotonic() < until and not done():
-            self._executor.spin_once(timeout_sec=0.005)
+        while (left_s := until - time.monotonic()) > 0 and not done():
+            self._executor.spin_once(timeout_sec=left_s)
+
+    def wait_until_up(self):
+        self.spin(time.monotonic() + 60, lambda: self.facts.keys() >= self._processes.keys())
+        self.spin(time.monotonic() + 1.5)
 
     def cpu_s(self):
-        ticks = (Path(f"/proc/{p.pid}/stat").read_text().split()[13:15] for p in self._processes)
-        return sum(int(tick) for pair in ticks for tick in pair) / os.sysconf("SC_CLK_TCK")
+        return np.array([cpu_s(process.pid) for process in self._processes.values()])
 
     def peaks_mb(self):
-        texts = (Path(f"/proc/{p.pid}/status").read_text() for p in self._processes)
-        return [int(text.split("VmHWM:")[1].split()[0]) // 1024 for text in texts]
+        return [memory_mb(process.pid, "VmHWM") for process in self._processes.values()]
+
+    def _note_facts(self, diagnostics):
+        for status in diagnostics.status:
+            self.facts[status.name[1:]] = {each.key: each.value for each in status.values}
 
 
 @contextmanager
-def live(*names, **parameters):
-    """The nodes are started as the block begins."""
-    os.environ.update(plan(Parameters()).environment, **THIS_MACHINE_ONLY, ROS_DOMAIN_ID="88")
+def live(*names, **settings):
+    """The nodes are started as the block begins, with the parameters that a launch gives them."""
+    parameters = Parameters()
+    parameters.set(settings)
+    system = plan(parameters, names)
+    os.environ.update(system.environment, **THIS_MACHINE_ONLY, ROS_DOMAIN_ID="88")
     from seadet_ros.nodes.stage import StageNode, running
-    from seadet_ros.nodes.supervisor import ros_arguments, start_node
+    from seadet_ros.nodes.supervisor import started
 
-    with running(lambda: StageNode("bench")) as (node, executor):
-        processes = [start_node(name, ros_arguments(parameters, {})) for name in names]
-        try:
-            yield Live(node, executor, processes)
-        finally:
-            for process in processes:
-                process.terminate()
-                process.wait()
+    with running(lambda: StageNode("bench")) as (node, executor), started(system) as processes:
+        yield Live(node, executor, processes)

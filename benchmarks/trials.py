@@ -20,7 +20,7 @@ from benchmarks.slew_to_cue import SlewToCue
 from seadet_ros.outputs import staged
 from seadet_ros.parameters import Parameters
 from seadet_ros.pipeline import Pipeline
-from seadet_ros.resources import share_folder
+from seadet_ros.resources import THREAD_POOLS, share_folder
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.trials import close_the_loop
 
@@ -30,6 +30,8 @@ GOALS = {
     "run_30kn": ("held 95%", lambda delay_s, held: held >= 0.95),
     "coarse_pod": ("held 90%", lambda delay_s, held: held >= 0.9),
 }
+PLAIN_SEEDS = 5
+"""The plain control is so far from ours that a few seeds show it."""
 EMPTY, BUSY = "clutter_only", "busy"
 _SOURCES = ("seadet_ros/**/*.py", "models/*.onnx", "config/scenarios/*", "benchmarks/slew*.py")
 
@@ -83,11 +85,13 @@ def main(folder, seeds):
         (BUSY, "ours"),
         (EMPTY, "ours"),
     ]
+    os.environ.update(dict.fromkeys(THREAD_POOLS, "1"))
     with ProcessPoolExecutor(len(os.sched_getaffinity(0)), get_context("spawn")) as pool:
         jobs = [
             (group, pool.submit(run_trial, Path(folder, digest), *group, seed))
             for seed in range(int(seeds))
             for group in groups
+            if group[1] == "ours" or seed < PLAIN_SEEDS
         ]
         results = {group: [job.result() for key, job in jobs if key == group] for group in groups}
 
@@ -101,7 +105,7 @@ def main(folder, seeds):
             (
                 f"`{name}`",
                 control,
-                f"{goal} in {sum(met(*each) for each in outcomes)} of {seeds}",
+                f"{goal} in {sum(met(*each) for each in outcomes)} of {len(outcomes)}",
                 f"{np.median(delays_s):.1f}",
                 f"{delays_s.mean():.1f}",
                 f"{np.mean(named_s):.1f}",

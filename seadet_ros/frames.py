@@ -1,6 +1,6 @@
 """Rigid transforms, and their history, for live nodes and offline replay alike."""
 
-from bisect import bisect_left, insort
+from bisect import bisect, bisect_left
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import matmul
@@ -114,12 +114,15 @@ class Frames:
     """
 
     _KEEP_NS = 30 * SECOND_NS
+    _CROWD = 200
 
     def __init__(self, hold_s: float = 0.5) -> None:
         self._hold_ns = round(hold_s * SECOND_NS)
         self._links: dict[str, list[Transform]] = {}
 
     def add(self, transform: Transform) -> None:
+        if transform.child not in self._links and not transform.static:
+            self._forget_ended(transform.stamp_ns)
         history = self._links.setdefault(transform.child, [])
         if history and (
             transform.static
@@ -128,8 +131,20 @@ class Frames:
             or jumped_back(transform.stamp_ns, history[-1].stamp_ns)
         ):
             history.clear()
-        insort(history, transform, key=_stamp)
+        first, last = (
+            find(history, transform.stamp_ns, key=_stamp) for find in (bisect_left, bisect)
+        )
+        history[first:last] = [transform]
         del history[: bisect_left(history, history[-1].stamp_ns - self._KEEP_NS, key=_stamp)]
+
+    def _forget_ended(self, now_ns: int) -> None:
+        """Some nodes give each object that they see a frame of its own."""
+        if len(self._links) >= self._CROWD:
+            self._links = {
+                child: history
+                for child, history in self._links.items()
+                if history[-1].static or abs(now_ns - history[-1].stamp_ns) < self._KEEP_NS
+            }
 
     def span_ns(self, parent: str, child: str) -> tuple[int, int] | None:
         """The first and last times that every moving link between two frames covers."""

@@ -4,6 +4,7 @@ import ast
 import json
 import subprocess
 import sys
+import zlib
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,16 @@ from seadet_ros.outputs import staged
 from seadet_ros.resources import cache_folder, shipped_or_path
 from seadet_ros.runtimes import Runtime, open_runtime
 
-CARD_KEY = "seadet"
+CARD_KEY, _CHECKSUM_KEY = "seadet", "seadet_crc32"
 FORMAT = 1
 
 
 class Model:
     """A shipped model by name, or a user's by path. `kind` is "radar" or "camera"."""
 
-    def __init__(self, name: str, kind: str, threads: int = 2, device: str = "auto") -> None:
+    def __init__(
+        self, name: str, kind: str, threads: int = 2, device: str = "auto", int8: bool = True
+    ) -> None:
         import onnx  # Slow to import, and a scanning radar with no camera needs no model.
         from google.protobuf.message import DecodeError
 
@@ -32,15 +35,23 @@ class Model:
         try:
             graph = onnx.load_model_from_string(self.path.read_bytes())
             given = graph.graph.input[0].type.tensor_type
-            self.card = _read_card(name, {each.key: each.value for each in graph.metadata_props})
-        except (DecodeError, IndexError, json.JSONDecodeError) as error:
+            metadata = {each.key: each.value for each in graph.metadata_props}
+            if _CHECKSUM_KEY in metadata and metadata[_CHECKSUM_KEY] != _checksum(
+                graph, metadata[CARD_KEY]
+            ):
+                raise InputError(f"{name} is damaged or edited: its checksum is wrong")
+            self.card = _read_card(name, metadata)
+            self.dtype = onnx.helper.tensor_dtype_to_np_dtype(given.elem_type)
+        except InputError:
+            raise
+        except (DecodeError, LookupError, ValueError, AttributeError) as error:
             raise InputError(f"{name} is not a whole ONNX file") from error
         if self.card["kind"] != kind:
             raise InputError(f"{name} is a {self.card['kind']} model, not a {kind} model")
         self.shape = [axis.dim_value for axis in given.shape.dim]
         """Of the input. 0 where any length will do."""
-        self.dtype = onnx.helper.tensor_dtype_to_np_dtype(given.elem_type)
         self.threads, self._device = threads, device
+        self._ranges = self.card.get("ranges") if int8 else None
 
     def run(self, batch: np.ndarray) -> np.ndarray:
         return self.runtime.run(batch)
@@ -48,7 +59,7 @@ class Model:
     @cached_property
     def runtime(self) -> Runtime:
         """Compiled on first use."""
-        return open_runtime(self.path, self.threads, self._device, all(self.shape))
+        return open_runtime(self.path, self.threads, self._device, all(self.shape), self._ranges)
 
 
 def save_model(graph: Path, card: dict[str, Any], output: Path) -> None:
@@ -56,9 +67,18 @@ def save_model(graph: Path, card: dict[str, Any], output: Path) -> None:
     import onnx
 
     model = onnx.load(graph)
-    onnx.helper.set_model_props(model, {CARD_KEY: json.dumps({**card, "format": FORMAT})})
+    text = json.dumps({**card, "format": FORMAT})
+    onnx.helper.set_model_props(model, {CARD_KEY: text, _CHECKSUM_KEY: _checksum(model, text)})
     with staged(output) as path:
         onnx.save(model, path, format="protobuf")
+
+
+def _checksum(model: Any, card_text: str) -> str:
+    """Of the card and the weights, where damage would give wrong answers and no error."""
+    checksum = zlib.crc32(card_text.encode())
+    for tensor in model.graph.initializer:
+        checksum = zlib.crc32(tensor.raw_data, checksum)
+    return str(checksum)
 
 
 def _read_card(name: str, metadata: dict[str, str]) -> dict[str, Any]:

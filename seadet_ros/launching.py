@@ -27,7 +27,7 @@ _ARGUMENTS: dict[str, tuple[str, str, list[str] | None]] = {
     "namespace": ("", "For the nodes and their topics.", None),
     "params_file": ("", "A ROS parameter file.", None),
     "use_sim_time": ("false", "Follow /clock. Implied by sim and bag.", _SWITCH),
-    "use_respawn": ("false", "Restart a node that dies.", _SWITCH),
+    "use_respawn": ("true", "Restart a node that dies.", _SWITCH),
     "localhost_only": ("true", "Hide a simulation or replay from other machines.", _SWITCH),
     "log_level": ("info", "Of the nodes.", ["debug", "info", "warn", "error", "fatal"]),
 }

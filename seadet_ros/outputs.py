@@ -23,11 +23,12 @@ def staged(target: Path) -> Iterator[Path]:
 def staged_folder(target: Path | None, names: Sequence[str], replace: bool) -> Iterator[Path]:
     """A scratch folder whose files move into `target` on success.
 
-    `names` are what will be made. Other files in `target` are left be. With no target, nothing is kept.
+    `names` are what will be made, so no earlier file of those names stays. Other files in `target`
+    are left be. With no target, nothing is kept.
     """
     if target is None:
-        with tempfile.TemporaryDirectory() as scratch:
-            yield Path(scratch)
+        with tempfile.TemporaryDirectory() as unkept:
+            yield Path(unkept)
         return
     if target.exists() and not target.is_dir():
         raise InputError(f"{target} is a file, not a folder")
@@ -36,10 +37,19 @@ def staged_folder(target: Path | None, names: Sequence[str], replace: bool) -> I
             f"{target} holds an earlier result: choose another folder, or add --replace"
         )
     beside = next(folder for folder in (target, *target.resolve().parents) if folder.exists())
-    with tempfile.TemporaryDirectory(prefix=".seadet-", dir=beside) as scratch:
-        yield Path(scratch)
-        target.mkdir(parents=True, exist_ok=True)
-        for made in Path(scratch).iterdir():
-            if made.is_dir() and (target / made.name).is_dir():
-                shutil.rmtree(target / made.name)
-            made.replace(target / made.name)
+    with tempfile.TemporaryDirectory(prefix=".seadet-", dir=beside) as hidden:
+        scratch = Path(hidden, "output")
+        scratch.mkdir()
+        yield scratch
+        if not target.exists():  # This needs no room on the disk.
+            target.resolve().parent.mkdir(parents=True, exist_ok=True)
+            scratch.rename(target.resolve())
+            return
+        for name in {*names, *(made.name for made in scratch.iterdir())}:
+            old, new = target / name, scratch / name
+            if old.is_dir() and new.is_dir():
+                shutil.rmtree(old)
+            if new.exists():
+                new.replace(old)
+            elif old.is_file():
+                old.unlink()

@@ -33,7 +33,8 @@ def load_detector(
     settings: DetectorSettings, say: Callable[[str], None] | None = None
 ) -> CameraDetector:
     """With `say`, the model is compiled now, and `say` is told which device it took."""
-    model = Model(settings.camera_model, "camera", settings.camera_threads, settings.camera_device)
+    how = (settings.camera_threads, settings.camera_device, settings.camera_int8)
+    model = Model(settings.camera_model, "camera", *how)
     twin = None
     if settings.all_views(model.card.get("whole_px")) and model.threads > 1:
         model.threads //= 2

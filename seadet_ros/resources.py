@@ -1,10 +1,13 @@
-"""Finds the models and configuration that ship with the package, and its cache."""
+"""What the package takes from its machine: its shipped files, its cache and its threads."""
 
 import hashlib
 import os
 from pathlib import Path
 
 from seadet_ros.errors import InputError
+
+THREAD_POOLS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+"""Unless these are set, each library takes every core, and spins on it, in every process."""
 
 
 def share_folder() -> Path:

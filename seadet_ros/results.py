@@ -19,6 +19,7 @@ from seadet_ros.cueing.pod import PodCommand
 from seadet_ros.cueing.reports import TrackBoxes, TrackReport, Tracks
 from seadet_ros.evaluation.trial import TrialScore
 from seadet_ros.frames import SECOND_NS, MissingTransformError, along_and_across
+from seadet_ros.outputs import staged_folder
 from seadet_ros.radar.plots import CellScores, Land
 from seadet_ros.recordings import tables
 from seadet_ros.report.chronicle import Chronicle, Moment, Story
@@ -32,7 +33,8 @@ _TABLES = {
     "tracks": tables.TRACK_COLUMNS,
     "pod_commands": tables.COMMAND_COLUMNS,
 }
-FILES = ("summary.json", *(f"{name}.csv" for name in _TABLES), *REPORT_FILES)
+_REPORTS = ("summary.json", *REPORT_FILES)
+FILES = (*(f"{name}.csv" for name in _TABLES), *_REPORTS)
 
 
 class Results:
@@ -94,6 +96,22 @@ class Results:
             case _ if isinstance(news, NavigationInput):
                 self._navigation.add(news)
 
+    def note(self, news: str) -> None:
+        self._say(f"{self.elapsed_s:6.1f} s  {news}")
+        self.notes.append(f"at {self.elapsed_s:.1f} s, {news}")
+
+    def write_reports(self, folder: Path) -> None:
+        """All of them or none."""
+        summary = self.summary()
+        with staged_folder(folder, _REPORTS, replace=True) as scratch:
+            (scratch / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+            write_trial_report(self.chronicle, summary, scratch)
+
+    @property
+    def fault(self) -> str:
+        """Why a table lacks rows, if one does."""
+        return max(table.fault for table in self._tables.values())
+
     def summary(self) -> dict[str, Any]:
         return {
             "duration_s": round(self.elapsed_s, 2),
@@ -149,10 +167,8 @@ class Results:
             self._say(f"{time_s:6.1f} s  confirmed  track {track.id} as {track.name}")
         speed_mps, course_deg = np.hypot(*track.velocity_mps), earth.bearing_deg(track.velocity_mps)
         if track.ranged and not story.ranged:
-            story.ranged, story.path = (
-                True,
-                Story(track.id, time_s).path,
-            )  # Its guessed places are dropped.
+            story.ranged = True
+            story.path = Story(track.id, time_s).path  # Its guessed places are dropped.
         east_north = earth.east_north(track.position[:2])
         story.path.add(
             Moment(
@@ -199,7 +215,4 @@ def open_results(
             name: stack.enter_context(tables.open_table(folder / f"{name}.csv", columns))
             for name, columns in _TABLES.items()
         }
-        results = Results(files, start_ns, settings, say)
-        yield results
-        (folder / "summary.json").write_text(json.dumps(results.summary(), indent=2) + "\n")
-        write_trial_report(results.chronicle, results.summary(), folder)
+        yield Results(files, start_ns, settings, say)

@@ -1,6 +1,9 @@
 """Which processes make up the system. The launch files and `seadet run` both start these."""
 
+import atexit
 import os
+import shutil
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,6 +100,10 @@ def plan(
         load_classifier(parameters.of(ClassifierSettings))
     if "camera_detector" in stages:
         load_detector(parameters.of(DetectorSettings), lambda _: None)
+        # The camera has the first two cores.
+        parameters.assume({"radar_threads": 2 if len(os.sched_getaffinity(0)) >= 4 else 1})
+    if "cueing" in stages:
+        parameters.assume({"state_file": str(_folder_until_exit() / "cueing.json")})
 
     use_sim_time = bool(source) or parameters.use_sim_time
     nodes = {name: parameters.given[name] | {"use_sim_time": use_sim_time} for name in stages}
@@ -110,3 +117,9 @@ def plan(
             on_humble = os.environ.get("ROS_DISTRO") == "humble"
             environment |= {"ROS_LOCALHOST_ONLY": "1"} if on_humble else THIS_MACHINE_ONLY
     return System(nodes, source, start_ns, duration_s, use_sim_time, remappings, environment, notes)
+
+
+def _folder_until_exit() -> Path:
+    folder = tempfile.mkdtemp(prefix="seadet-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)

@@ -42,6 +42,7 @@ def replay(
                 results.skipped[f"{topic}: {error}"] += 1
             on_progress(now_ns - bag.start_ns, bag.duration_ns)
         _decide(pipeline, now_ns, results)
+    results.write_reports(folder)
     return results.summary()
 
 
@@ -74,6 +75,7 @@ def close_the_loop(
                 world.gimbal.point(*command.joints.positions_rad.values())
                 world.gimbal.zoom(command.zoom)
             on_progress(step, world.steps)
+    results.write_reports(folder)
     return results.summary()
 
 

@@ -10,7 +10,7 @@ from hypothesis import settings
 os.environ.update(
     ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
     ROS_STATIC_PEERS="",
-    ROS_DOMAIN_ID=str(20 + os.getpid() % 60),
+    ROS_DOMAIN_ID=str(20 + 2 * (os.getpid() % 31)),
 )
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)

@@ -89,3 +89,14 @@ def test_lookups_equal_tf2s(before, after, mount, share):
     ours = tree(*links).pose("radar", "odom", stamp_ns)
     assert ours.position == pytest.approx(vector_of(theirs.translation), abs=1e-3)
     assert ours.rotation == pytest.approx(rotation_of(theirs.rotation), abs=1e-6)
+
+
+def test_a_stamp_that_repeats_and_frames_that_come_and_go_take_no_more_room():
+    frames = tree(*(boat(0, x=x) for x in range(50)))
+    assert frames.pose("odom", "base", START).position[0] == 49
+    assert len(frames._links["base"]) == 1
+    for second in range(2000):
+        frames.add(boat(second))
+        frames.add(Transform(START + second * SECOND, "base", f"object_{second}", Pose()))
+    assert len(frames._links) <= 200
+    assert frames.joined("odom", "object_1990")

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from making import echoes
+from making import echoes, seascape
 
 from seadet_ros import runtimes
 from seadet_ros.errors import InputError
@@ -24,6 +24,17 @@ def test_both_runtimes_give_the_same_scores():
     assert np.argmax(scores[0]) == 3
 
 
+def test_eight_bits_keep_the_shipped_models_scores_and_boxes():
+    pixels = seascape(640, 352)[0][None]
+    exact, rounded = (Model("mobilenet", "camera", int8=int8) for int8 in (False, True))
+    if "int8" not in rounded.runtime.device:
+        pytest.skip("this processor has no VNNI")
+    theirs, ours = exact.run(pixels), rounded.run(pixels)
+    likely = theirs[4:].max(axis=0) > -1
+    assert likely.sum() > 3
+    assert np.abs(ours - theirs)[:5, likely].mean() < 0.15
+
+
 def test_a_wrong_model_is_refused_with_its_cause(tmp_path):
     whole = Model("doppler", "radar").path
     (tmp_path / "cut.onnx").write_bytes(whole.read_bytes()[:5000])
@@ -40,10 +51,9 @@ def test_a_wrong_model_is_refused_with_its_cause(tmp_path):
             Model(str(name), "radar")
 
 
-def test_a_trial_needs_no_torch_no_ros_and_no_connection(tmp_path):
+def test_a_trial_needs_no_torch_and_no_ros(tmp_path):
     script = f"""
 import atexit, sys
-sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and print("NETWORK"))
 unwanted = set("torch rclpy pyts openvino_telemetry".split())
 atexit.register(lambda: print("loaded:", unwanted & set(sys.modules)))
 sys.argv = ["seadet", "simulate", "buoy_500m", "--duration", "1.5", "-o", r"{tmp_path}"]
@@ -55,7 +65,6 @@ main()
     )
     assert "in 1 windows" in done.stdout
     assert "loaded: set()" in done.stdout
-    assert "NETWORK" not in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -58,8 +58,8 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def merge(candidates: np.ndarray, most: int) -> np.ndarray:
     """One box an object, best first, from candidates (n, 6): corners, score and class.
 
-    A candidate absorbs the weaker ones that overlap it, and those inside it that are of its
-    class or much weaker. Those that agree closely with it, and score at least half as well, vote on its corners.
+    A candidate absorbs the weaker ones that overlap it, and those inside it that are of its class or
+    much weaker. Those that agree closely with it, and score at least half as well, vote on its corners.
     """
     left = candidates[np.argsort(-candidates[:, 4], kind="stable")]
     merged: list[np.ndarray] = []

@@ -1,23 +1,34 @@
 """Compressed pictures to pixels, the same way for a photo and for a message."""
 
+import warnings
+from io import BytesIO
+
 import cv2
 import numpy as np
+from PIL import Image
 
 from seadet_ros.errors import InputError
 
 MAX_PIXELS = 64_000_000
+_UNREADABLE = "not a whole picture in a known format"
 
 
 def decode_picture(data: bytes | np.ndarray) -> np.ndarray:
     """JPEG, PNG and the like to upright 8-bit BGR."""
     encoded = np.frombuffer(data, np.uint8)
+    whole = encoded.tobytes()
     try:
-        pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR)
-    except cv2.error:
-        pixels = None
-    if pixels is None or _is_cut_jpeg(encoded.tobytes()):
-        raise InputError("not a whole picture in a known format")
-    refuse_oversize(*pixels.shape[1::-1])
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            size = Image.open(BytesIO(whole)).size  # From the header, before any memory is taken.
+    except Image.DecompressionBombError as error:
+        raise InputError(f"a picture must have at most {MAX_PIXELS:,} pixels") from error
+    except (OSError, ValueError) as error:
+        raise InputError(_UNREADABLE) from error
+    refuse_oversize(*size)
+    pixels = None if _is_cut_jpeg(whole) else cv2.imdecode(encoded, cv2.IMREAD_COLOR)
+    if pixels is None:
+        raise InputError(_UNREADABLE)
     return pixels
 
 

@@ -45,6 +45,9 @@ class DetectorSettings(FixedFrameSettings):
     camera_device: str = setting(
         "auto", "Where the model runs.", choices=("auto", "cpu", "cuda", "tensorrt")
     )
+    camera_int8: bool = setting(
+        True, "Run our models in 8 bits on a processor with VNNI, which is over twice as fast."
+    )
     camera_threads: int = setting(2, "Threads for the model.", "", (1, 64))
 
     def all_views(self, whole_px: int | None) -> bool:
@@ -87,6 +90,7 @@ class CameraDetector:
         self.frames, self.lenses = Frames(_POSE_HOLD_S), Lenses()
         self.cue: Cue | None = None
         self._follower = Follower()
+        self._least_score = 1.0
 
     def configure(self, settings: DetectorSettings) -> None:
         names = self.network.names

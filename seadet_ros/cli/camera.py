@@ -9,7 +9,7 @@ from seadet_ros.cli.options import Replace, given, output, refuse_overwriting
 from seadet_ros.cli.terminal import progress, say
 from seadet_ros.errors import InputError
 from seadet_ros.outputs import staged, staged_folder
-from seadet_ros.training.camera_recipes import Method, Network, Recipe
+from seadet_ros.training.camera_recipes import CARD_NAMES, Method, Network, Recipe
 
 if TYPE_CHECKING:
     from seadet_ros.recordings.labelled import LabelledSet
@@ -66,7 +66,12 @@ def detect(
 def train(
     data: Data,
     model: Annotated[Path, output("The ONNX file to write. Checkpoints go beside it.")],
-    network: Annotated[Network, typer.Option("--model", help="The design.")] = Network.mobilenet,
+    network: Annotated[
+        Network | None, typer.Option("--model", help="The design. [default: mobilenet]")
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option(help="Go on from this shipped model, or one that this wrote.")
+    ] = None,
     method: Annotated[
         Method | None, typer.Option("--recipe", help="[default: crops for mobilenet, else paper]")
     ] = None,
@@ -81,7 +86,9 @@ def train(
 ) -> None:
     """Train a model that the node loads. The same command resumes a run that was stopped."""
     refuse_overwriting(model, data)
-    recipe = Recipe.usual(network, method, epochs, crops, pretrained)
+    if start:
+        network = _design_of(start, network, model)
+    recipe = Recipe.usual(network or Network.mobilenet, method, epochs, crops, pretrained, start)
     labelled = _read(data, rename).for_training()
     say(
         f"{len(labelled.splits['train'])} photos to train on and {len(labelled.splits['val'])} to "
@@ -132,6 +139,21 @@ def evaluate(
         trials = run_trials(photos, labelled.names, detector.boxes_in, tell)
         text = write_camera_report(trials, labelled.names, confidence, scratch)
     say(f"Split {split}: {text}\nResults are in {folder}")
+
+
+def _design_of(start: str, asked: Network | None, written: Path) -> Network:
+    from seadet_ros.inference import Model
+
+    model = Model(start, "camera")
+    refuse_overwriting(written, model.path)
+    design = CARD_NAMES.get(model.card.get("origin", {}).get("network"))
+    if design is None:
+        raise InputError(
+            f"{start} was not made by seadet camera train, so it cannot be gone on from"
+        )
+    if asked not in (None, design):
+        raise InputError(f"{start} is a {design.value}: leave out --model")
+    return design
 
 
 def _read(data: Path, renamings: list[str] | None) -> "LabelledSet":

@@ -81,9 +81,14 @@ def run(
         ):
             results.notes = system.notes
             failure = supervise(system, results, lambda: tell(results.elapsed_s, system.duration_s))
+        lost = f"{results.fault}: the tables lack some rows" if results.fault else None
+        try:
+            results.write_reports(scratch)
+        except OSError as error:  # A live trial cannot be had again, so its tables are kept.
+            lost = f"{error.strerror}: the tables hold what fitted, and there is no report"
     _summarise(results.summary(), folder)
-    if failure:
-        raise InputError(failure)
+    if failure or lost:
+        raise InputError("; ".join(filter(None, (failure, lost))))
 
 
 def replay(
@@ -230,5 +235,5 @@ def _summarise(summary: dict[str, Any], folder: Path | None) -> None:
         say(f"  skipped {count} on {cause}")
     for note in summary["notes"]:
         say(f"  note    {note}")
-    if folder:
-        say(f"Results are in {folder}. Open {folder / 'report.html'} in a browser.")
+    if folder and (page := folder / "report.html").exists():
+        say(f"Results are in {folder}. Open {page} in a browser.")

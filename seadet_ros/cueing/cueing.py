@@ -20,6 +20,7 @@ from seadet_ros.cueing.steering import Order, OutOfViewError, Steering, Steering
 from seadet_ros.errors import InputError
 from seadet_ros.frames import SECOND_NS, MissingTransformError, Pose, jumped_back
 from seadet_ros.radar.plots import Land, Plots
+from seadet_ros.settings import setting
 
 _SMALLEST_M = 1.0
 _REPORT_NS = SECOND_NS // 5
@@ -28,7 +29,10 @@ _SILENT_NS = 5 * SECOND_NS
 
 @dataclass(frozen=True)
 class CueingSettings(SteeringSettings, FusionSettings, NavigationSettings):
-    pass
+    state_file: str = setting(
+        "",
+        "Keeps pod/enable and the last track id for a restart. A launch makes one of its own.",
+    )
 
 
 CueingInput = Plots | Land | Boxes | StampedLens | Joints | LaserRange | NavigationInput
@@ -42,10 +46,10 @@ class Decision(NamedTuple):
 
 
 class Cueing:
-    """`add` each input as it comes, and `decide` at the command rate."""
+    """`add` each input as it comes, and `decide` at the command rate. Ids follow `last_id`."""
 
-    def __init__(self, settings: CueingSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: CueingSettings, last_id: int = 0) -> None:
+        self.settings, self._last_id = settings, last_id
         self.navigation = Navigation(settings)
         self.enabled = True
         self.holding = ""
@@ -53,7 +57,7 @@ class Cueing:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self.fusion = Fusion(self.settings, self.navigation)
+        self.fusion = Fusion(self.settings, self.navigation, self._last_id)
         self.steering = Steering(self.settings, self.navigation, self.fusion)
         self._lenses, self._obstacles = Lenses(), ObstacleMap()
         self._view: tuple[Pose, float] | None = None
@@ -116,6 +120,8 @@ class Cueing:
                 return self.steering.steer(now_ns, radar, camera)
             except (MissingTransformError, OutOfViewError) as error:
                 self.holding = str(error)
+        else:
+            self.steering.pod.forget_commands()
         self.steering.release()
         return Order()
 

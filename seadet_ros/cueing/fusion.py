@@ -44,30 +44,29 @@ class LaserRange(NamedTuple):
 
 
 class Fusion:
-    def __init__(self, settings: FusionSettings, navigation: Navigation) -> None:
+    def __init__(self, settings: FusionSettings, navigation: Navigation, last_id: int = 0) -> None:
         self._settings, self._navigation = settings, navigation
         self._error_rad = float(np.radians(settings.pointing_error_deg))
-        self._tracker = Tracker(settings, lambda track: self._lookout.hand_over(track))
-        self._lookout = Lookout(self._tracker, settings.coast_s)
+        self.tracker = Tracker(settings, lambda track: self._lookout.hand_over(track), last_id)
+        self._lookout = Lookout(self.tracker, settings.coast_s)
         self._frame_ns, self._axis = 0, np.zeros(3)
-        self._owned: list[Box] = []
 
     @property
     def tracks(self) -> list[Track]:
         """Those that are established."""
-        return self._tracker.established + [track for track in self._lookout.tracks if track.id]
+        return self.tracker.established + [track for track in self._lookout.tracks if track.id]
 
     def promising(self, now_ns: int) -> list[Track]:
         """Not yet tracks, but worth a look: the camera can settle in a second what radar may not in ten."""
-        return self._tracker.promising(now_ns - _PROMISE_NS)
+        return self.tracker.promising(now_ns - _PROMISE_NS)
 
     def expire(self, now_ns: int) -> None:
-        self._tracker.expire(now_ns)
+        self.tracker.expire(now_ns)
         self._lookout.expire(now_ns)
 
     def predict(self, tracks: Sequence[Track], stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
         """States and covariances, with the errors that do not average out."""
-        states, covariances = self._tracker.predict(tracks, stamp_ns)
+        states, covariances = self.tracker.predict(tracks, stamp_ns)
         covariances[:, :2, :2] += np.array([track.floor for track in tracks]).reshape(-1, 2, 2)
         return states, covariances
 
@@ -89,7 +88,7 @@ class Fusion:
             Plot(position, covariance, plot.margin, plot.size_m)
             for position, covariance, plot in zip(positions, covariances, found.plots, strict=True)
         ]
-        return self._tracker.add_plots(found.stamp_ns, plots, origin)
+        return self.tracker.add_plots(found.stamp_ns, plots, origin)
 
     def radar(self, frame: str, stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
         """Its place, and its turn (2, 2). Roll and pitch do not move what lies on the water."""
@@ -98,51 +97,58 @@ class Fusion:
         return radar.position[:2], along_and_across(heading_rad).T
 
     def add_boxes(self, found: Boxes, lens: Lens, camera: Pose) -> list[Box]:
-        """Radar's tracks choose first, and take weak boxes too. Returns boxes, with their tracks' ids."""
-        self._owned = []
-        self._add_boxes(found, lens, camera)
-        return self._owned
-
-    def _add_boxes(self, found: Boxes, lens: Lens, camera: Pose) -> None:
+        """Returns those that belong to established tracks, each under its track's id."""
         stamp_ns = found.stamp_ns
         if stamp_ns <= self._frame_ns:
-            return
+            return []
         turn_rad = np.linalg.norm(camera.rotation[:, 2] - self._axis)
         slewing = turn_rad > _SLEWING_RPS * (stamp_ns - self._frame_ns) / SECOND_NS
         self._frame_ns, self._axis = stamp_ns, camera.rotation[:, 2]
-        if slewing:
-            return
-        self._lookout.next_frame()
-        if not found.boxes:
-            return
+        if not slewing:
+            self._lookout.next_frame()
+        if slewing or not found.boxes:
+            return []
         seen = Glimpses.of(stamp_ns, found.boxes, lens, camera)
-        sea_level_m = self._navigation.sea_level_m(stamp_ns)
-
-        def matched(tracks: list[Track], free: np.ndarray) -> dict[int, Track]:
-            lines = self.sightlines(tracks, stamp_ns, seen.eye, sea_level_m)
-            return {column: tracks[row] for row, column in seen.match(tracks, lines, free)}
-
-        with_radar = matched(self._tracker.established, np.ones(len(found.boxes), bool))
-        for index, track in with_radar.items():
-            self._see(track, seen, index)
-            if track.in_sight(stamp_ns):
-                self._add_bearing(track, seen, index)
         strong = np.array([box.score for box in found.boxes]) >= self._settings.camera_track_score
-        spare = strong & ~np.isin(np.arange(len(strong)), list(with_radar))
-        for index, track in matched(self.promising(stamp_ns), spare).items():
-            with_radar[index] = track
-            sight = self._see(track, seen, index)
-            if sight.frames >= _PROOF_FRAMES:
-                self._tracker.establish(track)
-        if not self._settings.camera_tracks:
-            return
-        alone = matched(list(self._lookout.tracks), strong)
+        owners = self._give_to_radar(seen, strong)
+        if self._settings.camera_tracks:
+            owners |= self._give_to_lookout(seen, strong, owners)
+        return [replace(found.boxes[index], id=t.id) for index, t in owners.items() if t.id]
+
+    def _give_to_radar(self, seen: Glimpses, strong: np.ndarray) -> dict[int, Track]:
+        """Established tracks choose first, and take weak boxes too. Returns the owners, by box."""
+        owners = self._match(seen, self.tracker.established, np.ones(len(strong), bool))
+        for index, track in owners.items():
+            if self._see(track, seen, index).holds(seen.stamp_ns):
+                self._add_bearing(track, seen, index)
+        spare = strong & ~np.isin(np.arange(len(strong)), list(owners))
+        for index, track in self._match(seen, self.promising(seen.stamp_ns), spare).items():
+            owners[index] = track
+            if self._see(track, seen, index).frames >= _PROOF_FRAMES:
+                self.tracker.establish(track)
+        return owners
+
+    def _give_to_lookout(
+        self, seen: Glimpses, strong: np.ndarray, taken: dict[int, Track]
+    ) -> dict[int, Track]:
+        """One of its tracks whose box has gone to a radar track was that same thing, and ends."""
+        height_m, owners = seen.eye[2] - self._navigation.sea_level_m(seen.stamp_ns), {}
+        matches = self._match(seen, list(self._lookout.tracks), strong)
         for index in np.flatnonzero(strong).tolist():
-            if index not in with_radar:
-                place = guess_place(seen, index, seen.eye[2] - sea_level_m, self._error_rad)
-                self._see(self._lookout.place(alone.get(index), seen, *place), seen, index)
-            elif index in alone and with_radar[index].id and alone[index] in self._lookout.tracks:
-                self._lookout.tracks.remove(alone[index])
+            if index not in taken:
+                place = guess_place(seen, index, height_m, self._error_rad)
+                owners[index] = self._lookout.place(matches.get(index), seen, *place)
+                self._see(owners[index], seen, index)
+            elif index in matches and taken[index].id:
+                self._lookout.tracks.remove(matches[index])
+        return owners
+
+    def _match(self, seen: Glimpses, tracks: list[Track], free: np.ndarray) -> dict[int, Track]:
+        if not tracks:
+            return {}
+        sea_level_m = self._navigation.sea_level_m(seen.stamp_ns)
+        lines = self.sightlines(tracks, seen.stamp_ns, seen.eye, sea_level_m)
+        return {column: tracks[row] for row, column in seen.match(tracks, lines, free)}
 
     def add_range(self, laser: LaserRange, track: Track, pod: np.ndarray) -> None:
         """A range that is far from the track's has hit a wave, or something else."""
@@ -152,14 +158,14 @@ class Fusion:
         variance_m2 = (along @ covariance[:2, :2] @ along.T).item() + _LASER_NOISE_M**2
         if (laser.range_m - np.linalg.norm(offset)) ** 2 < GATE * variance_m2:
             measured, noise = (along @ pod[:2] + laser.range_m)[None], np.eye(1) * _LASER_NOISE_M**2
-            self._tracker.correct([track], laser.stamp_ns, along, measured, noise)
+            self.tracker.correct([track], laser.stamp_ns, along, measured, noise)
             if not track.looks:
                 self._lookout.tracks.remove(track)
-                self._tracker.adopt(track)
+                self.tracker.adopt(track)
 
     def _see(self, track: Track, seen: Glimpses, index: int) -> Sight:
         stamp_ns, size_rad = seen.stamp_ns, float(seen.sizes_rad[index])
-        (state,), _ = self._tracker.predict([track], stamp_ns)
+        (state,), _ = self.tracker.predict([track], stamp_ns)
         range_m = max(float(np.linalg.norm(state[:2] - seen.eye[:2])), 1.0)
         offset, sight = range_m * direction(*seen.centres_rad[index]), track.sight
         if sight and sight.fits(stamp_ns, seen.eye, offset, size_rad):
@@ -168,7 +174,6 @@ class Fusion:
             sight = track.sight = Sight(stamp_ns, stamp_ns, seen.eye + offset, size_rad)
         track.size_m = sight.size_rad * range_m
         if track.id:
-            self._owned.append(replace(seen.boxes[index], id=track.id))
             track.identity.add(
                 seen.boxes[index],
                 size_rad * range_m if track.looks else None,
@@ -188,6 +193,6 @@ class Fusion:
                 4 * np.outer(across, across) * (across @ track.floor @ across)
             )
         measured = np.array([[across @ seen.eye[:2]]])
-        self._tracker.correct([track], seen.stamp_ns, across[None], measured, np.eye(1) * noise_m2)
+        self.tracker.correct([track], seen.stamp_ns, across[None], measured, np.eye(1) * noise_m2)
         track.floor = axes.T @ np.diag([along @ track.floor @ along, noise_m2]) @ axes
         track.bearing_ns = seen.stamp_ns

@@ -58,6 +58,10 @@ class PodState:
             self.meter.add(errors_rad[:-1])
             self._obeys = errors_rad[-1] < _AGREEMENT_RAD
 
+    def forget_commands(self) -> None:
+        """Someone else has the pod, so they no longer say where it is."""
+        self._course, self._obeys = self._course[:0], False
+
     def position(self, now_ns: int) -> np.ndarray:
         """The pan and tilt from which a command given now starts."""
         if self._driven(now_ns) or (len(self._course) and not self._reports):

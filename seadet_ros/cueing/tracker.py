@@ -80,15 +80,22 @@ class Tracker:
     """Tracks from radar plots. `earlier_id` gives a newly established one's id, or 0 for a new id."""
 
     def __init__(
-        self, settings: TrackerSettings, earlier_id: Callable[[Track], int] = lambda _: 0
+        self,
+        settings: TrackerSettings,
+        earlier_id: Callable[[Track], int] = lambda _: 0,
+        last_id: int = 0,
     ) -> None:
         self._settings, self._earlier_id = settings, earlier_id
         self._tracks: list[Track] = []
-        self._last_id = 0
+        self.last_id = last_id
 
     @property
     def established(self) -> list[Track]:
         return [track for track in self._tracks if track.id]
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._tracks) >= MAX_TRACKS
 
     def promising(self, since_ns: int) -> list[Track]:
         """Unproven tracks with a recent plot and some evidence, best first."""
@@ -101,8 +108,8 @@ class Tracker:
         track.id = self._earlier_id(track) or self.new_id()
 
     def new_id(self) -> int:
-        self._last_id += 1
-        return self._last_id
+        self.last_id += 1
+        return self.last_id
 
     def adopt(self, track: Track) -> None:
         """Take over a camera's track, whose range has been measured."""
@@ -193,7 +200,7 @@ class Tracker:
         # A second plot hard by a track is more of the same object.
         near = set(columns[distances < GATE / 2].tolist())
         for column, plot in enumerate(plots):
-            if owners[column] is None and column not in near and len(self._tracks) < MAX_TRACKS:
+            if owners[column] is None and column not in near and not self.is_full:
                 track = owners[column] = self.start(stamp_ns, plot.position, plot.covariance)
                 track.evidence, track.looks = _strength(plot), 1
                 self._tracks.append(track)

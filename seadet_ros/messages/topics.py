@@ -127,8 +127,8 @@ TOPICS = (
     SENSORS
     | TRUTH
     | {
-        "radar/features": Topic(_IMAGE, Tiles, radar.write_tiles, depth=20),
-        "radar/features_beam": Topic(_SCAN, Tiles, radar.write_tile_beams, depth=20),
+        "radar/features": Topic(_IMAGE, Tiles, radar.write_tiles, depth=80),
+        "radar/features_beam": Topic(_SCAN, Tiles, radar.write_tile_beams, depth=80),
         "radar/detections": Topic(
             _3D, Plots, detections.write_plots, detections.read_plots, depth=400
         ),

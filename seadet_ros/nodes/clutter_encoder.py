@@ -2,6 +2,7 @@
 
 from seadet_ros.messages.radar import read_block
 from seadet_ros.messages.topics import FEATURES, PULSES
+from seadet_ros.nodes.backlog import Backlog
 from seadet_ros.nodes.parameters import declare
 from seadet_ros.nodes.stage import StageNode
 from seadet_ros.pipeline import load_encoder
@@ -16,7 +17,8 @@ class ClutterEncoderNode(StageNode):
         self._encoder.warm_up()
         self._gaps_reported = 0
         self.advertise(*FEATURES, "radar/markers")
-        self.listen_to_pair(self._encode, PULSES, read_block)
+        backlog = Backlog(self, "windows", ("odom", *PULSES), self._encode, self._encoder.skip)
+        self.listen_to_pair(backlog.add, PULSES, read_block)
         self.listen(self._encoder.motion.add, "odom")
         self.listen(self._encoder.motion.mounting.add, "/tf_static")
 

@@ -9,6 +9,7 @@ from seadet_ros.messages.navigation import transform_fields
 from seadet_ros.messages.topics import COMMAND_TOPICS, NAVIGATION
 from seadet_ros.nodes.parameters import declare
 from seadet_ros.nodes.stage import StageNode
+from seadet_ros.nodes.state_file import State, StateFile
 from seadet_ros.radar.plots import Plots
 
 
@@ -16,7 +17,9 @@ class CueingNode(StageNode):
     def __init__(self) -> None:
         super().__init__("cueing")
         settings = declare(self, CueingSettings)
-        self._cueing = Cueing(settings)
+        self._kept = StateFile(settings.state_file)
+        self._cueing = Cueing(settings, self._kept.state.last_id)
+        self._cueing.enabled = self._kept.state.enabled
         self.advertise("pod/command", form=COMMAND_TOPICS[settings.pod_output])
         self.advertise("pod/aim", "pod/zoom", "cue/target", "tracks/boxes")
         self.advertise("tracks/odometry", "tracks/fix", "tracks/approach")
@@ -39,7 +42,12 @@ class CueingNode(StageNode):
     def _enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._cueing.enabled, response.success = request.data, True
         response.message = "the pod follows tracks" if request.data else "the pod gets no commands"
+        self._keep_state()
         return response
+
+    def _keep_state(self) -> None:
+        with self.surviving("state_file"):
+            self._kept.keep(State(self._cueing.enabled, self._cueing.fusion.tracker.last_id))
 
     def _add_plots(self, found: Plots) -> None:
         self._cueing.add(found)
@@ -53,6 +61,7 @@ class CueingNode(StageNode):
     def _decide(self) -> None:
         with self.surviving("deciding"):
             self._send_all(self._cueing.decide(self.now_ns()))
+        self._keep_state()
 
     def _send_all(self, outputs: Order | Decision) -> None:
         if outputs.command:
@@ -71,4 +80,7 @@ class CueingNode(StageNode):
     def problems(self) -> list[str]:
         holding = [f"the pod holds: {self._cueing.holding}"] if self._cueing.holding else []
         blind = self.silent("camera/detections") or self.silent("camera/camera_info")
-        return holding + self.silent("radar/detections") + blind
+        full = [
+            "the tracker is full, so plots start no tracks"
+        ] * self._cueing.fusion.tracker.is_full
+        return holding + full + self.silent("radar/detections") + blind

@@ -21,9 +21,11 @@ class Link:
 
     def __init__(self, address: Address, listens: bool, on_lines: Callable[[], None]) -> None:
         self._address, self._listens, self._on_lines = address, listens, on_lines
-        self.heard: queue.Queue[str] = queue.Queue(10_000)
+        self.heard: queue.Queue[str] = queue.Queue(2000)
         self._outbox: queue.Queue[bytes] = queue.Queue(1000)
         self.fault = "not yet open"
+        self.dropped = 0
+        """Lines that came while `heard` was full."""
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
@@ -78,9 +80,11 @@ class Link:
             *lines, rest = re.split(rb"[\r\n]+|(?=\$)", rest + self._read(port))
             rest = rest[: MAX_SENTENCE + 1]
             if self._listens and any(lines):
-                with suppress(queue.Full):
-                    for line in filter(None, lines):
-                        self.heard.put_nowait(line.decode("latin-1"))
+                for line in filter(None, lines):
+                    if self.heard.full():
+                        self.dropped += 1
+                    else:
+                        self.heard.put(line.decode("latin-1"))
                 self._on_lines()
 
     def _read(self, port: socket.socket | serial.Serial) -> bytes:

@@ -1,18 +1,21 @@
 """The nodes' executables. `python -m seadet_ros.nodes.main NAME` starts one too."""
 
 import importlib
+import os
 import signal
 import sys
 from collections.abc import Callable
 
+from seadet_ros.resources import THREAD_POOLS
+
 
 def _executable(name: str) -> Callable[[], None]:
     def main() -> None:
-        for number in (
-            signal.SIGINT,
-            signal.SIGTERM,
-        ):  # Until the node is up, there is nothing to save.
+        # Until the node is up, there is nothing to save.
+        for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: sys.exit(0))
+        for pool in THREAD_POOLS:
+            os.environ.setdefault(pool, "1")
         from seadet_ros.nodes.stage import serve
 
         module = importlib.import_module(f"seadet_ros.nodes.{name}")

@@ -2,6 +2,7 @@
 
 from collections import deque
 from contextlib import suppress
+from queue import Queue
 
 from seadet_ros.arpa import Address, NmeaSettings, TtmWriter, own_ship
 from seadet_ros.cueing.navigation import Navigation
@@ -37,8 +38,10 @@ class NmeaBridgeNode(StageNode):
             TrackListener(self, self._write)
 
     def _read(self) -> None:
-        while self._input and not self._input.heard.empty():
-            line, now_ns = self._input.heard.get(), self.now_ns()
+        """Only what is there now, so that a flood leaves the node time for its other work."""
+        heard = self._input.heard if self._input else Queue()
+        for _ in range(heard.qsize()):
+            line, now_ns = heard.get(), self.now_ns()
             self._sentences += 1
             with self.surviving("nmea"):
                 # A multiplexer echoes our own tracks, which would then keep themselves alive.
@@ -67,7 +70,11 @@ class NmeaBridgeNode(StageNode):
         super().review()
 
     def facts(self) -> dict[str, object]:
-        return {"nmea received": self._sentences, "nmea targets": self._targets}
+        return {
+            "nmea received": self._sentences,
+            "nmea dropped": self._input.dropped if self._input else 0,
+            "nmea targets": self._targets,
+        }
 
     def problems(self) -> list[str]:
         settings = self._settings

@@ -2,6 +2,7 @@
 
 from seadet_ros.messages.radar import TileReader
 from seadet_ros.messages.topics import FEATURES
+from seadet_ros.nodes.backlog import Backlog
 from seadet_ros.nodes.parameters import declare
 from seadet_ros.nodes.stage import StageNode
 from seadet_ros.pipeline import load_classifier
@@ -15,7 +16,8 @@ class RadarClassifierNode(StageNode):
         self._classifier = load_classifier(declare(self, ClassifierSettings, self._configure))
         self._classifier.warm_up()
         self.advertise("radar/detections", "radar/points")
-        self.listen_to_pair(self._classify, FEATURES, TileReader())
+        backlog = Backlog(self, "windows", FEATURES, self._classify)
+        self.listen_to_pair(backlog.add, FEATURES, TileReader())
 
     def _configure(self, settings: ClassifierSettings) -> None:
         self._classifier.configure(settings)

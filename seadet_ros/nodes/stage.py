@@ -91,16 +91,19 @@ class StageNode(Node):
 
     @contextmanager
     def surviving(self, what: str) -> Iterator[None]:
-        """Whatever goes wrong with one input is counted, and said once in a while."""
+        """Whatever goes wrong with one input, it is skipped and the node lives."""
         try:
             yield
         except Exception as error:
-            cause = f"{what}: {error if isinstance(error, InputError) else repr(error)}"
-            when, said = self._last_skip
-            if not self._skipped[what] or (cause != said and time.monotonic() - when > _RECENT_S):
-                self.get_logger().warning(f"skipped {cause}")
-            self._skipped[what] += 1
-            self._last_skip = (time.monotonic(), cause)
+            self.skip(what, str(error) if isinstance(error, InputError) else repr(error))
+
+    def skip(self, what: str, why: str, count: int = 1) -> None:
+        """Counted, and said once in a while."""
+        cause, (when, said) = f"{what}: {why}", self._last_skip
+        if not self._skipped[what] or (cause != said and time.monotonic() - when > _RECENT_S):
+            self.get_logger().warning(f"skipped {cause}")
+        self._skipped[what] += count
+        self._last_skip = (time.monotonic(), cause)
 
     def silent(self, *names: str) -> list[str]:
         """A problem to report, if none of these topics has been heard lately."""

@@ -18,19 +18,22 @@ from seadet_ros.results import Results
 from seadet_ros.system import System
 
 _GRACE_S = 10.0
+_MOST_RESTARTS, _RESTARTS_WITHIN_S = 2, 60.0
 _PR_SET_PDEATHSIG = 1
 
 
 def supervise(system: System, results: Results, on_tick: Callable[[], None]) -> str | None:
     """Until the source ends, a signal comes or, with real sensors, the duration is up.
 
-    Returns what went wrong if a node stopped early, since the results so far are still good.
+    A node that dies is started again. If it keeps dying, or is the source, this returns what went
+    wrong, since the results so far are still good.
     """
     os.environ.update(system.environment)
     arguments = ros_arguments({"use_sim_time": system.use_sim_time}, system.remappings)
     deadline = time.monotonic() + ((not system.source and system.duration_s) or float("inf"))
+    deaths: dict[str, list[float]] = {name: [] for name in system.nodes}
     with (
-        _processes(system) as processes,
+        started(system) as processes,
         running(lambda: RecorderNode(results), arguments) as (node, executor),
     ):
         while not node.finished and time.monotonic() < deadline:
@@ -41,10 +44,15 @@ def supervise(system: System, results: Results, on_tick: Callable[[], None]) -> 
                     continue
                 if name == system.source and process.returncode == 0:
                     return None
-                failure = f"{name} stopped early, with status {process.returncode}"
-                if not results.elapsed_s:
-                    raise InputError(failure)
-                return failure
+                news = f"{name} stopped early, with status {process.returncode}"
+                recent = [at for at in deaths[name] if time.monotonic() - at < _RESTARTS_WITHIN_S]
+                deaths[name] = [*recent, time.monotonic()]
+                if name == system.source or len(recent) >= _MOST_RESTARTS:
+                    if not results.elapsed_s:
+                        raise InputError(news)
+                    return news
+                results.note(f"{news}, and was started again")
+                processes[name] = _start(system, name)
     return None
 
 
@@ -68,12 +76,16 @@ def start_node(name: str, arguments: list[str]) -> subprocess.Popen[bytes]:
     )
 
 
+def _start(system: System, name: str) -> subprocess.Popen[bytes]:
+    return start_node(name, ros_arguments(system.nodes[name], system.remappings))
+
+
 @contextmanager
-def _processes(system: System) -> Iterator[dict[str, subprocess.Popen[bytes]]]:
+def started(system: System) -> Iterator[dict[str, subprocess.Popen[bytes]]]:
     processes = {}
     try:
-        for name, parameters in system.nodes.items():
-            processes[name] = start_node(name, ros_arguments(parameters, system.remappings))
+        for name in system.nodes:
+            processes[name] = _start(system, name)
         yield processes
     finally:
         for process in processes.values():

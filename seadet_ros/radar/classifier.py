@@ -12,14 +12,14 @@ from seadet_ros.radar.calibration import HIGHEST_PFA, Calibration
 from seadet_ros.radar.conditioning import MODEL_PRF_HZ, MODEL_SPAN_MPS
 from seadet_ros.radar.encoder import RadarModelSettings, Tiles
 from seadet_ros.radar.encodings import ENCODINGS
-from seadet_ros.radar.plots import CellScores, Plots, find_plots
+from seadet_ros.radar.plots import BearingSettings, CellScores, Plots, find_plots
 from seadet_ros.settings import setting
 
 _BATCH_PIXELS = 2**18
 
 
 @dataclass(frozen=True)
-class ClassifierSettings(RadarModelSettings):
+class ClassifierSettings(BearingSettings, RadarModelSettings):
     pfa: float = setting(
         1e-3,
         "The false-alarm rate, for each cell of each window.",
@@ -28,7 +28,6 @@ class ClassifierSettings(RadarModelSettings):
         live=True,
     )
     adapt_threshold: bool = setting(True, "Follow the sea, where there are five cells or more.")
-    bearing_noise_deg: float = setting(1.0, "The error of the reported bearing.", "deg", (0.01, 30))
     lone_cell_m: float = setting(
         15.0, "A cell's depth, if the radar sends only one.", "m", (0.1, 1e3)
     )

@@ -67,14 +67,13 @@ class ClutterEncoder:
         for beam, windows, usable in self.conditioned(block):
             yield Tiles(beam, self._settings.dwell_pulses, self._encoding.encode(windows, usable))
 
+    def skip(self, block: PulseBlock) -> int:
+        """Keep its pulses for later windows, but drop those that it completes. Returns how many."""
+        return sum(1 for _ in self.windows.advance(block, *self._windowing(block)))
+
     def conditioned(self, block: PulseBlock) -> Iterator[tuple[Beam, np.ndarray, np.ndarray]]:
         """Each window (cells, dwell_pulses) as the models expect it, and which cells are usable."""
-        prf_hz = 1 / block.beam.pulse_interval_s
-        length = window_pulses(self._settings.dwell_pulses, prf_hz, self._settings.carrier_hz)
-        if length * block.iq.shape[1] > _MAX_WINDOW_SAMPLES:
-            raise InputError(f"a window would hold over {_MAX_WINDOW_SAMPLES:,} samples")
-        hop = max(1, round(self._settings.hop_s * prf_hz))
-        heading_rad = self.motion.heading_rad(block.beam.stamp_ns)
+        heading_rad, length, hop = self._windowing(block)
         for beam, windows in self.windows.add(block, heading_rad, length, hop):
             usable = conditioning.usable_cells(windows)
             self.unusable_cells = int((~usable).sum())
@@ -91,6 +90,15 @@ class ClutterEncoder:
                 )
                 usable &= conditioning.mean_power(windows) > 0
             yield beam, conditioning.resample(windows, self._settings.dwell_pulses), usable
+
+    def _windowing(self, block: PulseBlock) -> tuple[float, int, int]:
+        """The boat's heading; and a window's length and the hop to the next, in this radar's pulses."""
+        prf_hz = 1 / block.beam.pulse_interval_s
+        length = window_pulses(self._settings.dwell_pulses, prf_hz, self._settings.carrier_hz)
+        if length * block.iq.shape[1] > _MAX_WINDOW_SAMPLES:
+            raise InputError(f"a window would hold over {_MAX_WINDOW_SAMPLES:,} samples")
+        hop = max(1, round(self._settings.hop_s * prf_hz))
+        return self.motion.heading_rad(block.beam.stamp_ns), length, hop
 
     def _balance(self, windows: np.ndarray, cells: np.ndarray) -> np.ndarray:
         if self._offsets_since != self.windows.breaks:

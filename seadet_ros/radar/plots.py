@@ -6,6 +6,12 @@ import numpy as np
 
 from seadet_ros.frames import along_and_across
 from seadet_ros.radar.pulses import Beam
+from seadet_ros.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class BearingSettings(Settings):
+    bearing_noise_deg: float = setting(1.0, "The error of the reported bearing.", "deg", (0.01, 30))
 
 
 @dataclass(frozen=True)

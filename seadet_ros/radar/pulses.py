@@ -6,7 +6,7 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 
-MAX_CELLS = 16_384
+MAX_CELLS, MAX_PULSES = 16_384, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,10 @@ class PulseBlock:
 
     def __post_init__(self) -> None:
         pulses, cells = self.iq.shape
-        if not pulses or not 0 < cells <= MAX_CELLS:
+        if not (0 < pulses <= MAX_PULSES and 0 < cells <= MAX_CELLS):
             raise InputError(
-                f"a block needs pulses and 1 to {MAX_CELLS} cells, not {pulses} x {cells}"
+                f"a block needs 1 to {MAX_PULSES:,} pulses of 1 to {MAX_CELLS:,} cells, "
+                f"not {pulses} x {cells}"
             )
         if cells > 1 and self.beam.first_range_m == self.beam.last_range_m:
             raise InputError(f"all {cells} cells are said to lie at the same range")

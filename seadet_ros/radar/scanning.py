@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from seadet_ros.frames import SECOND_NS, Pose, along_and_across
-from seadet_ros.radar.plots import CellScores, Land, Plot, Plots
+from seadet_ros.radar.plots import BearingSettings, CellScores, Land, Plot, Plots
 from seadet_ros.radar.scan_cfar import brightness, deviations, extents_m, find_land
 from seadet_ros.radar.sweep import CHUNK, ROW_RAD, ROWS, Sector, Sweep
-from seadet_ros.settings import Settings, grouped, setting
+from seadet_ros.settings import grouped, setting
 
 _CONTEXT = 60
 """Rows on each side of a chunk. Those ahead of the beam are from the turn before."""
@@ -23,7 +23,7 @@ _PICTURE_PX = 600
 
 
 @dataclass(frozen=True)
-class ScanSettings(Settings):
+class ScanSettings(BearingSettings):
     scan_threshold: float = setting(
         5.0,
         "Standard deviations above the sea. Lower finds more, true and false.",
@@ -32,7 +32,6 @@ class ScanSettings(Settings):
         live=True,
     )
     scan_beam_deg: float = setting(5.0, "The antenna's beam width.", "deg", (0.3, 15))
-    bearing_noise_deg: float = setting(1.0, "The error of the reported bearing.", "deg", (0.01, 30))
     min_range_m: float = setting(20.0, "Nothing nearer is reported.", "m", (0, 10_000), live=True)
     blanked_sectors_deg: tuple[float, ...] = setting(
         (), "Bearings to ignore. Two numbers a sector: from and to, clockwise of the radar's bow."

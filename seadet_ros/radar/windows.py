@@ -29,6 +29,13 @@ class Windows:
         self, block: PulseBlock, heading_rad: float, length: int, hop: int
     ) -> Iterator[tuple[Beam, np.ndarray]]:
         """Each window (cells, length) that the block completes, and the beam at its first pulse."""
+        for beam, start in self.advance(block, heading_rad, length, hop):
+            yield beam, self._cut(start, length)
+
+    def advance(
+        self, block: PulseBlock, heading_rad: float, length: int, hop: int
+    ) -> Iterator[tuple[Beam, int]]:
+        """The same, with only where each window starts in the oldest block."""
         is_break = self._is_break(block)
         self.breaks += is_break
         if is_break or self._has_turned(block.beam, heading_rad):
@@ -44,14 +51,13 @@ class Windows:
                 self._held -= spent
             if self._start + length > self._held:
                 return
-            first, window = self._blocks[0][0], self._cut(length)
-            beam = replace(first.beam, stamp_ns=first.pulse_stamp_ns(self._start))
+            first, start = self._blocks[0][0], self._start
             self._start += hop
-            yield beam, window
+            yield replace(first.beam, stamp_ns=first.pulse_stamp_ns(start)), start
 
-    def _cut(self, length: int) -> np.ndarray:
+    def _cut(self, start: int, length: int) -> np.ndarray:
         window = np.empty((self._blocks[0][0].iq.shape[1], length), np.complex64)
-        filled, skip = 0, self._start
+        filled, skip = 0, start
         for block, _ in self._blocks:
             part = block.iq[skip : skip + length - filled]
             window[:, filled : filled + len(part)] = part.T

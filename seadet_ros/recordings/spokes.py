@@ -1,6 +1,7 @@
 """A scanning radar's spokes in a .npz file: `time_s`, `bearing_deg`, `range_m` and `echo`."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from zipfile import BadZipFile
 from zlib import error as ZlibError  # noqa: N812
@@ -14,15 +15,17 @@ from seadet_ros.recordings.mounting import RADAR_FRAME
 
 _COLUMNS = ("time_s", "bearing_deg", "range_m")
 _SPOKES = 32
+_DAMAGE = (KeyError, ValueError, TypeError, EOFError, RuntimeError, BadZipFile, ZlibError)
 
 
 def read_sectors(path: Path, start_ns: int) -> Iterator[Sector]:
     """Spokes of no range, which a radar sends as it changes scale, are left out."""
+    whole = BytesIO(path.read_bytes())
     try:
-        with np.load(path) as file:
+        with np.load(whole) as file:
             times_s, bearings_deg, ranges_m = (file[name].astype(float) for name in _COLUMNS)
             echoes = file["echo"]
-    except (KeyError, ValueError, TypeError, EOFError, BadZipFile, ZlibError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{path} is not a whole .npz with {', '.join(_COLUMNS)} and echo"
         ) from error

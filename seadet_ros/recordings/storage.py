@@ -28,8 +28,12 @@ _DAMAGE = (
     zstandard.ZstdError,
     struct.error,
     ValueError,
-    KeyError,
+    LookupError,
     RuntimeError,
+    AssertionError,
+    AttributeError,
+    MemoryError,  # From a length that is damaged, as is the next.
+    OverflowError,
 )
 
 Record = tuple[str, int, bytes]

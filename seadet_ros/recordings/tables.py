@@ -3,8 +3,8 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from io import FileIO, StringIO
 from pathlib import Path
-from typing import TextIO
 
 from seadet_ros.camera.boxes import Box
 from seadet_ros.frames import SECOND_NS
@@ -20,20 +20,36 @@ COMMAND_COLUMNS = ("time_s", "pan_rad", "tilt_rad", "zoom", "track_id")
 
 
 class Table:
-    def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
-        self._writer = csv.writer(file, lineterminator="\n")
-        self._writer.writerow(columns)
+    """Rows reach the file as they are added, whole or not at all, even on a disk that fills."""
+
+    def __init__(self, file: FileIO, columns: Sequence[str]) -> None:
+        self._file = file
+        self.fault = ""
+        """Why some rows are missing."""
+        self._write([columns])
         self.rows = 0
 
     def add(self, rows: Iterable[Sequence[object]]) -> None:
-        for row in rows:
-            self._writer.writerow(row)
-            self.rows += 1
+        if given := list(rows):
+            self._write(given)
+            self.rows += len(given)
+
+    def _write(self, rows: list[Sequence[object]]) -> None:
+        text = StringIO()
+        csv.writer(text, lineterminator="\n").writerows(rows)
+        left, whole = text.getvalue().encode("utf-8", "backslashreplace"), self._file.tell()
+        try:
+            while left:
+                left = left[self._file.write(left) :]
+        except OSError as error:
+            self.fault = str(error.strerror)
+            self._file.truncate(self._file.seek(whole))
+            raise
 
 
 @contextmanager
 def open_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+    with FileIO(path, "w") as file:
         yield Table(file, columns)
 
 

@@ -1,5 +1,6 @@
 """Trains a camera model with Ultralytics' trainer, and exports it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,23 @@ from ultralytics.models.yolo.detect import DetectionTrainer
 from ultralytics.nn.tasks import load_checkpoint
 from ultralytics.utils.torch_utils import get_flops, get_num_params
 
+from seadet_ros.inference import Model
 from seadet_ros.recordings.labelled import LabelledSet
+from seadet_ros.runtimes import activation_ranges
 from seadet_ros.training.camera_data import Crops, WholePhotos
 from seadet_ros.training.camera_examples import Examples
 from seadet_ros.training.camera_network import SeaDetector
-from seadet_ros.training.camera_recipes import BATCH, PAPER_PX, Method, Network, Recipe
+from seadet_ros.training.camera_recipes import BATCH, CROP_PX, PAPER_PX, Method, Network, Recipe
 from seadet_ros.training.export import export
 from seadet_ros.training.precision import best_device, tune_for_cpu
 from seadet_ros.training.resuming import fingerprint, refuse_another_run
 from seadet_ros.training.std_network import Yolov8n, Yolov8Std
+from seadet_ros.training.unfolding import unfold
 from seadet_ros.training.yolo import Detector, Exported
 
 _VALIDATION_SHARE = 0.08
+_RANGE_CROPS = (32, 320)
+"""The fewest and most crops over which the ranges of the activations are measured."""
 
 
 def build_network(network: Network, classes: int, pretrained: bool) -> Detector:
@@ -52,14 +58,28 @@ class Trainer(DetectionTrainer):
         return Crops(Examples(photos, names, recipe.size_px, augment=training), count, training)
 
     def get_model(self, cfg: object = None, weights: Any = None, verbose: bool = True) -> Any:
-        pretrained = self._recipe.pretrained and weights is None
-        model = build_network(self._recipe.network, self.data["nc"], pretrained)
+        recipe = self._recipe
+        pretrained = recipe.pretrained and weights is None and not recipe.start
+        model = build_network(recipe.network, self.data["nc"], pretrained)
         if weights is not None:
             model.load_state_dict(weights.float().state_dict())
+        elif recipe.start:
+            self._go_on_from(Model(recipe.start, "camera"), model)
         return tune_for_cpu(model)
+
+    def _go_on_from(self, start: Model, model: Detector) -> None:
+        known = {name.casefold(): row for row, name in enumerate(start.card["classes"])}
+        rows = [known.get(name.casefold()) for name in self._labelled.names]
+        rgb = np.array(sample_crops(self._labelled, 2 * BATCH))[..., ::-1] / np.float32(255)
+        unfold(start.path, model, rows, torch.from_numpy(rgb).permute(0, 3, 1, 2))
 
     def final_eval(self) -> None:
         """Left out: Ultralytics' own would strip the checkpoints of what resuming needs."""
+
+
+def sample_crops(data: LabelledSet, count: int) -> list[np.ndarray]:
+    examples = Examples(data.splits["train"], data.names, CROP_PX, augment=True)
+    return [examples.draw(np.random.default_rng(seed)).pixels for seed in range(count)]
 
 
 def train_camera(data: LabelledSet, run: Path, output: Path, recipe: Recipe) -> None:
@@ -85,14 +105,18 @@ def train_camera(data: LabelledSet, run: Path, output: Path, recipe: Recipe) -> 
     if done is None or done["epoch"] + 1 < done["train_args"]["epochs"]:
         resume = {"resume": str(last)} if done else {}
         Trainer(data, recipe, overrides | resume).train()
-    export_checkpoint(run / "weights/best.pt", output)
+    crops = sample_crops(data, int(np.clip(4 * len(photos), *_RANGE_CROPS)))
+    export_checkpoint(run / "weights/best.pt", output, recipe.start, crops)
 
 
-def export_checkpoint(checkpoint: Path, output: Path) -> None:
+def export_checkpoint(
+    checkpoint: Path, output: Path, start: str | None = None, crops: Sequence[np.ndarray] = ()
+) -> None:
+    """With `crops` to measure its activations on, the model can also run in 8 bits."""
     detector, saved = load_checkpoint(checkpoint)
     options = saved["train_args"]
     folded = Exported(detector)
-    card = {
+    card: dict[str, Any] = {
         "kind": "camera",
         "classes": list(detector.names.values()),
         "strides": detector.stride.int().tolist(),
@@ -104,7 +128,14 @@ def export_checkpoint(checkpoint: Path, output: Path) -> None:
             "val_map50_by_epoch": saved["train_results"]["metrics/mAP50(B)"],
         },
     }
+    if start:
+        card["origin"]["started_from"] = Model(start, "camera").card["origin"]
     if options["imgsz"] == PAPER_PX:
         card["whole_px"] = PAPER_PX
     example = torch.zeros(1, options["imgsz"], options["imgsz"], 3, dtype=torch.uint8)
-    export(folded, example, {1: "height", 2: "width"}, card, output, halve=True)
+
+    def measure(graph: Path) -> dict[str, Any]:
+        batches = (crop[None] for crop in crops)
+        return {"ranges": activation_ranges(graph, "/detector/", batches)} if crops else {}
+
+    export(folded, example, {1: "height", 2: "width"}, card, output, True, measure)

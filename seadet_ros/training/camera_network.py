@@ -91,6 +91,8 @@ class LenientAssigner(TaskAlignedAssigner):
 
 
 class SeaDetector(Detector):
+    byte_divisor = 1
+
     def __init__(self, classes: int, pretrained: bool) -> None:
         BaseModel.__init__(self)  # Ultralytics' YAML parser knows no timm backbone.
         backbone = timm.create_model(BACKBONE, pretrained=pretrained, drop_path_rate=0.08)
@@ -106,8 +108,8 @@ class SeaDetector(Detector):
         self.save: list[int] = []
 
     def take_bytes(self) -> None:
-        stem = self.model[0]
-        stem.conv.weight.data, stem.gain = stem.conv.weight.data.flip(1), 1
+        super().take_bytes()
+        self.model[0].gain = 1
 
     def init_criterion(self) -> v8DetectionLoss:
         loss = v8DetectionLoss(self)

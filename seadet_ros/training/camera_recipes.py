@@ -5,13 +5,21 @@ from enum import Enum
 from typing import Any
 
 BATCH = 16
-PAPER_PX = 640
+CROP_PX, PAPER_PX = 256, 640
 
 
 class Network(str, Enum):
     mobilenet = "mobilenet"
     yolov8_std = "yolov8_std"
     yolov8n = "yolov8n"
+
+
+CARD_NAMES = {
+    "SeaDetector": Network.mobilenet,
+    "Yolov8Std": Network.yolov8_std,
+    "Yolov8n": Network.yolov8n,
+}
+"""How a model's card names each design."""
 
 
 class Method(str, Enum):
@@ -29,6 +37,8 @@ class Recipe:
     crops: int = 6400
     """To an epoch."""
     pretrained: bool = True
+    start: str | None = None
+    """A model of the same design, to go on from."""
 
     @classmethod
     def usual(
@@ -38,17 +48,16 @@ class Recipe:
         epochs: int | None,
         crops: int,
         pretrained: bool,
+        start: str | None = None,
     ) -> "Recipe":
         """What is None follows from the network."""
         method = method or (Method.crops if network is Network.mobilenet else Method.paper)
         epochs = epochs or (100 if method is Method.paper else 40)
-        return cls(network, method, epochs, crops, pretrained)
+        return cls(network, method, epochs, crops, pretrained, start)
 
     @property
     def size_px(self) -> int:
-        if self.method is Method.paper:
-            return PAPER_PX
-        return 256 if self.network is Network.mobilenet else 320
+        return PAPER_PX if self.method is Method.paper else CROP_PX
 
     @property
     def options(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import tempfile
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,12 @@ def export(
     card: dict[str, Any],
     output: Path,
     halve: bool = False,
+    measure: Callable[[Path], dict[str, Any]] = lambda _: {},
 ) -> None:
     """`free_axes` names the axes of the input whose length may differ from the example's.
 
-    With `halve`, weights are stored in float16, as Ultralytics' checkpoints hold them.
+    With `halve`, weights are stored in float16, as Ultralytics' checkpoints hold them. `measure`
+    gives further entries for the card, from the finished graph.
     """
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -43,7 +46,7 @@ def export(
         if halve:
             _halve_weights(slim.graph)
         onnx.save(slim, graph)
-        save_model(graph, card, output)
+        save_model(graph, card | measure(graph), output)
 
 
 def _halve_weights(graph: onnx.GraphProto) -> None:

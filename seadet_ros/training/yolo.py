@@ -13,6 +13,9 @@ from seadet_ros.training.precision import mixed_precision
 class Detector(DetectionModel):
     """Ultralytics mixes precisions only on a GPU. This does so on a CPU too."""
 
+    byte_divisor = 255
+    """Of the first layer's weights, when it is made to take bytes."""
+
     def _predict_once(self, images: torch.Tensor, *_: object, **__: object) -> Any:
         if not self.training:
             return super()._predict_once(images)
@@ -24,7 +27,7 @@ class Detector(DetectionModel):
     def take_bytes(self) -> None:
         """Change the first layer to take BGR from 0 to 255, in place of RGB from 0 to 1."""
         first = self.model[0].conv
-        first.weight.data = first.weight.data.flip(1) / 255
+        first.weight.data = first.weight.data.flip(1) / self.byte_divisor
 
 
 class Exported(nn.Module):

@@ -1,3 +1,5 @@
+import resource
+
 import cv2
 import numpy as np
 import pytest
@@ -88,3 +90,19 @@ def test_a_file_name_stays_text_in_the_csv(folder, seadet):
     (folder / "photos/1.jpg").rename('=1+1,"å".jpg')
     seadet("camera", "detect", '=1+1,"å".jpg', "-o", "boxes.csv")
     assert [row["image"] for row in rows("boxes.csv")] == ['\'=1+1,"å".jpg']
+
+
+def test_a_full_disk_gives_one_line_and_keeps_the_earlier_result(folder, seadet):
+    (folder / "out.csv").write_text("earlier")
+    before, limits = sorted(folder.rglob("*")), resource.getrlimit(resource.RLIMIT_FSIZE)
+    commands = ("radar detect good.npy -o out.csv", "convert good.npy -o bag")
+    for command in commands:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+        try:
+            error, _ = seadet(*command.split())
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert error.startswith("error: ")
+        assert "File too large" in error
+    assert sorted(folder.rglob("*")) == before
+    assert (folder / "out.csv").read_text() == "earlier"

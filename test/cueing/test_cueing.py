@@ -482,3 +482,22 @@ def test_land_is_an_obstacle_and_what_has_gone_is_given_for_clearing():
     for before, after in pairwise(clouds):
         assert {*map(tuple, before.points)} <= {*map(tuple, np.r_[after.points, after.former])}
     assert len(clouds[-1].points) == len(clouds[-1].former) == 0
+
+
+def test_a_laser_range_places_a_track_that_only_the_camera_had():
+    trial, vessel = Trial(buoys=()), np.array([900.0, 30, 0])
+    stare(trial, 4, vessel, 120)
+    trial.cueing.add(LaserRange(trial.now_ns, 899.5))
+    trial.run(0.2)
+    (track,) = trial.tracks
+    assert (track.id, track.ranged) == (1, True)
+    assert track.position == pytest.approx(vessel, abs=4)
+
+
+def test_once_the_operator_has_an_open_loop_pod_its_boxes_are_not_placed_by_old_commands():
+    trial = Trial()
+    trial.run(6)
+    trial.cueing.enabled = False
+    assert not trial.run(0.1).command
+    with pytest.raises(InputError, match="the pod's pose is unknown"):
+        trial.cueing.add(Boxes(trial.now_ns, "camera", [Box("buoy", 0.9, (940, 520, 980, 560))]))

@@ -1,5 +1,7 @@
+import os
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 
 import pytest
 
@@ -51,11 +53,22 @@ class Probe:
             for fields in TOPICS[name].write(news) if TOPICS[name].carries is type(news) else []:
                 self.publish(name, fields)
 
-    def status(self, node):
-        statuses = [
-            s for array in self.heard["/diagnostics"] for s in array.status if s.name == f"/{node}"
+    def read(self, name):
+        return [news for message in self.heard[name] for news in TOPICS[name].read(message)]
+
+    def last(self, name):
+        return TOPICS[name].read(self.heard[name][-1])[0]
+
+    def statuses(self, node):
+        return [
+            s for each in self.heard["/diagnostics"] for s in each.status if s.name == f"/{node}"
         ]
-        return statuses[-1] if statuses else None
+
+    def status(self, node):
+        return next(reversed(self.statuses(node)), None)
+
+    def facts(self, node):
+        return {entry.key: entry.value for entry in self.status(node).values}
 
     def call(self, kind, name, request):
         client = self.node.create_client(kind, name)
@@ -70,15 +83,15 @@ class Probe:
         while not condition():
             assert time.monotonic() < deadline, "timed out"
             assert all(process.poll() is None for process in self.processes), "a node died"
-            self.executor.spin_once(timeout_sec=0.02)
+            self.executor.spin_once(timeout_sec=0.005)
 
     def wait(self, seconds):
         deadline = time.monotonic() + seconds
         self.until(lambda: time.monotonic() > deadline)
 
 
-@pytest.fixture
-def probe():
+@contextmanager
+def probing():
     context = rclpy.Context()
     context.init()
     probe = Probe(context)
@@ -89,3 +102,24 @@ def probe():
     probe.node.destroy_node()
     context.shutdown()
     assert not any(codes), "SIGTERM must end a node cleanly"
+
+
+@pytest.fixture
+def probe():
+    with probing() as probe:
+        yield probe
+
+
+@pytest.fixture(scope="module")
+def lasting_probe():
+    """For tests that share their nodes, which are slow to start."""
+    with probing() as probe:
+        yield probe
+
+
+@pytest.fixture
+def probe_apart(monkeypatch):
+    """Out of the hearing of a lasting probe's nodes."""
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(int(os.environ["ROS_DOMAIN_ID"]) + 1))
+    with probing() as probe:
+        yield probe

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -102,20 +103,71 @@ def test_real_echoes_steer_the_pod_and_real_photos_give_the_commands_boxes(
     assert len(live) >= 5
 
 
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "a node dies"])
-def test_a_run_that_is_stopped_leaves_whole_results_and_no_process(tmp_path, probe, run, ending):
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM"])
+def test_a_run_that_is_stopped_leaves_whole_results_and_no_process(
+    tmp_path, probe, run, light, ending
+):
     probe.listen("radar/detections")
-    process = run("--sim", "buoy_500m", "-o", tmp_path)
+    process = run("--sim", light, "-o", tmp_path)
     probe.until(lambda: len(probe.heard["radar/detections"]) > 1)
     nodes = children(process)
-    if ending == "a node dies":
-        os.kill(int(nodes[0]), signal.SIGKILL)
-        assert "error: clutter_encoder stopped early" in finish(process, code=1)
-    else:
-        process.send_signal(signal.Signals[ending])
-        finish(process)
+    process.send_signal(signal.Signals[ending])
+    finish(process)
     assert json.loads((tmp_path / "summary.json").read_text())["radar_windows"] >= 1
     assert not any(Path("/proc", pid).exists() for pid in nodes)
+
+
+@pytest.fixture
+def light(tmp_path):
+    """A long scenario that asks little of the machine."""
+    (tmp_path / "light.yaml").write_text(
+        "duration_s: 900\nboat: {speed_kn: 0}\nradar: {cells: 8, first_range_m: 250}\n"
+        "pod: {width_px: 480, height_px: 270, frames_per_s: 5}\n"
+        "targets: [{kind: vessel, size_m: 12, range_m: 300, echo_db: 15}]"
+    )
+    return tmp_path / "light.yaml"
+
+
+def test_each_node_that_is_killed_comes_back_and_the_target_is_named_again(
+    tmp_path, probe, run, light
+):
+    probe.listen("tracks")
+    process = run("--sim", light, "-o", tmp_path)
+
+    def named():
+        tracks = (each for message in probe.heard["tracks"] for each in message.detections)
+        return {each.id for each in tracks if each.results[0].hypothesis.class_id == "vessel"}
+
+    def kill(name):
+        for pid in children(process):
+            if name in Path("/proc", pid, "cmdline").read_text().split("\0")[3:4]:
+                os.kill(int(pid), signal.SIGKILL)
+
+    probe.until(named)
+    before, names = named(), ("clutter_encoder", "radar_classifier", "camera_detector", "cueing")
+    for name in names:
+        kill(name)
+    probe.until(lambda: named() - before, seconds=90)
+    probe.until(lambda: all(probe.status(name).message == "ok" for name in names))
+    kill("simulator")
+    assert "error: simulator stopped early" in finish(process, code=1)
+    notes = json.loads((tmp_path / "summary.json").read_text())["notes"]
+    assert sum("was started again" in note for note in notes) == 4
+
+
+def test_when_the_disk_fills_the_nodes_go_on_and_whole_rows_are_kept(tmp_path, probe, run, light):
+    probe.listen("tracks/fix")
+    process, fixes = run("--sim", light, "-o", tmp_path / "out"), probe.heard["tracks/fix"]
+    probe.until(lambda: len(fixes) > 3)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1500, 1500))
+    probe.until(lambda: len(fixes) > 25)
+    process.terminate()
+    assert "the tables hold what fitted" in finish(process, code=1)
+    assert {path.suffix for path in (tmp_path / "out").iterdir()} == {".csv"}
+    kept = rows(tmp_path / "out/tracks.csv")
+    assert 3 <= len(kept) < 25
+    assert (tmp_path / "out/tracks.csv").read_text().endswith("\n")
+    assert all(None not in row.values() for row in kept)
 
 
 def test_a_boats_own_file_remaps_a_live_system_but_never_lets_a_simulation_reach_its_pod():

@@ -25,6 +25,7 @@ from seadet_ros.training.camera_examples import Examples
 from seadet_ros.training.camera_recipes import Network
 from seadet_ros.training.export import export
 from seadet_ros.training.std_network import FocalModulation, RcsOsa, ShuffleUnit
+from seadet_ros.training.unfolding import unfold
 from seadet_ros.training.yolo import Exported
 
 
@@ -70,7 +71,7 @@ def test_focal_modulation_lets_every_place_feel_the_whole_picture():
 
 
 @pytest.mark.parametrize("design", list(Network))
-def test_folding_exporting_and_our_decoding_keep_ultralytics_own_boxes(tmp_path, design):
+def test_folding_exporting_our_decoding_and_unfolding_keep_the_outputs(tmp_path, design):
     torch.manual_seed(0)
     pixels = seascape(256, 160)[0]
     network = awakened(build_network(design, 3, pretrained=False), pixels)
@@ -87,6 +88,14 @@ def test_folding_exporting_and_our_decoding_keep_ultralytics_own_boxes(tmp_path,
     assert output[:100, 4].std() > 5e-3
     assert np.abs(corners - xywh2xyxy(theirs[:, :4]).numpy()).max() < 0.02
     assert np.abs(output[:, 4:] - theirs[:, 4:].logit().numpy()).max() < 2e-3
+
+    again = build_network(design, 2, pretrained=False)
+    unfold(tmp_path / "m.onnx", again, [2, None], as_rgb(pixels))
+    with torch.no_grad():
+        for mode in (False, True):  # Its batch norms hold this picture's own statistics.
+            raw = again.train(mode)(as_rgb(pixels))
+            known = (raw if mode else raw[1])["scores"][0, 0].numpy()
+            assert np.abs(known - output[:, 6]).max() < (0.2 if mode else 2e-3)
 
 
 @pytest.mark.parametrize("augment", [False, True])
@@ -122,7 +131,8 @@ def test_camera_training_resumes_and_ends_with_a_model_that_loads(
         data_yaml,
         "--crops",
         16,
-        "--no-pretrained",
+        "--start",
+        "mobilenet",
         "-o",
         model,
         "--epochs",
@@ -133,7 +143,10 @@ def test_camera_training_resumes_and_ends_with_a_model_that_loads(
     assert saved == [0, 1]
     detector = load_detector(DetectorSettings(camera_model=str(model), confidence=0.001))
     assert {box.name for box in detector.boxes_in(seascape()[0])} & {"kayak", "drum"}
+    card = Model(str(model), "camera").card
+    assert card["origin"]["started_from"] == Model("mobilenet", "camera").card["origin"]
     assert "another recipe or other data" in seadet(*command, 3)[0]
+    assert "is a mobilenet" in seadet(*command, 2, "--model", "yolov8n")[0]
 
 
 def test_std_trains_by_the_papers_recipe_unless_told_otherwise(tmp_path, seadet, data_yaml):
@@ -182,9 +195,7 @@ def assert_same_boxes(ours, theirs):
 @pytest.fixture
 def single_precision(monkeypatch):
     """Random weights turn bfloat16's rounding into another order of boxes."""
-    monkeypatch.setattr(
-        "seadet_ros.runtimes.openvino_runtime", lambda *given: onnx_runtime(*given, [])
-    )
+    monkeypatch.setattr("seadet_ros.runtimes._ON_X86", False)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,116 @@
+"""All four nodes at once, on 256 range cells and 1080p at 20 frames/s; at rest; and a long replay.
+
+The sensors' readings are simulated beforehand. Publishing them shares the cores with the nodes.
+"""
+
+import time
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from benchmarks.common import command_s, replay
+from benchmarks.live import live
+from seadet_ros.camera.boxes import Frame
+from seadet_ros.camera.lens import StampedLens
+from seadet_ros.frames import SECOND_NS, Motion, Transform
+from seadet_ros.messages.common import time_fields
+from seadet_ros.messages.topics import NAVIGATION, PULSES, RAW_FRAMES
+from seadet_ros.radar.pulses import PulseBlock
+from seadet_ros.recordings.mounting import EPOCH_NS
+from seadet_ros.sim.scenario import Scenario
+from seadet_ros.sim.world import STEPS_PER_S, World
+
+NODES = ("clutter_encoder", "radar_classifier", "camera_detector", "cueing")
+LIVE_S, SETTLING_S = 30, 8
+
+
+def world(frames_per_s):
+    """A level boat with a vessel ahead, so that a few frames can stand for all."""
+    values = {
+        "duration_s": LIVE_S,
+        "boat": {"roll_deg": 0},
+        "radar": {"cells": 256},
+        "pod": {"frames_per_s": frames_per_s},
+        "targets": [{"kind": "vessel", "size_m": 12, "range_m": 600, "echo_db": 12}],
+    }
+    return World(Scenario.from_mapping(values), 5)
+
+
+def whole_system(steps):
+    shots = [
+        [each for each in readings if isinstance(each, Frame | StampedLens)]
+        for _, readings in islice(world(STEPS_PER_S), 10)
+    ]
+    sent_at, delays_s, windows, commands = {}, [], [], []
+
+    def hear(found):
+        if found.stamp_ns >= EPOCH_NS + SETTLING_S * SECOND_NS:
+            delays_s.append(time.monotonic() - sent_at[found.stamp_ns])
+
+    with live(*NODES, use_sim_time=True) as bench:
+        node = bench.node
+        node.advertise("/clock", *NAVIGATION, *PULSES, RAW_FRAMES)
+        node.advertise("camera/camera_info", "pod/joint_states")
+        node.listen(hear, "camera/detections")
+        node.listen(windows.append, "radar/detections")
+        node.listen(commands.append, "pod/command")
+        bench.wait_until_up()
+        began, before_s = time.monotonic(), bench.cpu_s()
+        for step, (now_ns, readings) in enumerate(steps):
+            bench.spin(began + step / STEPS_PER_S)
+            node.publish("/clock", {"clock": time_fields(now_ns)})
+            for reading in readings:
+                node.send(reading)
+            sent_at[now_ns] = time.monotonic()
+            for reading in shots[step % len(shots)]:
+                node.send(replace(reading, stamp_ns=now_ns))
+        took_s, used_s = time.monotonic() - began, bench.cpu_s() - before_s
+        bench.spin(time.monotonic() + 1.2)
+        return (
+            f"The whole system, fed {len(steps) / took_s:.1f} frames/s: "
+            f"{len(delays_s)} of {(LIVE_S - SETTLING_S) * STEPS_PER_S + 1} frames, "
+            f"{1e3 * np.percentile(delays_s, 95):.0f} ms from frame to boxes at p95, "
+            f"{len(windows)} of {2 * LIVE_S - 2} windows, "
+            f"{bench.facts['clutter_encoder']['radar/iq dropped']} blocks of pulses lost, "
+            f"{len(commands)} commands, {used_s.sum() / took_s:.2f} cores "
+            f"({' + '.join(f'{each:.2f}' for each in used_s / took_s)}), {sum(bench.peaks_mb())} MB."
+        )
+
+
+def idle(*names, **settings):
+    with live(*names, **settings) as bench:
+        bench.wait_until_up()
+        before_s = bench.cpu_s()
+        bench.spin(time.monotonic() + 5)
+        shares = (bench.cpu_s() - before_s) / 5
+    return [f"`{name}` {share:.1%}" for name, share in zip(names, shares, strict=True)]
+
+
+def repeated(steps, times):
+    """The same readings, again and again, with no break in the pulses."""
+    for turn in range(times):
+        later_ns = turn * LIVE_S * SECOND_NS
+        for now_ns, readings in steps[bool(turn) :]:
+            for each in readings:
+                if isinstance(each, PulseBlock):
+                    beam = replace(each.beam, stamp_ns=each.beam.stamp_ns + later_ns)
+                    yield now_ns + later_ns, replace(each, beam=beam)
+                elif isinstance(each, Transform):
+                    yield now_ns + later_ns, each._replace(stamp_ns=now_ns + later_ns)
+                elif isinstance(each, Motion):
+                    yield now_ns + later_ns, replace(each, stamp_ns=now_ns + later_ns)
+
+
+def measure():
+    steps = list(world(0))
+    yield whole_system(steps)
+    others = idle("scan_detector", "nmea_bridge", radar="scan", nmea_output="udp://127.0.0.1:10189")
+    yield f"Idle, of a core: {', '.join(idle(*NODES) + others)}."
+    yield f"`seadet --help` takes {min(command_s('--help') for _ in range(3)):.2f} s."
+    for times in (1, 10):
+        took_s, peak_mb = replay(repeated(steps, times))
+        yield (
+            f"A radar-only bag of 256 cells and {times * LIVE_S} s replays at "
+            f"{times * LIVE_S / took_s:.1f} times real time, in {peak_mb} MB."
+        )
