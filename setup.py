@@ -4,6 +4,8 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 SHARE = "share/seadet_ros"
+# With --symlink-install, colcon runs a link to this file from its build folder.
+REQUIREMENTS = Path(__file__).resolve().with_name("requirements.txt").read_text().splitlines()
 NODES = (
     "clutter_encoder",
     "radar_classifier",
@@ -53,12 +55,10 @@ setup(
             for folder in ("launch", "config", "config/pods", "config/scenarios", "models")
         ),
     ],
-    install_requires=[
-        line for line in Path("requirements.txt").read_text().splitlines() if line[0] != "#"
-    ],
+    install_requires=[line for line in REQUIREMENTS if line[0] != "#"],
     extras_require={
         "standalone": STANDALONE,
-        "gadf": ["pyts>=0.13"],
+        "gadf": ["pyts>=0.12"],
         "train": [
             "torch>=2.6",
             "torchvision",

@@ -63,8 +63,9 @@ def whole_system(steps):
             for reading in readings:
                 node.send(reading)
             sent_at[now_ns] = time.monotonic()
-            for reading in shots[step % len(shots)]:
-                node.send(replace(reading, stamp_ns=now_ns))
+            lens, frame = shots[step % len(shots)]
+            node.send(lens._replace(stamp_ns=now_ns))
+            node.send(replace(frame, stamp_ns=now_ns))
         took_s, used_s = time.monotonic() - began, bench.cpu_s() - before_s
         bench.spin(time.monotonic() + 1.2)
         return (
@@ -74,7 +75,8 @@ def whole_system(steps):
             f"{len(windows)} of {2 * LIVE_S - 2} windows, "
             f"{bench.facts['clutter_encoder']['radar/iq dropped']} blocks of pulses lost, "
             f"{len(commands)} commands, {used_s.sum() / took_s:.2f} cores "
-            f"({' + '.join(f'{each:.2f}' for each in used_s / took_s)}), {sum(bench.peaks_mb())} MB."
+            f"({' + '.join(f'{each:.2f}' for each in used_s / took_s)}), {sum(bench.peaks_mb())} MB "
+            f"({' + '.join(map(str, bench.peaks_mb()))})."
         )
 
 
@@ -105,7 +107,8 @@ def repeated(steps, times):
 def measure():
     steps = list(world(0))
     yield whole_system(steps)
-    others = idle("scan_detector", "nmea_bridge", radar="scan", nmea_output="udp://127.0.0.1:10189")
+    others = idle("scan_detector", radar="scan")
+    others += idle("nmea_bridge", radar="nmea", nmea_input="udp://:10189")
     yield f"Idle, of a core: {', '.join(idle(*NODES) + others)}."
     yield f"`seadet --help` takes {min(command_s('--help') for _ in range(3)):.2f} s."
     for times in (1, 10):

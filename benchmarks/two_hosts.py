@@ -107,7 +107,7 @@ def on_the_first_host(folder):
             [
                 *(there if name in RADARS["iq"] else []),
                 *(sys.executable, "-m", "seadet_ros.nodes.main", name),
-                *ros_arguments(parameters, {}),
+                *ros_arguments(parameters, system.remappings),
             ]
         )
         for name, parameters in system.nodes.items()

@@ -23,7 +23,7 @@ from seadet_ros.radar.plots import Land, Plots
 from seadet_ros.settings import setting
 
 _SMALLEST_M = 1.0
-_REPORT_NS = SECOND_NS // 5
+REPORT_S = 0.2
 _SILENT_NS = 5 * SECOND_NS
 
 
@@ -103,7 +103,8 @@ class Cueing:
 
     def decide(self, now_ns: int) -> Decision:
         order = self.steer(now_ns)
-        if now_ns - self._reported_ns < 0.99 * _REPORT_NS:
+        jitter_s = min(0.5 / self.settings.command_rate_hz, REPORT_S / 8)
+        if (now_ns - self._reported_ns) / SECOND_NS < REPORT_S - jitter_s:
             return Decision(*order)
         self._reported_ns, tracks = now_ns, self._report(now_ns)
         return Decision(*order, tracks, self._obstacles.update(tracks))

@@ -3,8 +3,9 @@
 from std_srvs.srv import SetBool
 
 from seadet_ros.camera.boxes import Boxes
-from seadet_ros.cueing.cueing import Cueing, CueingSettings, Decision
+from seadet_ros.cueing.cueing import REPORT_S, Cueing, CueingSettings, Decision
 from seadet_ros.cueing.steering import Order
+from seadet_ros.frames import SECOND_NS
 from seadet_ros.messages.navigation import transform_fields
 from seadet_ros.messages.topics import COMMAND_TOPICS, NAVIGATION
 from seadet_ros.nodes.parameters import declare
@@ -37,7 +38,7 @@ class CueingNode(StageNode):
         self.listen(self._add_boxes, "camera/detections")
         self.listen(self._cueing.select, "cue/select")
         self.create_service(SetBool, "pod/enable", self._enable)
-        self.create_timer(1 / settings.command_rate_hz, self._decide)
+        self._tick = self.create_timer(1 / settings.command_rate_hz, self._decide)
 
     def _enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._cueing.enabled, response.success = request.data, True
@@ -68,6 +69,14 @@ class CueingNode(StageNode):
             self.send(self._cueing.for_driver(outputs.command))
         for output in outputs:
             self.send(output)
+        self._pace(busy=bool(outputs.command or self._cueing.fusion.tracks))
+
+    def _pace(self, busy: bool) -> None:
+        """With nothing to steer at, it wakes only to report."""
+        period_s = max(1 / self._cueing.settings.command_rate_hz, 0 if busy else REPORT_S)
+        if abs(period_s * SECOND_NS - self._tick.timer_period_ns) > 1:
+            self._tick.timer_period_ns = round(period_s * SECOND_NS)
+            self._tick.reset()
 
     def facts(self) -> dict[str, object]:
         watched = self._cueing.steering.watched
