@@ -49,6 +49,8 @@ class Settings:
                 raise InputError(
                     f"{field.name} must be from {within[0]:g} to {within[1]:g}, not {value:g}"
                 )
+            if choices and isinstance(value, str):
+                value = value.lower()
             if choices and value not in choices:
                 raise InputError(
                     f"{field.name} must be one of {', '.join(map(str, choices))}, not {value}"

@@ -77,3 +77,13 @@ def test_the_reference_page_is_up_to_date(request, capsys):
     docs = request.config.rootpath / "docs"
     runpy.run_path(str(docs / "write_reference.py"), run_name="__main__")
     assert capsys.readouterr().out == (docs / "reference.md").read_text(), "run `make reference`"
+
+
+def test_a_choice_may_be_in_capitals_and_a_pasted_space_is_named(tmp_path):
+    parameters, path = Parameters(), tmp_path / "boat.yaml"
+    path.write_text("launch:\n  ros__parameters:\n    radar: NMEA")
+    parameters.load(path)
+    assert parameters.given["launch"] == {"radar": "nmea"}
+    path.write_text(path.read_text().replace(": ", ":\xa0"), encoding="utf-8")
+    with pytest.raises(InputError, match="line 3 has a no-break space"):
+        parameters.load(path)

@@ -14,6 +14,11 @@ def read_yaml(path: Path) -> dict[str, Any]:
     """YAML 1.2, in which 045 is forty-five, 1e-3 is a number and a repeated key is an error."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes: too large to be settings")
+    before, pasted, _ = path.read_bytes().partition(":\N{NO-BREAK SPACE}".encode())
+    if pasted and b"#" not in (lines := before.split(b"\n"))[-1]:
+        raise InputError(
+            f"{path}, line {len(lines)} has a no-break space after the colon: retype it"
+        )
     try:
         document = YAML(typ="safe", pure=True).load(path)
     except (YAMLError, RecursionError) as error:

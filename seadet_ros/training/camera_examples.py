@@ -34,7 +34,7 @@ class Example(NamedTuple):
 
 
 class Examples:
-    """With `augment`, crops gain pasted targets, roll, haze and glare, and some are rendered."""
+    """With `augment`, crops gain pasted targets, wavelets, roll, haze and glare, and some are rendered."""
 
     def __init__(
         self, photos: Sequence[LabelledPhoto], names: Sequence[str], size_px: int, augment: bool
@@ -71,6 +71,8 @@ class Examples:
             tile = _crop(rng, photo, width, height)
             if self._augment and rng.random() < 0.5:
                 tile = self._with_sprites(rng, tile)
+            if self._augment and rng.random() < 0.6:
+                _add_wavelets(rng, tile)
             if self._augment and rng.random() < 0.3:
                 tile = _roll(tile, rng.normal(0, 5))
         return Example(_distort(rng, tile.pixels), tile.boxes) if self._augment else tile
@@ -192,6 +194,29 @@ def _details(path: Path) -> np.ndarray:
     return np.r_[
         [np.divide(grey.shape[::-1], 2)], np.reshape([] if found is None else found, (-1, 2))
     ]
+
+
+def _add_wavelets(rng: np.random.Generator, tile: Example) -> None:
+    """The thin streaks that a low wave makes on calm water. Unlike a boat, they taper to nothing."""
+    height, width = tile.pixels.shape[:2]
+    for _ in range(rng.integers(1, 7)):
+        length = int(log_uniform(rng, 16, 80, 1)[0])
+        level = rng.choice(tile.boxes[:, 3]) if len(tile.boxes) else rng.integers(height)
+        x, y = rng.integers(max(width - length, 1)), round(level + rng.normal(5, 25))
+        patch = tile.pixels[max(y, 0) : max(y + 13, 0), x : x + length]
+        box = np.array([x, y, x + length, y + 13])
+        if patch.shape[:2] != (13, length) or intersections(box, tile.boxes[:, :4]).any():
+            continue
+        along = np.linspace(-1, 1, length)
+        crest = (
+            6 + rng.normal(0, 0.5) + length / 60 * np.polyval([*rng.normal(0, 0.5, 2), 0], along)
+        )
+        rows = (np.arange(13)[:, None] - crest) / rng.uniform(0.55, 0.75 + length / 110)
+        uneven = np.interp(along, np.linspace(-1, 1, length // 4), rng.uniform(0.6, 1, length // 4))
+        shade = np.exp(-(rows**2) / 2) - rng.uniform(0, 0.25) * np.exp(-((abs(rows) - 3) ** 2) / 2)
+        depth = log_uniform(rng, 0.1, 0.65, 1)[0] * rng.choice([1, 1, 1, -0.7])
+        shade *= depth * uneven * (1 - along**2) ** rng.uniform(0.8, 2.5)
+        patch[:] = (patch * (1 - shade[..., None])).round().clip(0, 255)
 
 
 def _roll(tile: Example, degrees: float) -> Example:
