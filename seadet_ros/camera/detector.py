@@ -21,14 +21,14 @@ from seadet_ros.settings import refuse_unknown, setting
 
 _MOST_BOXES = 300
 _POSE_HOLD_S = 0.1
-_SPECK_PX = 20
+_SPECK_PX = 28
 _CUED_RAD = np.radians(3)
 
 
 @dataclass(frozen=True)
 class DetectorSettings(FixedFrameSettings):
     camera_model: str = setting("mobilenet", "A shipped model, an ONNX file or a .pt file.")
-    confidence: float = setting(0.4, "The lowest score of a box.", "", (0.001, 1), live=True)
+    confidence: float = setting(0.62, "The lowest score of a box.", "", (0.001, 1), live=True)
     cued_confidence: float = setting(
         0.2,
         "The same, within 3 degrees of where radar has the pod look.",

@@ -88,7 +88,11 @@ class Fusion:
             Plot(position, covariance, plot.margin, plot.size_m)
             for position, covariance, plot in zip(positions, covariances, found.plots, strict=True)
         ]
-        return self.tracker.add_plots(found.stamp_ns, plots, origin)
+        owners = self.tracker.add_plots(found.stamp_ns, plots, origin)
+        for track in owners:
+            if track and track.identity.confirmed:
+                track.identity.add_speed(track.least_speed_mps)
+        return owners
 
     def radar(self, frame: str, stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
         """Its place, and its turn (2, 2). Roll and pitch do not move what lies on the water."""
@@ -174,11 +178,8 @@ class Fusion:
             sight = track.sight = Sight(stamp_ns, stamp_ns, seen.eye + offset, size_rad)
         track.size_m = sight.size_rad * range_m
         if track.id:
-            track.identity.add(
-                seen.boxes[index],
-                size_rad * range_m if track.looks else None,
-                track.least_speed_mps,
-            )
+            track.identity.add(seen.boxes[index], size_rad * range_m if track.looks else None)
+            track.identity.add_speed(track.least_speed_mps)
         return sight
 
     def _add_bearing(self, track: Track, seen: Glimpses, index: int) -> None:

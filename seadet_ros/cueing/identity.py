@@ -1,6 +1,6 @@
 """What the camera has made of a track."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _CLEAR_PX = 24
 """A smaller box says that something is there, but little about what."""
 _VOTES_NEEDED = 1.5
 _FADE = 0.97
-_UNDER_WAY_MPS = 3.0
+_UNDER_WAY_MPS = 1.5
 _USUAL_SIZES = {"vessel": (12.0, 1.0), "buoy": (1.5, 0.8), "floater": (0.7, 0.8)}
 _ANY_SIZE = (4.0, 1.6)
 """The median length in metres, and the spread of its logarithm."""
@@ -26,23 +26,30 @@ def oddness(name: str, size_m: np.ndarray | float) -> np.ndarray:
 @dataclass
 class Identity:
     votes: dict[str, float] = field(default_factory=dict)
-    name: str = UNKNOWN
+    looks_like: str = UNKNOWN
+    under_way: bool = False
+
+    @property
+    def name(self) -> str:
+        """End on, a vessel looks much like a buoy. But few tides move one so fast."""
+        adrift = self.looks_like in ("buoy", "floater")
+        return "vessel" if adrift and self.under_way else self.looks_like
 
     @property
     def confirmed(self) -> bool:
-        return self.name != UNKNOWN
+        return self.looks_like != UNKNOWN
 
     @property
     def confidence(self) -> float:
-        return self.votes[self.name] / sum(self.votes.values()) if self.confirmed else 0.0
+        votes = sum(self.votes.get(name, 0) for name in {self.name, self.looks_like})
+        return votes / sum(self.votes.values()) if self.confirmed else 0.0
 
-    def add(self, box: Box, size_m: float | None, least_speed_mps: float) -> None:
-        """With a size from radar's range, a class counts for less where that size is odd for it.
+    def add_speed(self, least_mps: float) -> None:
+        """Once under way, it stays so until it may well be lying still."""
+        self.under_way = least_mps > (0 if self.under_way else _UNDER_WAY_MPS)
 
-        End on, a vessel looks much like a buoy. But no tide moves one so fast.
-        """
-        if least_speed_mps > _UNDER_WAY_MPS and box.name in ("buoy", "floater"):
-            box = replace(box, name="vessel")
+    def add(self, box: Box, size_m: float | None) -> None:
+        """With a size from radar's range, a class counts for less where that size is odd for it."""
         self.votes = {name: votes * _FADE for name, votes in self.votes.items()}
         weight = box.score * min(1.0, box.size.max() / _CLEAR_PX) ** 2
         if size_m is not None:
@@ -50,4 +57,4 @@ class Identity:
         self.votes[box.name] = self.votes.get(box.name, 0.0) + weight
         leader = max(self.votes, key=self.votes.__getitem__)
         if self.votes[leader] >= _VOTES_NEEDED:
-            self.name = leader
+            self.looks_like = leader

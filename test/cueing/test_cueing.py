@@ -413,6 +413,16 @@ def test_the_offsets_that_align_finds_are_taken_out():
     assert LENS.pixel(camera.inverse().apply(turned)) == pytest.approx([960, 540], abs=2)
 
 
+def test_a_buoy_that_gets_under_way_unwatched_was_a_vessel():
+    trial = Trial()
+    trial.run(8)
+    trial.watch(8)
+    assert trial.tracks[0].name == "buoy"
+    trial.buoys = (np.r_[BUOY - (4 * (trial.now_ns - START) / SECOND, 0, 0), 4, 0],)
+    trial.run(20)
+    assert [track.name for track in trial.tracks] == ["vessel"]
+
+
 def test_something_under_way_is_a_vessel_whatever_it_looks_like_end_on():
     trial = Trial(buoys=(np.r_[BUOY, 3, 4],))
     trial.run(15)
