@@ -1,40 +1,49 @@
 """Compressed pictures to pixels, the same way for a photo and for a message."""
 
-import warnings
+from contextlib import suppress
 from io import BytesIO
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 from seadet_ros.errors import InputError
 
 MAX_PIXELS = 64_000_000
-_UNREADABLE = "not a whole picture in a known format"
 
 
 def decode_picture(data: bytes | np.ndarray) -> np.ndarray:
     """JPEG, PNG and the like to upright 8-bit BGR."""
     encoded = np.frombuffer(data, np.uint8)
     whole = encoded.tobytes()
+    if size := _stated_size(whole):
+        refuse_oversize(*size)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            size = Image.open(BytesIO(whole)).size  # From the header, before any memory is taken.
-    except Image.DecompressionBombError as error:
-        raise InputError(f"a picture must have at most {MAX_PIXELS:,} pixels") from error
-    except (OSError, ValueError) as error:
-        raise InputError(_UNREADABLE) from error
-    refuse_oversize(*size)
-    pixels = None if _is_cut_jpeg(whole) else cv2.imdecode(encoded, cv2.IMREAD_COLOR)
-    if pixels is None:
-        raise InputError(_UNREADABLE)
+        pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR)
+    except cv2.error:
+        pixels = None
+    if pixels is None or _is_cut_jpeg(whole):
+        raise InputError("not a whole picture in a known format")
+    refuse_oversize(*pixels.shape[1::-1])
     return pixels
 
 
 def refuse_oversize(width: int, height: int) -> None:
     if not 0 < width * height <= MAX_PIXELS:
         raise InputError(f"a picture must have 1 to {MAX_PIXELS:,} pixels, not {width} x {height}")
+
+
+def _stated_size(data: bytes) -> tuple[int, int] | None:
+    """From the header, before any memory is taken.
+
+    Not by `Image.open`: Ultralytics replaces that with one that installs a package on a bad file.
+    """
+    for kind in (JpegImageFile, PngImageFile, TiffImageFile):
+        with suppress(SyntaxError, OSError, ValueError):
+            return kind(BytesIO(data)).size
+    return None
 
 
 def _is_cut_jpeg(data: bytes) -> bool:

@@ -22,8 +22,11 @@ _ATTITUDE_RAD, _ATTITUDE_S = np.radians(0.25), 2.0
 _BOX_RAD = np.radians(0.02)
 _TIMING_S = 0.008
 """How well a pose between two joint states is placed in time."""
-_PRIORS = np.array([np.radians(5), np.radians(5), 0.5, np.radians(5)])
-"""The spread of the camera's pan and tilt errors, its delay, and the radar's bearing error."""
+_PRIORS = np.array([np.radians(5), np.radians(5), 0.5, np.radians(5), 2.5, 2.5])
+"""The spread of the camera's pan and tilt errors, its delay, and the radar's bearing error; and of how
+far the boat's own position drifts in x and y over the run, which ranges would take for a bearing."""
+_MARKS_AT = len(_PRIORS)
+_DELAYS_S = np.arange(-0.3, 0.61, 0.01)
 _STILL_MPS, _MOVING_MPS = 0.01, 10.0
 _LIMITS = {"deg": 1.0, "s": 0.05}
 
@@ -66,7 +69,7 @@ def as_parameters(estimates: dict[str, Estimate]) -> str:
 
 
 class _Adjustment:
-    """Least squares over the four offsets, then each mark's place and velocity."""
+    """Least squares over the four offsets and the drift, then each mark's place and velocity."""
 
     def __init__(self, survey: Survey, marks: list[np.ndarray]) -> None:
         times_s, poses, levels_m = zip(*survey.cameras, strict=True)
@@ -83,17 +86,27 @@ class _Adjustment:
             np.r_[np.mean(m[:, 1:3] + m[:, 3:4] * np.c_[np.cos(m[:, 4]), np.sin(m[:, 4])], 0), 0, 0]
             for m in self._marks
         ]
-        values, covariance = self._fit(np.r_[np.zeros(4), np.ravel(places)], [])
+        values, covariance = self._fit(np.r_[np.zeros(_MARKS_AT), np.ravel(places)], [])
         # A mark that radar cannot tell from a moored one is taken to be moored.
         for index in range(len(self._marks)):
-            at = slice(6 + 4 * index, 8 + 4 * index)
+            at = slice(_MARKS_AT + 4 * index + 2, _MARKS_AT + 4 * index + 4)
             if values[at] @ np.linalg.solve(covariance[at, at] + 0.05 * np.eye(2), values[at]) < 14:
                 self._speeds_mps[index] = _STILL_MPS
         values, _ = self._fit(values, [])
         values[:3] = self._first_guess(values)
-        for gate_deg in (2.5, 1.5, 1.0):
+        values, _ = self._fit(values, self._pair(values, np.radians(2.5)))
+        values[2] = min(_DELAYS_S, key=lambda delay_s: self._misfit(values, delay_s))
+        for gate_deg in (1.5, 1.0):
             values, covariance = self._fit(values, self._pair(values, np.radians(gate_deg)))
+        # The fit trusts the boxes at the ends of a slew most, where the pose is least well interpolated.
+        near_s = values[2] + np.arange(-0.04, 0.04, 0.002)
+        values[2] = min(near_s, key=lambda delay_s: self._misfit(values, delay_s))
         return values, covariance
+
+    def _drift_m(self, values: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+        return np.outer(
+            np.interp(times_s, self._times_s[[0, -1]], (-0.5, 0.5)), values[4:_MARKS_AT]
+        )
 
     def _misses(self, values: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """(marks, boxes, 2): azimuth and elevation, from where each mark should be to each box."""
@@ -101,7 +114,8 @@ class _Adjustment:
         turn = self._turn(times_s) * Rotation.from_matrix(askew(*values[:2]).rotation)
         middles, feet = (angles(turn.apply(boxes[:, at : at + 3].copy())) for at in (1, 4))
         eyes = np.stack([np.interp(times_s, self._times_s, axis) for axis in self._eyes.T], 1)
-        marks = values[4:].reshape(-1, 1, 4)
+        eyes[:, :2] += self._drift_m(values, times_s)
+        marks = values[_MARKS_AT:].reshape(-1, 1, 4)
         places = marks[..., :2] + marks[..., 2:] * (times_s - self._middles_s[:, None])[..., None]
         expected = angles(np.dstack([places, np.zeros(places.shape[:2])]) - eyes)
         return wrap(np.c_[middles[:, 0], feet[:, 1]] - expected)
@@ -109,7 +123,7 @@ class _Adjustment:
     def _first_guess(self, values: np.ndarray) -> np.ndarray:
         """The offsets about which most boxes gather, at the delay that gathers them best."""
         edges, best = np.radians(np.arange(-10, 10.1, 0.5)), (0.0, np.zeros(3))
-        for delay_s in sorted(np.arange(-0.3, 0.61, 0.03), key=abs):
+        for delay_s in sorted(_DELAYS_S[::3], key=abs):
             misses = self._misses(np.r_[0, 0, delay_s, values[3:]], self._boxes).reshape(-1, 2)
             counts = np.histogram2d(misses[:, 0], misses[:, 1], edges)[0]
             counts = counts[1:] + counts[:-1]
@@ -118,6 +132,11 @@ class _Adjustment:
                 across, up = np.unravel_index(counts.argmax(), counts.shape)
                 best = counts.max(), np.array([-edges[across + 1], edges[up + 1], delay_s])
         return best[1]
+
+    def _misfit(self, values: np.ndarray, delay_s: float) -> float:
+        """Few boxes are seen in a slew, and a wrong delay can give them to the next mark."""
+        misses = self._misses(np.r_[values[:2], delay_s, values[3:]], self._boxes)
+        return (np.linalg.norm(misses, axis=2).min(axis=0).clip(max=np.radians(2)) ** 2).sum()
 
     def _pair(self, values: np.ndarray, gate_rad: float) -> list[tuple[int, np.ndarray]]:
         """Each mark's boxes, in order of time: in each frame the nearest, if it is near.
@@ -139,10 +158,11 @@ class _Adjustment:
         return pairs
 
     def _residuals(self, values: np.ndarray, pairs: list[tuple[int, np.ndarray]]) -> np.ndarray:
-        marks = values[4:].reshape(-1, 4)
-        parts = [values[:4] / _PRIORS, (marks[:, 2:] / self._speeds_mps[:, None]).ravel()]
+        marks = values[_MARKS_AT:].reshape(-1, 4)
+        parts = [values[:_MARKS_AT] / _PRIORS, (marks[:, 2:] / self._speeds_mps[:, None]).ravel()]
         for mark, plots, middle_s in zip(marks, self._marks, self._middles_s, strict=True):
-            x, y = (mark[:2] + mark[2:] * (plots[:, :1] - middle_s) - plots[:, 1:3]).T
+            radars = plots[:, 1:3] + self._drift_m(values, plots[:, 0])
+            x, y = (mark[:2] + mark[2:] * (plots[:, :1] - middle_s) - radars).T
             parts.append((plots[:, 3] - np.hypot(x, y)) / plots[:, 5])
             parts.append(wrap(plots[:, 4] + values[3] - np.arctan2(y, x)) / plots[:, 6])
         for index, boxes in pairs:

@@ -76,7 +76,8 @@ class CueingNode(StageNode):
         period_s = max(1 / self._cueing.settings.command_rate_hz, 0 if busy else REPORT_S)
         if abs(period_s * SECOND_NS - self._tick.timer_period_ns) > 1:
             self._tick.timer_period_ns = round(period_s * SECOND_NS)
-            self._tick.reset()
+            if self._tick.time_until_next_call() > period_s * SECOND_NS:
+                self._tick.reset()
 
     def facts(self) -> dict[str, object]:
         watched = self._cueing.steering.watched

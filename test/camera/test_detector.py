@@ -39,7 +39,7 @@ def bright_square_finder(image):
 
 def square_detector():
     network = OwnNetwork(bright_square_finder, ["square"], [8])
-    return CameraDetector(DetectorSettings(), network)
+    return CameraDetector(DetectorSettings(confidence=0.4), network)
 
 
 def plain_sea(left, right, width=1920, height=1080):

@@ -102,7 +102,9 @@ def test_a_camera_too_fast_for_the_model_builds_no_lag_in_frames_or_transforms(p
     assert served < 100, "the model must be the slower for this to show anything"
     assert len(heard) <= served + 3
     probe.until(lambda: probe.facts("camera_detector")["/tf received"] == "450", seconds=10)
-    assert int(probe.facts("camera_detector")["camera/image_raw dropped"]) >= 130 - len(heard)
+    probe.until(
+        lambda: int(probe.facts("camera_detector")["camera/image_raw dropped"]) >= 140 - len(heard), 9
+    )
 
 
 def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe):

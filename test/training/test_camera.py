@@ -92,10 +92,12 @@ def test_folding_exporting_our_decoding_and_unfolding_keep_the_outputs(tmp_path,
     again = build_network(design, 2, pretrained=False)
     unfold(tmp_path / "m.onnx", again, [2, None], as_rgb(pixels))
     with torch.no_grad():
-        for mode in (False, True):  # Its batch norms hold this picture's own statistics.
-            raw = again.train(mode)(as_rgb(pixels))
-            known = (raw if mode else raw[1])["scores"][0, 0].numpy()
-            assert np.abs(known - output[:, 6]).max() < (0.2 if mode else 2e-3)
+        known = again(as_rgb(pixels))[1]["scores"][0, 0].numpy()
+        assert np.abs(known - output[:, 6]).max() < 2e-3
+        norm = next(each for each in again.modules() if isinstance(each, torch.nn.BatchNorm2d))
+        statistics = norm.running_mean.clone()
+        again.train()(as_rgb(pixels))
+        assert norm.running_mean == pytest.approx(statistics, abs=1e-4), "they are this picture's"
 
 
 @pytest.mark.parametrize("augment", [False, True])
@@ -227,8 +229,8 @@ def test_an_ultralytics_export_gives_ultralytics_own_boxes(
 def test_a_pt_file_is_exported_once_and_a_broken_one_is_refused(tmp_path, picture, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     checkpoint = untrained(tmp_path, "yolov8n", picture)
-    detector = load_detector(DetectorSettings(camera_model=str(checkpoint), confidence=0.3))
-    assert_same_boxes(detector.boxes_in(picture), YOLO(checkpoint).predict(picture, conf=0.3)[0])
+    detector = load_detector(DetectorSettings(camera_model=str(checkpoint), confidence=0.1))
+    assert_same_boxes(detector.boxes_in(picture), YOLO(checkpoint).predict(picture, conf=0.1)[0])
     assert not checkpoint.with_suffix(".onnx").exists()
     monkeypatch.setattr("sys.executable", "false")
     assert Model(str(checkpoint), "camera").card["whole_px"] == 256
