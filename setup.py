@@ -58,7 +58,8 @@ setup(
     install_requires=[line for line in REQUIREMENTS if line[0] != "#"],
     extras_require={
         "standalone": STANDALONE,
-        "gadf": ["pyts>=0.12"],
+        # That numba claims to work with NumPy 1.21, and does not.
+        "gadf": ["pyts>=0.12", "numba!=0.58.0"],
         "train": [
             "torch>=2.6",
             "torchvision",

@@ -90,6 +90,8 @@ def close_views(
     if not horizons or sum(view.region[3] - view.region[1] for view in views) >= height:
         half = (height + _TILE_OVERLAP_PX) / 2 + STRIDE  # In two, for two threads.
         views = list(everywhere.tiles(width, round(half * everywhere.scale)))
+    elif len(views) == 1 and width > _FINE_PX:
+        views = list(views[0].tiles((width + _TILE_OVERLAP_PX) // 2 + STRIDE, height))
     if cue is not None:
         (x1, x2), (y1, y2) = map(_span, cue, _SPOT_PX, (width, height))
         if not any(v.scale == 1 and v.covers(np.array([x1, y1, x2, y2])) for v in views):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,13 +54,26 @@ def read_pictures(path: Path) -> tuple[int, Iterator[Picture]]:
     path.stat()
     if path.is_dir() or path.suffix.lower() in PHOTO_SUFFIXES:
         photos = photos_in(path) if path.is_dir() else [path]
-        return len(photos), (Picture(photo.name, read_photo(photo), photo) for photo in photos)
+        return len(photos), _read_ahead(photos)
     if path.suffix.lower() not in VIDEO_SUFFIXES:
         raise InputError(f"{path} is not a photo, a folder of photos or a video")
     video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
     if not video.grab():
         raise InputError(f"{path} holds no video that can be read")
     return int(video.get(cv2.CAP_PROP_FRAME_COUNT)), _frames(video)
+
+
+def _read_ahead(photos: list[Path]) -> Iterator[Picture]:
+    """Each is decoded while the one before is in use."""
+    with ThreadPoolExecutor(1) as reader:
+        reads = (
+            reader.submit(lambda p: Picture(p.name, read_photo(p), p), each) for each in photos
+        )
+        coming = next(reads)
+        for following in reads:
+            yield coming.result()
+            coming = following
+        yield coming.result()
 
 
 def _frames(video: cv2.VideoCapture) -> Iterator[Picture]:

@@ -123,6 +123,15 @@ def test_a_speck_under_a_tilted_horizon_is_placed_exactly_at_the_cost_of_a_narro
     assert sorted(shapes) == [(128, 1920), (192, 320), (384, 640)]
 
 
+@pytest.mark.parametrize("x", [100, 1910, 3700])
+def test_a_wide_frames_band_is_shared_between_two_threads_and_loses_no_speck(x):
+    pixels = plain_sea(900, 1100, 3840, 2160)
+    y = 920 + 200 * x // 3840
+    pixels[y : y + 14, x : x + 14] = 255
+    (box,) = square_detector().boxes_in(pixels)
+    assert box.corners == pytest.approx((x, y, x + 14, y + 14), abs=1.5)
+
+
 def test_a_wrong_attitude_does_not_hide_the_horizon_that_the_picture_shows():
     pixels = plain_sea(300, 300)
     pixels[320:332, 300:312] = 255

@@ -64,6 +64,13 @@ class Voyage:
             probe.until(lambda now_ns=now_ns: heard and stamp_of(heard[-1]) == now_ns)
         return heard[-1].detections
 
+    def is_heard(self):
+        """A node that has just started hears nothing until DDS has matched it."""
+        self.now_ns += SECOND // 5
+        self.probe.publish("/clock", {"clock": time_fields(self.now_ns)})
+        self.probe.wait(0.1)
+        return any(stamp_of(each) == self.now_ns for each in self.probe.heard["tracks"])
+
     @property
     def commands(self):
         return {stamp_of(each): tuple(each.position) for each in self.probe.heard["pod/command"]}
@@ -120,7 +127,7 @@ def test_after_a_crash_the_operator_still_has_the_pod_and_no_id_is_used_again(cu
     cueing.wait(0.3)
     cueing.heard["/diagnostics"].clear()
     cueing.start("cueing", use_sim_time=True, **cueing.settings)
-    cueing.wait(1.5)
     voyage = Voyage(cueing)
-    assert [track.id for track in voyage.run(6)] == ["2"]
+    cueing.until(lambda: voyage.is_heard() and voyage.run(1))
+    assert [track.id for track in voyage.run(1)] == ["2"]
     assert not voyage.commands

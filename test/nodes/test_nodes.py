@@ -103,7 +103,8 @@ def test_a_camera_too_fast_for_the_model_builds_no_lag_in_frames_or_transforms(p
     assert len(heard) <= served + 3
     probe.until(lambda: probe.facts("camera_detector")["/tf received"] == "450", seconds=10)
     probe.until(
-        lambda: int(probe.facts("camera_detector")["camera/image_raw dropped"]) >= 140 - len(heard), 9
+        lambda: int(probe.facts("camera_detector")["camera/image_raw dropped"]) >= 140 - len(heard),
+        9,
     )
 
 
