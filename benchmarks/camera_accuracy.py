@@ -25,8 +25,9 @@ FIGURES = ("ap25", "ap50", "ap50_95", "recall_25", "false_a_frame_25")
 def main(data, split, model=DetectorSettings.camera_model, views="auto"):
     labelled = read_labelled_photos(Path(data, "camera"))
     settings = DetectorSettings(camera_model=model, confidence=LEAST_SCORE, views=views)
-    trials = run_trials(labelled.split(split), labelled.names, load_detector(settings).boxes_in)
-    confidence, rows = DetectorSettings.confidence, []
+    detector = load_detector(settings)
+    trials = run_trials(labelled.split(split), labelled.names, detector.boxes_in)
+    confidence, rows = detector.own_confidence, []
     for title, (kind, belongs) in GROUPS.items():
         group = [trial for trial in trials if belongs(trial.path.name)]
         if found := score(group, labelled.names.index(kind), confidence):

@@ -39,7 +39,7 @@ def load_detector(
     if settings.all_views(model.card.get("whole_px")) and model.threads > 1:
         model.threads //= 2
         twin = _network(copy(model))
-    detector = CameraDetector(settings, _network(model), twin)
+    detector = CameraDetector(settings, _network(model), twin, model.card.get("confidence"))
     if say:
         say(f"{settings.camera_model} runs on {model.runtime.device}")
     return detector

@@ -20,6 +20,8 @@ from seadet_ros.frames import SECOND_NS, FixedFrameSettings, Frames, MissingTran
 from seadet_ros.settings import refuse_unknown, setting
 
 _MOST_BOXES = 300
+_USUAL_CONFIDENCE = 0.4
+"""For a model whose card gives none."""
 _POSE_HOLD_S = 0.1
 _SPECK_PX = 28
 _CUED_RAD = np.radians(3)
@@ -28,7 +30,9 @@ _CUED_RAD = np.radians(3)
 @dataclass(frozen=True)
 class DetectorSettings(FixedFrameSettings):
     camera_model: str = setting("mobilenet", "A shipped model, an ONNX file or a .pt file.")
-    confidence: float = setting(0.62, "The lowest score of a box.", "", (0.001, 1), live=True)
+    confidence: float = setting(
+        0.0, "The lowest score of a box. 0 takes the model's own.", "", (0, 1), live=True
+    )
     cued_confidence: float = setting(
         0.2,
         "The same, within 3 degrees of where radar has the pod look.",
@@ -82,9 +86,14 @@ class CameraDetector:
     """
 
     def __init__(
-        self, settings: DetectorSettings, network: Network, twin: Network | None = None
+        self,
+        settings: DetectorSettings,
+        network: Network,
+        twin: Network | None = None,
+        own_confidence: float | None = None,
     ) -> None:
         self.network, self._twin = network, twin
+        self.own_confidence = own_confidence or _USUAL_CONFIDENCE
         self._helper = ThreadPoolExecutor(1)
         self.configure(settings)
         self.frames, self.lenses = Frames(_POSE_HOLD_S), Lenses()
@@ -109,7 +118,8 @@ class CameraDetector:
     ) -> list[Box]:
         """Best first."""
         network, settings = self.network, self.settings
-        weakest = min(settings.confidence, settings.cued_confidence) if cue else settings.confidence
+        confidence = settings.confidence or self.own_confidence
+        weakest = min(confidence, settings.cued_confidence) if cue else confidence
         # Weaker candidates still vote, so that no box moves as the confidence is changed.
         self._least_score = weakest / 2
         if settings.all_views(network.whole_px):
@@ -126,8 +136,7 @@ class CameraDetector:
         return [
             box
             for box in boxes
-            if box.score >= settings.confidence
-            or (cue and np.hypot(*box.centre - cue.pixel) < cue.reach_px)
+            if box.score >= confidence or (cue and np.hypot(*box.centre - cue.pixel) < cue.reach_px)
         ]
 
     def _all_views(

@@ -23,7 +23,10 @@ Data = Annotated[
 Rename = Annotated[
     list[str] | None, typer.Option(help="OLD=NEW: rename a class of the data. May be repeated.")
 ]
-Confidence = Annotated[float | None, typer.Option("--conf", help="The lowest score of a box.")]
+Confidence = Annotated[
+    float | None,
+    typer.Option("--conf", help="The lowest score of a box. [default: the model's own]"),
+]
 ModelName = Annotated[
     str | None, typer.Option("--model", help="A shipped model's name, an ONNX file or a .pt file.")
 ]
@@ -120,13 +123,14 @@ def evaluate(
     from seadet_ros.report.camera import FILES, write_camera_report
 
     choices = given(camera_model=model, views=views, camera_device=device)
-    confidence = DetectorSettings(**given(confidence=conf), **choices).confidence
+    asked = DetectorSettings(**given(confidence=conf), **choices).confidence
     labelled = _read(data, rename)
     split = split or next(name for name in ("test", "val", "train") if name in labelled.splits)
     photos = labelled.split(split)
     detector = load_detector(
-        DetectorSettings(confidence=min(confidence, LEAST_SCORE), **choices), say
+        DetectorSettings(confidence=min(asked or 1, LEAST_SCORE), **choices), say
     )
+    confidence = asked or detector.own_confidence
     known = [name.casefold() for name in detector.network.names]
     unknown = [name for name in labelled.names if name.casefold() not in known]
     if unknown == labelled.names:

@@ -90,8 +90,8 @@ class Fusion:
         ]
         owners = self.tracker.add_plots(found.stamp_ns, plots, origin)
         for track in owners:
-            if track and track.identity.confirmed:
-                track.identity.add_speed(track.least_speed_mps)
+            if track and track.identity.votes:
+                track.identity.add_speed(*track.speed_mps)
         return owners
 
     def radar(self, frame: str, stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
@@ -179,7 +179,7 @@ class Fusion:
         track.size_m = sight.size_rad * range_m
         if track.id:
             track.identity.add(seen.boxes[index], size_rad * range_m if track.looks else None)
-            track.identity.add_speed(track.least_speed_mps)
+            track.identity.add_speed(*track.speed_mps)
         return sight
 
     def _add_bearing(self, track: Track, seen: Glimpses, index: int) -> None:

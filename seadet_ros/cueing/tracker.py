@@ -66,11 +66,11 @@ class Track:
     """When a bearing from the camera last corrected it."""
 
     @property
-    def least_speed_mps(self) -> float:
-        """Its speed along its course, less two standard deviations."""
+    def speed_mps(self) -> tuple[float, float]:
+        """Along its course, and the standard deviation of that."""
         speed_mps = float(np.linalg.norm(self.state[2:])) or 1e-9
         course = self.state[2:] / speed_mps
-        return speed_mps - 2 * float(np.sqrt(course @ self.covariance[2:, 2:] @ course))
+        return speed_mps, float(np.sqrt(course @ self.covariance[2:, 2:] @ course))
 
     def in_sight(self, now_ns: int) -> Sight | None:
         return self.sight if self.sight and self.sight.holds(now_ns) else None

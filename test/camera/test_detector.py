@@ -39,7 +39,7 @@ def bright_square_finder(image):
 
 def square_detector():
     network = OwnNetwork(bright_square_finder, ["square"], [8])
-    return CameraDetector(DetectorSettings(confidence=0.4), network)
+    return CameraDetector(DetectorSettings(), network)
 
 
 def plain_sea(left, right, width=1920, height=1080):
@@ -136,6 +136,10 @@ def test_a_wrong_attitude_does_not_hide_the_horizon_that_the_picture_shows():
     pixels = plain_sea(300, 300)
     pixels[320:332, 300:312] = 255
     assert square_detector().boxes_in(pixels, Horizon(800, 800, 15))
+
+
+def test_each_model_has_its_own_confidence(detector):
+    assert (detector.own_confidence, square_detector().own_confidence) == (0.62, 0.4)
 
 
 def test_the_confidence_chooses_among_boxes_and_moves_none(detector):

@@ -12,6 +12,7 @@ from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.cueing import Cueing, CueingSettings
 from seadet_ros.cueing.fusion import LaserRange
 from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
+from seadet_ros.cueing.identity import Identity
 from seadet_ros.cueing.pod import PodSettings, askew, camera_in_pod, joints_towards, within_limits
 from seadet_ros.cueing.sightlines import direction
 from seadet_ros.errors import InputError
@@ -411,6 +412,17 @@ def test_the_offsets_that_align_finds_are_taken_out():
         POD @ camera_in_pod(*command.joints.positions_rad.values()) @ askew(*np.radians([1, -0.5]))
     )
     assert LENS.pixel(camera.inverse().apply(turned)) == pytest.approx([960, 540], abs=2)
+
+
+def test_a_buoy_as_large_as_a_boat_is_named_only_once_it_is_seen_to_lie_still():
+    identity = Identity()
+    for _ in range(4):
+        identity.add(Box("buoy", 0.8, (0, 0, 60, 90)), size_m=4.7)
+    names = []
+    for speed_mps, spread_mps in ((0.5, 5), (3, 1.5), (1, 1)):
+        identity.add_speed(speed_mps, spread_mps)
+        names.append(identity.name)
+    assert names == ["unknown", "unknown", "buoy"]
 
 
 def test_a_buoy_that_gets_under_way_unwatched_was_a_vessel():
