@@ -50,7 +50,7 @@ class DetectorSettings(FixedFrameSettings):
         "auto", "Where the model runs.", choices=("auto", "cpu", "cuda", "tensorrt")
     )
     camera_int8: bool = setting(
-        True, "Run our models in 8 bits on a processor with VNNI, which is over twice as fast."
+        True, "Run our models in 8 bits on a processor with VNNI, which is about twice as fast."
     )
     camera_threads: int = setting(2, "Threads for the model.", "", (1, 64))
 

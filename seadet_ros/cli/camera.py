@@ -153,7 +153,7 @@ def _design_of(start: str, asked: Network | None, written: Path) -> Network:
     design = CARD_NAMES.get(model.card.get("origin", {}).get("network"))
     if design is None:
         raise InputError(
-            f"{start} was not made by seadet camera train, so it cannot be gone on from"
+            f"{start} is not of a design that this version trains, so --start cannot take it"
         )
     if asked not in (None, design):
         raise InputError(f"{start} is a {design.value}: leave out --model")
