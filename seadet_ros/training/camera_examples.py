@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from seadet_ros.camera.boxes import intersections
+from seadet_ros.camera.boxes import areas, intersections
 from seadet_ros.camera.decoding import decode_picture
 from seadet_ros.camera.lens import Lens
 from seadet_ros.frames import OPTICAL, Pose
@@ -16,11 +16,14 @@ from seadet_ros.recordings.labelled import LabelledPhoto
 from seadet_ros.recordings.pictures import read_photo
 from seadet_ros.sim.clutter import log_uniform
 from seadet_ros.sim.render import Figure, Weather, render
-from seadet_ros.sim.shapes import TRAINING_STYLES, draw_shape
+from seadet_ros.sim.shapes import DECOY_STYLES, TRAINING_STYLES, draw_shape
+from seadet_ros.training.props import add_sun, draw_prop, set_afloat
 from seadet_ros.training.sprites import Sprite, cut_sprites, paste
 
 _SMALLEST_PX = 5.0
 _RENDERED_SHARE = 0.12
+_PROP_SHARES = {"buoy": 0.6, "vessel": 0.08, "floater": 0.06, None: 0.26}
+"""None is a decoy."""
 _MOST_SPRITE_PHOTOS = 1000
 _PADDING = (114, 114, 114)
 
@@ -34,7 +37,7 @@ class Example(NamedTuple):
 
 
 class Examples:
-    """With `augment`, crops gain pasted targets, wavelets, roll, haze and glare, and some are rendered."""
+    """With `augment`, crops gain props, pasted targets, wavelets, roll and haze, and some are rendered."""
 
     def __init__(
         self, photos: Sequence[LabelledPhoto], names: Sequence[str], size_px: int, augment: bool
@@ -44,9 +47,10 @@ class Examples:
         self._renderable = [name for name in names if name in TRAINING_STYLES]
         photos_with = np.bincount(np.concatenate([np.unique(p.classes) for p in photos]))
         self._commonest = photos_with.argmax()
-        weights = (
-            np.array([photos_with[p.classes].min(initial=len(photos)) for p in photos]) ** -0.4
-        )
+        rarest = np.array([photos_with[p.classes].min(initial=len(photos)) for p in photos])
+        # A photo of fifty like buoys would otherwise outweigh all the other kinds.
+        crowding = np.array([max(1, len(p.classes) / 4) for p in photos])
+        weights = (rarest * crowding) ** -0.4
         self._chances = weights / weights.sum()
 
     def draw(self, rng: np.random.Generator) -> Example:
@@ -69,6 +73,8 @@ class Examples:
         else:
             photo = self._photos[rng.choice(len(self._photos), p=self._chances)]
             tile = _crop(rng, photo, width, height)
+            if self._augment and self._renderable and len(tile.boxes):
+                tile = self._with_props(rng, tile)
             if self._augment and rng.random() < 0.5:
                 tile = self._with_sprites(rng, tile)
             if self._augment and rng.random() < 0.6:
@@ -102,6 +108,30 @@ class Examples:
             clear = not intersections(np.add(box, (-3, -3, 3, 3)), boxes[:, :4]).any()
             if min(box) >= 0 and y2 < height and clear and paste(rng, pixels, sprite, box):
                 boxes = np.r_[boxes, [[*box, sprite.kind]]]
+        return Example(pixels, boxes)
+
+    def _with_props(self, rng: np.random.Generator, tile: Example) -> Example:
+        """They float level with the foot of a box or nearer, and hide little of any."""
+        pixels, boxes = tile
+        height, width = pixels.shape[:2]
+        if rng.random() < 0.06:
+            pixels = add_sun(rng, pixels, boxes[:, 1].min())
+        for _ in range(rng.choice([0, 0, 0, 1, 2, 3])):
+            name = list(_PROP_SHARES)[rng.choice(len(_PROP_SHARES), p=list(_PROP_SHARES.values()))]
+            if name and name not in self._renderable:
+                continue
+            styles = TRAINING_STYLES[name] if name else DECOY_STYLES
+            y2 = int(rng.uniform(rng.choice(tile.boxes[:, 3]), height))
+            most = max(10, 0.9 * min(y2, width))
+            longest = log_uniform(rng, 7 if rng.random() < 0.75 else 0.6 * most, most, 1)[0]
+            shape = draw_shape(styles[rng.integers(len(styles))], rng)
+            prop = draw_prop(rng, shape, longest, marked=name == "buoy")
+            x1 = rng.integers(max(width - prop.shape[1], 1))
+            box = np.array([x1, y2 - len(prop), x1 + prop.shape[1], y2])
+            hides = intersections(box, boxes[:, :4]) > 0.2 * areas(boxes[:, :4])
+            fits = box[1] >= 0 and box[2] <= width and not hides.any()
+            if fits and set_afloat(rng, pixels, prop, box) and name:
+                boxes = np.r_[boxes, [[*box, self._names.index(name)]]]
         return Example(pixels, boxes)
 
     def _rendered(self, rng: np.random.Generator, width: int, height: int) -> Example:
@@ -157,8 +187,8 @@ def _crop(rng: np.random.Generator, photo: LabelledPhoto, width: int, height: in
     if len(corners) and rng.random() < 0.75:
         box = corners[rng.integers(len(corners))]
         longest = max(box[2] - box[0], box[3] - box[1], 1.0)
-        most = min(1.4, 1.1 * crop.min() / longest)
-        least = min(most, max(_SMALLEST_PX / longest, 0.9 * min(crop / size), most / 5))
+        most = min(np.clip(longest / 20, 1.4, 2.5), 1.1 * crop.min() / longest)
+        least = min(most, max(_SMALLEST_PX / longest, 0.9 * min(crop / size), min(most, 1.4) / 5))
         scale = log_uniform(rng, least, most, 1)[0]
         room = np.maximum(crop - (box[2:] - box[:2]) * scale, 16)
         centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.5, 0.5, 2) * room / scale
