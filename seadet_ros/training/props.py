@@ -44,7 +44,8 @@ def draw_prop(
 def _mark(rng: np.random.Generator, canvas: np.ndarray, heel: float) -> None:
     """Bands and lettering."""
     (height, width), paint = canvas.shape[:2], canvas[..., :3].copy()
-    ink = rng.choice([(25, 25, 25), *[(235, 235, 235)] * 2, rng.uniform(0, 255, 3)]).tolist()
+    inks = np.array([np.full(3, 25), np.full(3, 235), rng.uniform(0, 255, 3)])
+    ink = rng.choice(inks, p=(0.25, 0.5, 0.25)).tolist()
     for _ in range(rng.choice([0, 0, 0, 1, 2])):
         y, thickness = rng.integers(height), 1 + int(rng.uniform(0.02, 0.2) * height)
         cv2.line(paint, (0, y), (width, y + round(heel * width)), ink, thickness)
