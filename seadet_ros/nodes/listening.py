@@ -35,14 +35,13 @@ class Listener:
         self.topic = node.resolve_topic_name(name)
         """In full, after remapping."""
         self.received = self.dropped = 0
-        self._sequence, self._publishers = 0, 0
+        self._sequence = 0
         self._counts: deque[tuple[float, int]] = deque(maxlen=5)
         self.heard_at = -float("inf")
         self.review()
 
     def review(self) -> None:
         publishers = self._node.get_publishers_info_by_topic(self.topic)
-        self._publishers = len(publishers)
         self._counts.append((time.monotonic(), self.received))
         offered = {publisher.qos_profile.reliability for publisher in publishers}
         best_effort = ReliabilityPolicy.BEST_EFFORT
@@ -84,8 +83,9 @@ class Listener:
 
     def _hear_with_info(self, message: Message, info: dict[str, Any]) -> None:
         """A gap in one publisher's numbering was lost on the way, or gave way to a newer message."""
-        sequence = info.get("publication_sequence_number") or 0
-        if self._publishers == 1 and 0 < self._sequence < sequence:
+        alone = self._node.count_publishers(self.topic) == 1  # Each has a numbering of its own.
+        sequence = (info.get("publication_sequence_number") or 0) if alone else 0
+        if 0 < self._sequence < sequence:
             self.dropped += sequence - self._sequence - 1
         self._sequence = sequence
         self._hear(message)

@@ -92,20 +92,20 @@ def test_a_camera_too_fast_for_the_model_builds_no_lag_in_frames_or_transforms(p
     probe.start("camera_detector", camera_model="yolov8_std", camera_threads=1, classes=["buoy"])
     probe.advertise("camera/image_raw", "/tf")
     pixels, heard = seascape()[0], probe.heard["camera/detections"]
+    probe.send(Frame(START - 1, "eye", pixels))  # Drops are counted from the first that is heard.
+    probe.until(lambda: heard)
     for step in range(150):
         for part in range(3):
             probe.send(Transform(START + 3 * step + part, "odom", "eye", Pose()))
         probe.send(Frame(START + step, "eye", pixels))
         probe.wait(0.01)
     served = len(heard)
-    probe.until(lambda: heard and stamp_of(heard[-1]) == START + 149)
+    probe.until(lambda: stamp_of(heard[-1]) == START + 149)
     assert served < 100, "the model must be the slower for this to show anything"
     assert len(heard) <= served + 3
-    probe.until(lambda: probe.facts("camera_detector")["/tf received"] == "450", seconds=10)
-    probe.until(
-        lambda: int(probe.facts("camera_detector")["camera/image_raw dropped"]) >= 140 - len(heard),
-        9,
-    )
+    received = {"/tf received": "450", "camera/image_raw received": str(len(heard))}
+    probe.until(lambda: received.items() <= probe.facts("camera_detector").items())
+    assert int(probe.facts("camera_detector")["camera/image_raw dropped"]) == 151 - len(heard)
 
 
 def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe):
