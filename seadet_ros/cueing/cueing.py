@@ -167,7 +167,8 @@ class Cueing:
             camera = self.steering.pod.camera(found.frame, stamp_ns)
             lens = self.steering.pod.lens(lens, stamp_ns)
             self._view, self._camera_ns = (camera, lens.field_rad), self._now_ns
-            owned = self.fusion.add_boxes(replace(found, stamp_ns=stamp_ns), lens, camera)
+            timed = replace(found, stamp_ns=stamp_ns)
+            owned = self.fusion.add_boxes(timed, lens, camera, self.steering.watched)
             self.steering.add_view(stamp_ns, camera)
             return TrackBoxes(found.stamp_ns, found.frame, owned)
         except InputError:

@@ -100,34 +100,49 @@ class Fusion:
         heading_rad = radar.yaw_rad + np.radians(self._settings.radar_offset_deg)
         return radar.position[:2], along_and_across(heading_rad).T
 
-    def add_boxes(self, found: Boxes, lens: Lens, camera: Pose) -> list[Box]:
+    def add_boxes(self, found: Boxes, lens: Lens, camera: Pose, watched: Track | None) -> list[Box]:
         """Returns those that belong to established tracks, each under its track's id."""
         stamp_ns = found.stamp_ns
         if stamp_ns <= self._frame_ns:
             return []
         turn_rad = np.linalg.norm(camera.rotation[:, 2] - self._axis)
         slewing = turn_rad > _SLEWING_RPS * (stamp_ns - self._frame_ns) / SECOND_NS
-        self._frame_ns, self._axis = stamp_ns, camera.rotation[:, 2]
+        before_ns, self._frame_ns, self._axis = self._frame_ns, stamp_ns, camera.rotation[:, 2]
         if not slewing:
             self._lookout.next_frame()
         if slewing or not found.boxes:
             return []
         seen = Glimpses.of(stamp_ns, found.boxes, lens, camera)
         strong = np.array([box.score for box in found.boxes]) >= self._settings.camera_track_score
-        owners = self._give_to_radar(seen, strong)
+        owners = self._give_to_established(seen, strong, lens.field_rad, watched)
+        for index, track in owners.items():
+            # Waves that are boxed now and then, one beside the next, would walk the track away.
+            steady = track.sight and track.sight.seen_ns == before_ns
+            if self._see(track, seen, index).holds(stamp_ns) and steady:
+                self._add_bearing(track, seen, index)
+        owners |= self._give_to_promising(seen, _spare(strong, owners))
         if self._settings.camera_tracks:
             owners |= self._give_to_lookout(seen, strong, owners)
         return [replace(found.boxes[index], id=t.id) for index, t in owners.items() if t.id]
 
-    def _give_to_radar(self, seen: Glimpses, strong: np.ndarray) -> dict[int, Track]:
-        """Established tracks choose first, and take weak boxes too. Returns the owners, by box."""
-        owners = self._match(seen, self.tracker.established, np.ones(len(strong), bool))
+    def _give_to_established(
+        self, seen: Glimpses, strong: np.ndarray, field_rad: float, watched: Track | None
+    ) -> dict[int, Track]:
+        """Those that should be in the picture choose first, and only they take weak boxes.
+
+        Returns the owners, by box.
+        """
+        if not (tracks := self.tracker.established):
+            return {}
+        lines = self._lines(seen, tracks)
+        shown = lines.offsets @ self._axis > lines.ranges_m * np.cos(field_rad / 2)
+        shown[[track is watched for track in tracks]] = True
+        owners = seen.match(tracks, lines, shown[:, None])
+        return owners | seen.match(tracks, lines, ~shown[:, None] & _spare(strong, owners))
+
+    def _give_to_promising(self, seen: Glimpses, spare: np.ndarray) -> dict[int, Track]:
+        owners = self._match(seen, self.promising(seen.stamp_ns), spare)
         for index, track in owners.items():
-            if self._see(track, seen, index).holds(seen.stamp_ns):
-                self._add_bearing(track, seen, index)
-        spare = strong & ~np.isin(np.arange(len(strong)), list(owners))
-        for index, track in self._match(seen, self.promising(seen.stamp_ns), spare).items():
-            owners[index] = track
             if self._see(track, seen, index).frames >= _PROOF_FRAMES:
                 self.tracker.establish(track)
         return owners
@@ -148,11 +163,11 @@ class Fusion:
         return owners
 
     def _match(self, seen: Glimpses, tracks: list[Track], free: np.ndarray) -> dict[int, Track]:
-        if not tracks:
-            return {}
+        return seen.match(tracks, self._lines(seen, tracks), free) if tracks else {}
+
+    def _lines(self, seen: Glimpses, tracks: list[Track]) -> Sightlines:
         sea_level_m = self._navigation.sea_level_m(seen.stamp_ns)
-        lines = self.sightlines(tracks, seen.stamp_ns, seen.eye, sea_level_m)
-        return {column: tracks[row] for row, column in seen.match(tracks, lines, free)}
+        return self.sightlines(tracks, seen.stamp_ns, seen.eye, sea_level_m)
 
     def add_range(self, laser: LaserRange, track: Track, pod: np.ndarray) -> None:
         """A range that is far from the track's has hit a wave, or something else."""
@@ -197,3 +212,7 @@ class Fusion:
         self.tracker.correct([track], seen.stamp_ns, across[None], measured, np.eye(1) * noise_m2)
         track.floor = axes.T @ np.diag([along @ track.floor @ along, noise_m2]) @ axes
         track.bearing_ns = seen.stamp_ns
+
+
+def _spare(strong: np.ndarray, owners: dict[int, Track]) -> np.ndarray:
+    return strong & ~np.isin(np.arange(len(strong)), list(owners))

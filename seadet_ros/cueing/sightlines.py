@@ -72,8 +72,13 @@ class Glimpses:
 
     def match(
         self, tracks: Sequence[Track], lines: Sightlines, free: np.ndarray
-    ) -> list[tuple[int, int]]:
-        """Pairs of track and free box: one that lies its way, with a believable size at its range."""
+    ) -> dict[int, Track]:
+        """Tracks by their boxes: each lies its track's way, with a believable size at its range.
+
+        `free` says which pairs may be made, and is broadcast to (tracks, boxes).
+        """
+        if not free.any():
+            return {}
         offsets = self.feet_rad - angles(lines.offsets)[:, None]
         spreads, growths = lines.spreads_rad.copy(), np.zeros(offsets.shape[:2])
         for row, track in enumerate(tracks):
@@ -88,4 +93,4 @@ class Glimpses:
         fits = free & (distances < GATE) & (_PLAUSIBLE_M[0] < sizes_m) & (sizes_m < _PLAUSIBLE_M[1])
         doubts = -np.log([max(box.score, 1e-3) for box in self.boxes])
         costs = (distances + np.log(variances).sum(axis=2)) / 2 + 2 * doubts
-        return assign(np.where(fits, costs, np.inf))
+        return {column: tracks[row] for row, column in assign(np.where(fits, costs, np.inf))}

@@ -229,14 +229,24 @@ def watched(trial):
     return next(track for track in trial.tracks if track.id == track_id)
 
 
+def show(trial, *sights, size_px=60):
+    """A frame from a pod that looks dead ahead, whatever it is told. A sight is a point and a score.
+
+    Returns the ids of the tracks that took boxes, by those boxes' scores.
+    """
+    trial.run(0.1)
+    trial.cueing.add(Joints(trial.now_ns, {"pan": -0.4, "tilt": 0.0}))
+    eye, boxes = (POD @ camera_in_pod(-0.4, 0)).inverse(), []
+    for point, score in sights:
+        x, y = LENS.pixel(eye.apply(np.array(point)))
+        boxes.append(Box("vessel", score, (x - size_px / 2, y - size_px / 3, x + size_px / 2, y)))
+    owned = trial.cueing.add(Boxes(trial.now_ns, "camera", boxes))
+    return {box.score: box.id for box in owned.boxes}
+
+
 def stare(trial, seconds, point, size_px=40, score=0.8, every=1):
-    """Boxes from a pod that looks dead ahead, whatever it is told."""
     for step in range(round(10 * seconds)):
-        trial.run(0.1)
-        trial.cueing.add(Joints(trial.now_ns, {"pan": -0.4, "tilt": 0.0}))
-        x, y = LENS.pixel((POD @ camera_in_pod(-0.4, 0)).inverse().apply(point))
-        box = Box("vessel", score, (x - size_px / 2, y - size_px / 3, x + size_px / 2, y))
-        trial.cueing.add(Boxes(trial.now_ns, "camera", [box] * (step % every == 0)))
+        show(trial, *[(point, score)] * (step % every == 0), size_px=size_px)
 
 
 def test_a_target_that_only_the_camera_sees_has_an_honest_range_and_keeps_its_id_for_radar():
@@ -523,3 +533,26 @@ def test_once_the_operator_has_an_open_loop_pod_its_boxes_are_not_placed_by_old_
     assert not trial.run(0.1).command
     with pytest.raises(InputError, match="the pod's pose is unknown"):
         trial.cueing.add(Boxes(trial.now_ns, "camera", [Box("buoy", 0.9, (940, 520, 980, 560))]))
+
+
+def test_a_track_just_out_of_the_picture_takes_neither_its_neighbours_box_nor_a_wave():
+    inside, outside, wave = (400.0, 28, 0), (400.0, 50, 0), (400.0, 14, 0)
+    trial = Trial(buoys=(np.array(inside), np.array(outside)))
+    trial.run(6)
+    ours = min(trial.tracks, key=lambda track: track.position[1]).id
+    trial.cueing.select(str(ours))
+    show(trial)
+    assert show(trial, (inside, 0.9), (wave, 0.25)) == {0.9: ours}
+    assert show(trial, (inside, 0.9), ((400.0, 33, 0), 0.25)) == {0.9: ours}
+
+
+def test_waves_that_are_boxed_now_and_then_do_not_drag_a_track():
+    trial = Trial(buoys=(np.array([400.0, 0, 0]),))
+    trial.run(6)
+    for _ in range(8):
+        show(trial, ((400.0, 0, 0), 0.9))
+    for step in range(1, 9):
+        for _ in range(9):
+            show(trial)
+        assert show(trial, ((400.0, 3 * step, 0), 0.25))
+    assert abs(trial.tracks[0].position[1]) < 2
