@@ -29,8 +29,10 @@ def test_drops_are_counted_from_a_publisher_that_came_since_the_last_review(prob
 
 
 def test_a_second_publishers_numbering_is_not_taken_for_drops(probe):
-    heard, first = [], probe.node.create_publisher(IMAGE, RAW_FRAMES, quality_of(RAW_FRAMES))
+    heard = []
     listener = Listener(probe.node, RAW_FRAMES, heard.append)
+    first = join(probe)
+    listener.review()
     for _ in range(5):
         burst(probe, first, heard, 1)
     second = join(probe)
