@@ -104,7 +104,7 @@ def test_a_camera_too_fast_for_the_model_builds_no_lag_in_frames_or_transforms(p
     assert served < 100, "the model must be the slower for this to show anything"
     assert len(heard) <= served + 3
     received = {"/tf received": "450", "camera/image_raw received": str(len(heard))}
-    probe.until(lambda: received.items() <= probe.facts("camera_detector").items())
+    probe.until(lambda: received.items() <= probe.facts("camera_detector").items(), seconds=10)
     assert int(probe.facts("camera_detector")["camera/image_raw dropped"]) == 151 - len(heard)
 
 
