@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessExit
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
+from seadet_ros.errors import BUG_STATUS
 from seadet_ros.parameters import Parameters, SimulatorSettings
 from seadet_ros.resources import share_folder
 from seadet_ros.system import plan
@@ -38,7 +41,14 @@ def describe(stages: Sequence[str]) -> LaunchDescription:
         DeclareLaunchArgument(name, default_value=default, description=about, choices=choices)
         for name, (default, about, choices) in _ARGUMENTS.items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes, args=[stages])])
+    on_exit = RegisterEventHandler(OnProcessExit(on_exit=_fail_after_a_bug))
+    return LaunchDescription([*arguments, on_exit, OpaqueFunction(function=_nodes, args=[stages])])
+
+
+def _fail_after_a_bug(exited: ProcessExited, context: LaunchContext) -> None:
+    """Only an exception gives a launch an exit status. It also ends it, so it waits for the end."""
+    if context.is_shutdown and exited.returncode == BUG_STATUS:
+        raise RuntimeError(f"{exited.process_name} met a bug in seadet_ros: see its traceback")
 
 
 def _nodes(context: LaunchContext, stages: Sequence[str]) -> list[Node]:

@@ -4,6 +4,7 @@ A message is read by attribute, which suits rclpy's classes and rosbags' alike. 
 nested dictionaries of the fields that matter, from which either kind can be built.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -91,3 +92,12 @@ def point_cloud(stamp_ns: int, frame: str, columns: dict[str, Any]) -> Fields:
         "data": points.view(np.uint8).ravel(),
         "is_dense": True,
     }
+
+
+def cloud_columns(cloud: Message, names: Sequence[str]) -> np.ndarray:
+    """(fields, points) of a PointCloud2 that has just these float32 fields."""
+    step = 4 * len(names)
+    named = [field.name for field in cloud.fields] == list(names)
+    if not named or cloud.point_step != step or len(cloud.data) % step:
+        raise InputError(f"the cloud must have just the float32 fields {', '.join(names)}")
+    return np.frombuffer(cloud.data, "<f4").reshape(-1, len(names)).T

@@ -6,7 +6,14 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 from seadet_ros.frames import wrap
-from seadet_ros.messages.common import Fields, Message, header, origin_of, point_cloud
+from seadet_ros.messages.common import (
+    Fields,
+    Message,
+    cloud_columns,
+    header,
+    origin_of,
+    point_cloud,
+)
 from seadet_ros.messages.images import array_of, image_fields
 from seadet_ros.radar.conditioning import MODEL_PRF_HZ
 from seadet_ros.radar.encoder import Tiles
@@ -121,7 +128,7 @@ class TileReader:
 
 
 def write_points(peaks: CellScores) -> list[Fields]:
-    x, y = np.outer([np.cos(peaks.bearing_rad), np.sin(peaks.bearing_rad)], peaks.ranges_m)
+    x, y = peaks.ranges_m * np.cos(peaks.bearing_rad), peaks.ranges_m * np.sin(peaks.bearing_rad)
     columns = (x, y, 0 * x, peaks.scores, peaks.radial_mps, peaks.thresholds, peaks.cells)
     return [
         point_cloud(peaks.stamp_ns, peaks.frame, dict(zip(_POINT_FIELDS, columns, strict=True)))
@@ -129,10 +136,7 @@ def write_points(peaks: CellScores) -> list[Fields]:
 
 
 def read_points(cloud: Message) -> list[CellScores]:
-    if tuple(field.name for field in cloud.fields) != _POINT_FIELDS:
-        raise InputError(f"radar points must have the fields {', '.join(_POINT_FIELDS)}")
-    points = np.frombuffer(cloud.data, "<f4").reshape(-1, len(_POINT_FIELDS))
-    x, y, _, scores, radial_mps, thresholds, cells = points.T
+    x, y, _, scores, radial_mps, thresholds, cells = cloud_columns(cloud, _POINT_FIELDS)
     bearing_rad = np.arctan2(y, x)
     columns = (cells.astype(int), np.hypot(x, y), scores, thresholds, radial_mps)
     return [CellScores(*origin_of(cloud), bearing_rad, *columns)]

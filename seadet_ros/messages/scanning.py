@@ -3,7 +3,15 @@
 import numpy as np
 
 from seadet_ros.errors import InputError
-from seadet_ros.messages.common import Fields, Message, finite, header, origin_of, point_cloud
+from seadet_ros.messages.common import (
+    Fields,
+    Message,
+    cloud_columns,
+    finite,
+    header,
+    origin_of,
+    point_cloud,
+)
 from seadet_ros.messages.images import image_fields
 from seadet_ros.radar.plots import Land
 from seadet_ros.radar.scanning import PlanPicture
@@ -40,14 +48,7 @@ def write_land(land: Land) -> list[Fields]:
 
 
 def read_land(cloud: Message) -> list[Land]:
-    if [field.name for field in cloud.fields] != ["x", "y", "z"] or cloud.point_step != 12:
-        raise InputError("land must have just the float32 fields x, y and z")
-    return [
-        Land(
-            *origin_of(cloud),
-            finite(np.frombuffer(cloud.data, "<f4"), "land").reshape(-1, 3)[:, :2],
-        )
-    ]
+    return [Land(*origin_of(cloud), finite(cloud_columns(cloud, "xyz")[:2].T, "land"))]
 
 
 def write_plan(picture: PlanPicture) -> list[Fields]:

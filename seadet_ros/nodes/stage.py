@@ -3,6 +3,7 @@
 import signal
 import sys
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from seadet_ros.errors import InputError
+from seadet_ros.errors import BUG_STATUS, InputError
 from seadet_ros.messages.common import Fields, Message, header
 from seadet_ros.messages.pairing import Pairing
 from seadet_ros.messages.topics import TOPICS, Topic
@@ -30,7 +31,7 @@ except ModuleNotFoundError:
 Handler = Callable[[Any], object]
 
 _RECENT_S = 5.0
-_OK, _WARN = b"\x00", b"\x01"
+_OK, _WARN, _ERROR = b"\x00", b"\x01", b"\x02"
 
 
 class StageNode(Node):
@@ -42,6 +43,8 @@ class StageNode(Node):
         self.finished = False
         self._skipped: Counter[str] = Counter()
         self._last_skip = (-_RECENT_S, "")
+        self.bugs: Counter[str] = Counter()
+        """Unexpected exceptions, by what was being done and their type."""
         self.advertise("/diagnostics")
         self.create_timer(1.0, self.review, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -91,11 +94,16 @@ class StageNode(Node):
 
     @contextmanager
     def surviving(self, what: str) -> Iterator[None]:
-        """Whatever goes wrong with one input, it is skipped and the node lives."""
+        """The node lives on. Bad input and a failing disk are skipped; all else is our bug."""
         try:
             yield
+        except (InputError, OSError) as error:
+            self.skip(what, str(error))
         except Exception as error:
-            self.skip(what, str(error) if isinstance(error, InputError) else repr(error))
+            bug = f"{type(error).__name__} in {what}"
+            if not self.bugs[bug]:
+                self.get_logger().error(f"a bug in seadet_ros: {bug}\n{traceback.format_exc()}")
+            self.bugs[bug] += 1
 
     def skip(self, what: str, why: str, count: int = 1) -> None:
         """Counted, and said once in a while."""
@@ -129,12 +137,13 @@ class StageNode(Node):
         problems = self.problems() + (
             [f"skipped {cause}"] if time.monotonic() - when < _RECENT_S else []
         )
+        problems = [f"a bug in seadet_ros: {bug}" for bug in self.bugs] + problems
         counts = {
             key: value for each in self.listeners.values() for key, value in each.facts().items()
         }
         counts |= {f"{name} skipped": count for name, count in self._skipped.items()}
         status = {
-            "level": _WARN if problems else _OK,
+            "level": _ERROR if self.bugs else _WARN if problems else _OK,
             "name": self.get_fully_qualified_name(),
             "hardware_id": "seadet_ros",
             "message": "; ".join(problems) or "ok",
@@ -150,7 +159,8 @@ class StageNode(Node):
 
     def run(self, executor: SingleThreadedExecutor) -> None:
         while not self.finished:
-            executor.spin_once(timeout_sec=0.25)
+            with self.surviving("a callback"):
+                executor.spin_once(timeout_sec=0.25)
 
     def _handle(
         self,
@@ -189,3 +199,8 @@ def serve(make: Callable[[], StageNode]) -> None:
             node.run(executor)
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
+    except Exception:
+        traceback.print_exc()
+        sys.exit(BUG_STATUS)
+    if node.bugs:
+        sys.exit(BUG_STATUS)

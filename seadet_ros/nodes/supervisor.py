@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from seadet_ros.errors import InputError
+from seadet_ros.errors import BUG_STATUS, InputError
 from seadet_ros.nodes.recorder import RecorderNode
 from seadet_ros.nodes.stage import running
 from seadet_ros.results import Results
@@ -25,35 +25,41 @@ _PR_SET_PDEATHSIG = 1
 def supervise(system: System, results: Results, on_tick: Callable[[], None]) -> str | None:
     """Until the source ends, a signal comes or, with real sensors, the duration is up.
 
-    A node that dies is started again. If it keeps dying, or is the source, this returns what went
-    wrong, since the results so far are still good.
+    Returns what went wrong, if anything did, since the results so far are still good.
     """
     os.environ.update(system.environment)
     arguments = ros_arguments({"use_sim_time": system.use_sim_time}, system.remappings)
-    deadline = time.monotonic() + ((not system.source and system.duration_s) or float("inf"))
-    deaths: dict[str, list[float]] = {name: [] for name in system.nodes}
+    buggy: set[str] = set()
     with (
         started(system) as processes,
         running(lambda: RecorderNode(results), arguments) as (node, executor),
     ):
-        while not node.finished and time.monotonic() < deadline:
+        deadline = time.monotonic() + ((not system.source and system.duration_s) or float("inf"))
+        failure, deaths = None, dict[str, list[float]]()
+        while not (node.finished or failure) and time.monotonic() < deadline:
             executor.spin_once(timeout_sec=0.1)
             on_tick()
             for name, process in processes.items():
-                if process.poll() is None:
+                if (status := process.poll()) is None:
                     continue
-                if name == system.source and process.returncode == 0:
-                    return None
-                news = f"{name} stopped early, with status {process.returncode}"
-                recent = [at for at in deaths[name] if time.monotonic() - at < _RESTARTS_WITHIN_S]
-                deaths[name] = [*recent, time.monotonic()]
-                if name == system.source or len(recent) >= _MOST_RESTARTS:
+                buggy |= {name} if status == BUG_STATUS else set()
+                stop = f"{name} stopped early, with status {status}"
+                now = time.monotonic()
+                deaths[name] = [at for at in deaths.get(name, []) if now - at < _RESTARTS_WITHIN_S]
+                if name == system.source and status == 0:
+                    node.finished = True
+                elif name == system.source or len(deaths[name]) >= _MOST_RESTARTS:
                     if not results.elapsed_s:
-                        raise InputError(news)
-                    return news
-                results.note(f"{news}, and was started again")
-                processes[name] = _start(system, name)
-    return None
+                        raise InputError(stop)
+                    failure = stop
+                else:
+                    deaths[name].append(now)
+                    results.note(f"{stop}, and was started again")
+                    processes[name] = _start(system, name)
+    buggy |= {name for name, process in processes.items() if process.returncode == BUG_STATUS}
+    buggy |= {node.get_name()} if node.bugs else set()
+    bugs = (f"{name} met a bug in seadet_ros: see its traceback above" for name in sorted(buggy))
+    return "; ".join(filter(None, (failure, *bugs))) or None
 
 
 def ros_arguments(parameters: dict[str, Any], remappings: dict[str, str]) -> list[str]:

@@ -101,7 +101,7 @@ def probing():
     codes = [process.wait(20) for process in probe.processes]
     probe.node.destroy_node()
     context.shutdown()
-    assert not any(codes), "SIGTERM must end a node cleanly"
+    assert not any(codes), "SIGTERM must end a node cleanly, and none may have met a bug"
 
 
 @pytest.fixture

@@ -192,7 +192,7 @@ def test_a_simulation_will_not_start_beside_a_cueing_node_that_commands_a_real_p
 
 
 def test_the_scan_node_finds_an_echo_survives_a_bad_sector_and_reports_its_input(probe):
-    probe.listen("radar/detections", "radar/image")
+    probe.listen("radar/detections", "radar/image", "radar/points")
     probe.start("scan_detector")
     probe.advertise("radar/sector")
     picture = np.zeros((720, 64), np.float32)
@@ -210,6 +210,10 @@ def test_the_scan_node_finds_an_echo_survives_a_bad_sector_and_reports_its_input
     (found,) = [d for message in probe.heard["radar/detections"] for d in message.detections]
     assert (found.bbox.center.position.x, found.bbox.center.position.y) == pytest.approx(
         (0, -310), abs=4
+    )
+    probe.until(lambda: any(cloud.width for cloud in probe.heard["radar/points"]))
+    assert [r for each in probe.read("radar/points") for r in each.ranges_m] == pytest.approx(
+        [310], abs=4
     )
     probe.until(lambda: "no pose" in probe.status("scan_detector").message)
     facts = probe.facts("scan_detector")

@@ -155,6 +155,23 @@ def test_each_node_that_is_killed_comes_back_and_the_target_is_named_again(
     assert sum("was started again" in note for note in notes) == 4
 
 
+def test_a_bug_in_a_node_shows_as_an_error_and_fails_the_run(
+    tmp_path, probe, run, light, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from seadet_ros.radar.classifier import RadarClassifier\n"
+        "RadarClassifier.classify = lambda *_: 1 / 0"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    process = run("--sim", light, "--duration", 3, "-o", tmp_path / "out")
+    probe.until(lambda: any(s.level == b"\x02" for s in probe.statuses("radar_classifier")))
+    said = process.communicate(timeout=180)[0]
+    assert process.returncode == 1
+    assert said.count("[ERROR]") == said.count("ZeroDivisionError: division by zero") == 1
+    assert "error: radar_classifier met a bug" in said
+    assert (tmp_path / "out/summary.json").exists()
+
+
 def test_when_the_disk_fills_the_nodes_go_on_and_whole_rows_are_kept(tmp_path, probe, run, light):
     probe.listen("tracks/fix")
     process, fixes = run("--sim", light, "-o", tmp_path / "out"), probe.heard["tracks/fix"]
