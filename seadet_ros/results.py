@@ -19,7 +19,7 @@ from seadet_ros.cueing.pod import PodCommand
 from seadet_ros.cueing.reports import TrackBoxes, TrackReport, Tracks
 from seadet_ros.evaluation.trial import TrialScore
 from seadet_ros.frames import SECOND_NS, MissingTransformError, along_and_across
-from seadet_ros.outputs import staged_folder
+from seadet_ros.outputs import staged_folder, table_signature
 from seadet_ros.radar.plots import CellScores, Land
 from seadet_ros.recordings import tables
 from seadet_ros.report.chronicle import Chronicle, Moment, Story
@@ -33,8 +33,8 @@ _TABLES = {
     "tracks": tables.TRACK_COLUMNS,
     "pod_commands": tables.COMMAND_COLUMNS,
 }
-_REPORTS = ("summary.json", *REPORT_FILES)
-FILES = (*(f"{name}.csv" for name in _TABLES), *_REPORTS)
+_REPORTS = {"summary.json": rb'{\n  "duration_s": .*\n  "radar_windows": ', **REPORT_FILES}
+FILES = {f"{name}.csv": table_signature(columns) for name, columns in _TABLES.items()} | _REPORTS
 
 
 class Results:

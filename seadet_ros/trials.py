@@ -11,17 +11,23 @@ from seadet_ros.cueing.pod import PodCommand
 from seadet_ros.cueing.reports import Tracks
 from seadet_ros.errors import InputError
 from seadet_ros.messages.topics import COMPRESSED_FRAMES, RAW_FRAMES
+from seadet_ros.outputs import Signature
 from seadet_ros.parameters import SIMULATOR_OWNS, Parameters, SimulatorSettings
 from seadet_ros.pipeline import Pipeline
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.bags import Bag, create_bag
 from seadet_ros.recordings.mounting import EPOCH_NS
-from seadet_ros.results import Results, open_results
+from seadet_ros.results import FILES, Results, open_results
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 from seadet_ros.sim.world import World
 
 Say = Callable[[str], None]
+
+SIMULATION_FILES: dict[str, Signature] = {
+    **FILES,
+    "bag": {"metadata.yaml": rb"(?s).*/ground_truth/targets", "bag.mcap": rb"\x89MCAP"},
+}
 
 
 def replay(

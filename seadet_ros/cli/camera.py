@@ -8,7 +8,7 @@ import typer
 from seadet_ros.cli.options import Replace, given, output, refuse_overwriting
 from seadet_ros.cli.terminal import progress, say
 from seadet_ros.errors import InputError
-from seadet_ros.outputs import staged, staged_folder
+from seadet_ros.outputs import MODEL, refuse_foreign, staged, staged_folder, table_signature
 from seadet_ros.training.camera_recipes import CARD_NAMES, Method, Network, Recipe
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def detect(
     from seadet_ros.recordings.pictures import read_pictures
     from seadet_ros.recordings.tables import CAMERA_COLUMNS, camera_rows, open_table
 
-    refuse_overwriting(csv, path)
+    refuse_overwriting(csv, table_signature(CAMERA_COLUMNS), path)
     count, pictures = read_pictures(path)
     choices = given(camera_model=model, classes=classes, views=views, camera_device=device)
     detector = load_detector(DetectorSettings(**given(confidence=conf), **choices), say)
@@ -88,7 +88,10 @@ def train(
     rename: Rename = None,
 ) -> None:
     """Train a model that the node loads. The same command resumes a run that was stopped."""
-    refuse_overwriting(model, data)
+    refuse_overwriting(model, MODEL, data)
+    run = model.resolve().with_suffix(".run")
+    if not (run / "fingerprint").exists():
+        refuse_foreign(run, {})
     if start:
         network = _design_of(start, network, model)
     recipe = Recipe.usual(network or Network.mobilenet, method, epochs, crops, pretrained, start)
@@ -100,7 +103,7 @@ def train(
 
     from seadet_ros.training.camera import train_camera
 
-    train_camera(labelled, model.resolve().with_suffix(".run"), model, recipe)
+    train_camera(labelled, run, model, recipe)
     say(f"Wrote {model}")
 
 
@@ -149,7 +152,7 @@ def _design_of(start: str, asked: Network | None, written: Path) -> Network:
     from seadet_ros.inference import Model
 
     model = Model(start, "camera")
-    refuse_overwriting(written, model.path)
+    refuse_overwriting(written, MODEL, model.path)
     design = CARD_NAMES.get(model.card.get("origin", {}).get("network"))
     if design is None:
         raise InputError(

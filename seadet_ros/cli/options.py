@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from seadet_ros.errors import InputError
+from seadet_ros.outputs import Signature, refuse_foreign
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.settings import Settings, allowed_values
 
@@ -26,9 +27,12 @@ def output(what: str) -> Any:
     return typer.Option("-o", "--output", help=what)
 
 
-def refuse_overwriting(target: Path, *inputs: Path) -> None:
+def refuse_overwriting(target: Path, signature: Signature, *inputs: Path) -> None:
+    """Only an earlier output of the same kind may be written over, and not if it is an input."""
     if any(target.resolve() == path.resolve() for path in inputs):
         raise InputError(f"{target} is an input: choose another output")
+    if target.is_file():
+        refuse_foreign(target, signature)
 
 
 Prf = Annotated[float | None, option(Capture, "prf_hz", "--prf")]

@@ -21,11 +21,13 @@ from seadet_ros.cli.options import (
 )
 from seadet_ros.cli.terminal import progress, say
 from seadet_ros.errors import InputError
-from seadet_ros.outputs import staged
+from seadet_ros.outputs import MODEL, staged, table_signature
 from seadet_ros.radar.recipe import RadarRecipe
 from seadet_ros.recordings.capture import Capture
 
 app = typer.Typer(help="Find targets in recordings of coherent radar pulses.", no_args_is_help=True)
+
+_CHECKPOINT = rb"(?s)PK.*optimiser"
 
 Pfa = Annotated[float | None, typer.Option(help="The false-alarm rate. [default: 0.001]")]
 Dwell = Annotated[
@@ -59,7 +61,7 @@ def detect(
     from seadet_ros.recordings.mounting import EPOCH_NS
     from seadet_ros.recordings.tables import RADAR_COLUMNS, open_table, radar_rows
 
-    refuse_overwriting(csv, file)
+    refuse_overwriting(csv, table_signature(RADAR_COLUMNS), file)
     capture = given(
         prf_hz=prf, carrier_hz=carrier_hz, range_m=range_m, cell_m=cell_m, polarisation=polarisation
     )
@@ -117,7 +119,9 @@ def train(
         raise InputError(
             f"--{next(iter(design))} is for the paper's images: add --encoding gadf_rp"
         )
-    refuse_overwriting(model, *recordings or [])
+    checkpoint = model.with_suffix(".checkpoint")
+    refuse_overwriting(model, MODEL, *recordings or [])
+    refuse_overwriting(checkpoint, _CHECKPOINT, model)
     clutter, targets = [], []
     for each in read_labelled(
         recordings or [], Capture(**given(prf_hz=prf, carrier_hz=carrier_hz)), say, "clutter"
@@ -130,7 +134,6 @@ def train(
     with tempfile.TemporaryDirectory() as scratch:
         raw = Path(scratch, "uncalibrated.onnx")
         with progress("Training") as tell:
-            checkpoint = model.with_suffix(".checkpoint")
             train_radar(
                 recipe, clutter, targets, checkpoint, raw, lambda step: tell(step, recipe.steps)
             )
@@ -163,7 +166,7 @@ def calibrate(
         Model(settings.radar_model, "radar"),
         EncoderSettings(**given(dwell_pulses=dwell)).dwell_pulses,
     )
-    refuse_overwriting(calibrated, source.path, *recordings)
+    refuse_overwriting(calibrated, MODEL, source.path, *recordings)
     capture = Capture(**given(prf_hz=prf, carrier_hz=carrier_hz, polarisation=polarisation))
     with progress("Calibrating") as tell:
         clutter = read_labelled(recordings, capture, say, "clutter")

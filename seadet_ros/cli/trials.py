@@ -129,12 +129,14 @@ def simulate(
 ) -> None:
     """Run a closed-loop trial with no ROS, and record it as a bag."""
     from seadet_ros import trials
-    from seadet_ros.results import FILES
 
     parameters = _parameters(
         params_file, overrides, scenario=scenario, seed=seed, duration_s=duration
     )
-    with staged_folder(folder, [*FILES, "bag"], replace) as scratch, progress("Simulating") as tell:
+    with (
+        staged_folder(folder, trials.SIMULATION_FILES, replace) as scratch,
+        progress("Simulating") as tell,
+    ):
         summary = trials.simulate(parameters, scratch, say, tell)
     _summarise(summary, folder)
 

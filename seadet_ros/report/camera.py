@@ -11,10 +11,16 @@ from matplotlib.patches import Rectangle
 
 from seadet_ros.camera.boxes import areas
 from seadet_ros.evaluation.camera_scores import RECALLS, SIZES, Scores, Trial, mark, score
+from seadet_ros.outputs import PLOT, PLOT_METADATA
 from seadet_ros.recordings.pictures import read_photo
 from seadet_ros.recordings.tables import as_text, open_table
 
-FILES = ("metrics.csv", "table.md", "pr.png", "misses.png")
+FILES = {
+    "metrics.csv": rb"class,size,boxes,precision,",
+    "table.md": rb"\d+ photos\. Precision and recall are at",
+    "pr.png": PLOT,
+    "misses.png": PLOT,
+}
 _HEADINGS = ("Class", "Size", "Boxes", "Precision", "Recall", "AP50", "AP50-95", "AP25")
 _SHEET_COLUMNS = 6
 _MOST_CURVES = 20
@@ -44,8 +50,8 @@ def write_camera_report(
             (as_text(name), size, boxes, *(f"{value:.4f}" for value in figures.values()))
             for name, size, boxes, figures in rows
         )
-    _draw_curves(scores).savefig(folder / "pr.png")
-    _draw_mistakes(trials, names, confidence).savefig(folder / "misses.png")
+    _draw_curves(scores).savefig(folder / "pr.png", metadata=PLOT_METADATA)
+    _draw_mistakes(trials, names, confidence).savefig(folder / "misses.png", metadata=PLOT_METADATA)
 
     lines = [_HEADINGS, ["---"] * len(_HEADINGS)] + [
         [name.replace("|", r"\|"), size, str(boxes), *(f"{v:.3f}" for v in [*figures.values()][:5])]

@@ -9,10 +9,16 @@ from matplotlib.figure import Figure
 
 from seadet_ros.evaluation.metrics import detection_metrics, roc
 from seadet_ros.evaluation.radar_comparison import SPLITS, Outcome
+from seadet_ros.outputs import PLOT, PLOT_METADATA
 from seadet_ros.radar.calibration import supported_pfa
 from seadet_ros.recordings.tables import as_text, open_table
 
-FILES = ("metrics.csv", "table.md", "roc.png", "confusion.png")
+FILES = {
+    "metrics.csv": rb"recording,polarisation,detector,split,pfa,",
+    "table.md": rb"Pd / false-alarm rate seen / accuracy",
+    "roc.png": PLOT,
+    "confusion.png": PLOT,
+}
 _CONFUSION = (("true_positives", "false_negatives"), ("false_positives", "true_negatives"))
 
 
@@ -37,8 +43,10 @@ def write_radar_report(outcomes: Sequence[Outcome], split: str, pfa: float, fold
             numbers = (pfa, supported_pfa(outcome.threshold_windows), *figures.values())
             words = map(as_text, (*outcome.key, outcome.detector, label))
             table.add([(*words, *(f"{n:.6g}" if isinstance(n, float) else n for n in numbers))])
-    _draw_rocs(outcomes, pfa, label).savefig(folder / "roc.png")
-    _draw_confusion(outcomes, metrics, label).savefig(folder / "confusion.png")
+    _draw_rocs(outcomes, pfa, label).savefig(folder / "roc.png", metadata=PLOT_METADATA)
+    _draw_confusion(outcomes, metrics, label).savefig(
+        folder / "confusion.png", metadata=PLOT_METADATA
+    )
     text = _tables(outcomes, metrics, split, pfa)
     (folder / "table.md").write_text(text, encoding="utf-8")
     return text

@@ -11,7 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from seadet_ros.cueing.identity import UNKNOWN
 from seadet_ros.report.chronicle import Chronicle, Story
 
-FILES = ("report.html", "tracks.geojson")
+FILES = {
+    "report.html": rb"(?s).{0,999}<title>Sea trial report</title>",
+    "tracks.geojson": rb'{"type": "FeatureCollection", "features": \[(\]}|.*"confirmed_s": .*)\n\Z',
+}
 _COLOURS = ("#0b7fab", "#d9480f", "#7048e8", "#2b8a3e", "#c2255c", "#a07400")
 _UNNAMED = "#7b8794"
 _MOST_ROWS = 60

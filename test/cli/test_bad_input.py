@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 from making import echoes, rows, seascape
 
+from seadet_ros.errors import InputError
+from seadet_ros.outputs import staged_folder
+
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
@@ -86,6 +89,59 @@ def test_an_input_or_a_folder_is_never_written_over(folder, seadet):
     assert "already exists" in seadet("convert", "good.npy", "-o", "photos")[0]
 
 
+@pytest.mark.parametrize(
+    ("command", "theirs"),
+    [
+        ("camera detect photos/1.jpg -o mine.jpg", "mine.jpg"),
+        ("radar detect good.npy -o mine.csv", "mine.csv"),
+        ("radar calibrate good.npy -o mine.onnx", "mine.onnx"),
+        ("radar train -o mine.onnx", "mine.checkpoint"),
+        ("camera train data.yaml -o mine.onnx", "mine.run/results.csv"),
+        ("simulate buoy_500m --duration 0.1 --replace -o out", "out/bag/trial_0.mcap"),
+        ("simulate buoy_500m --duration 0.1 --replace -o out", "out/tracks.csv"),
+        ("run --sim buoy_500m --duration 0.1 --replace -o out", "out/report.html"),
+        ("radar evaluate good.npy --replace -o out", "out/roc.png"),
+    ],
+)
+def test_no_command_removes_or_overwrites_a_file_that_it_did_not_write(
+    folder, seadet, command, theirs
+):
+    (folder / theirs).parent.mkdir(parents=True, exist_ok=True)
+    (folder / theirs).write_text("time_s,id\nthe user's own")
+    assert "is not an earlier output" in str(seadet(*command.split())[0])
+    assert (folder / theirs).read_text() == "time_s,id\nthe user's own"
+
+
+def test_a_converted_bag_is_not_taken_for_a_simulations_own(folder, seadet):
+    seadet("convert", "good.npy", "-o", "out/bag")
+    error, _ = seadet("simulate", "buoy_500m", "--duration", 0.1, "--replace", "-o", "out")
+    assert "out/bag is not an earlier output" in str(error)
+
+
+def test_a_file_that_appears_during_a_command_is_kept_and_so_are_the_results(tmp_path):
+    def work():
+        with staged_folder(tmp_path, {"a.txt": b"ours"}, replace=True) as scratch:
+            (scratch / "a.txt").write_text("ours")
+            (tmp_path / "a.txt").write_text("theirs")
+
+    with pytest.raises(InputError, match="appeared meanwhile"):
+        work()
+    assert sorted(path.read_text() for path in tmp_path.rglob("a.txt")) == ["ours", "theirs"]
+
+
+def test_each_command_may_write_over_its_own_earlier_output(folder, seadet, data_yaml):
+    np.save("a_target", echoes(40, 1, [0]))
+    np.save("a_clutter", echoes(40, 1))
+    for command in (
+        "camera detect photos/1.jpg -o boxes.csv",
+        "radar detect good.npy -o cells.csv",
+        "radar calibrate a_clutter.npy --dwell 256 --pfa 0.1 -o mine.onnx",
+        "radar evaluate a_target.npy a_clutter.npy --hop 1000 --replace -o radar",
+        "camera evaluate data.yaml --rename drum=buoy --replace -o camera",
+    ):
+        assert [seadet(*command.split())[0] for _ in range(2)] == [0, 0]
+
+
 def test_a_file_name_stays_text_in_the_csv(folder, seadet):
     (folder / "photos/1.jpg").rename('=1+1,"å".jpg')
     seadet("camera", "detect", '=1+1,"å".jpg', "-o", "boxes.csv")
@@ -93,7 +149,8 @@ def test_a_file_name_stays_text_in_the_csv(folder, seadet):
 
 
 def test_a_full_disk_gives_one_line_and_keeps_the_earlier_result(folder, seadet):
-    (folder / "out.csv").write_text("earlier")
+    seadet("radar", "detect", "good.npy", "-o", "out.csv")
+    earlier = (folder / "out.csv").read_text()
     before, limits = sorted(folder.rglob("*")), resource.getrlimit(resource.RLIMIT_FSIZE)
     commands = ("radar detect good.npy -o out.csv", "convert good.npy -o bag")
     for command in commands:
@@ -105,4 +162,4 @@ def test_a_full_disk_gives_one_line_and_keeps_the_earlier_result(folder, seadet)
         assert error.startswith("error: ")
         assert "File too large" in error
     assert sorted(folder.rglob("*")) == before
-    assert (folder / "out.csv").read_text() == "earlier"
+    assert (folder / "out.csv").read_text() == earlier
