@@ -97,7 +97,7 @@ def on_the_first_host(folder):
         )
     host, there = second_host()
     Path(folder, "sea.yaml").write_text(json.dumps(SCENARIO))
-    system = plan(Parameters(), sim=f"{folder}/sea.yaml", localhost_only=False)
+    system = plan(Parameters(), sim=f"{folder}/sea.yaml", localhost_only=False, isolate=False)
     os.environ.update(system.environment, ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET")
     from seadet_ros.nodes.stage import StageNode, running
     from seadet_ros.nodes.supervisor import ros_arguments

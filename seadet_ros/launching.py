@@ -31,6 +31,7 @@ _ARGUMENTS: dict[str, tuple[str, str, list[str] | None]] = {
     "params_file": ("", "A ROS parameter file.", None),
     "use_sim_time": ("false", "Follow /clock. Implied by sim and bag.", _SWITCH),
     "use_respawn": ("true", "Restart a node that dies.", _SWITCH),
+    "isolate": ("true", "Keep a simulation's or replay's topics under sim or replay.", _SWITCH),
     "localhost_only": ("true", "Hide a simulation or replay from other machines.", _SWITCH),
     "log_level": ("info", "Of the nodes.", ["debug", "info", "warn", "error", "fatal"]),
 }
@@ -63,10 +64,10 @@ def _nodes(context: LaunchContext, stages: Sequence[str]) -> list[Node]:
     parameters.use_sim_time |= is_on["use_sim_time"]
     default = parameters.of(SimulatorSettings).scenario
     sim = {"true": default, "false": ""}.get(given["sim"].lower(), given["sim"])
-    system = plan(parameters, stages, sim, given["bag"], is_on["localhost_only"])
+    system = plan(parameters, stages, sim, given["bag"], is_on["localhost_only"], is_on["isolate"])
 
     shared: dict[str, Any] = {
-        "namespace": given["namespace"],
+        "namespace": "/".join(filter(None, (given["namespace"].rstrip("/"), system.namespace))),
         "remappings": list(system.remappings.items()),
         "additional_env": system.environment,
         "ros_arguments": ["--log-level", given["log_level"]],

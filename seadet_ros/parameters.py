@@ -86,8 +86,9 @@ SIMULATOR_OWNS = {
     *DriverSettings.names(),
     *NavigationSettings.names(),
     *("stamped_on_arrival", "invert_doppler", "carrier_hz", "info_follows_zoom"),
+    *("radar_offset_deg", "boresight_pan_deg", "boresight_tilt_deg", "camera_delay_s", "lag_s"),
 }
-"""These describe a real boat's wiring, so a simulation leaves them at their defaults."""
+"""These describe a real boat's wiring and alignment, so a simulation leaves them at their defaults."""
 _EVERY_NODE = "**"
 
 

@@ -13,6 +13,7 @@ from seadet_ros.arpa import NmeaSettings
 from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.errors import InputError
 from seadet_ros.frames import SECOND_NS
+from seadet_ros.messages.topics import TOPICS
 from seadet_ros.parameters import SIMULATOR_OWNS, LaunchSettings, Parameters, PlayerSettings
 from seadet_ros.pipeline import load_classifier, load_detector, load_encoder
 from seadet_ros.radar.classifier import ClassifierSettings
@@ -32,6 +33,7 @@ RADAR_NODES = tuple(name for names in RADARS.values() for name in names)
 CAMERA_NODES = ("camera_detector",)
 ALL_NODES = (*RADAR_NODES, *CAMERA_NODES, "cueing")
 POD_TOPICS = ("pod/command", "pod/aim", "pod/zoom")
+TRIAL_NAMESPACES = SIMULATION, REPLAY = "sim", "replay"
 
 # Jazzy's own set-up script asks for SUBNET, so a value already in the environment is no choice.
 THIS_MACHINE_ONLY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
@@ -47,6 +49,8 @@ class System:
     duration_s: float
     """0 if it has no end."""
     use_sim_time: bool
+    namespace: str
+    """Within the user's own, if there is one."""
     remappings: dict[str, str]
     environment: dict[str, str]
     notes: list[str]
@@ -59,11 +63,13 @@ def plan(
     sim: str = "",
     bag: str = "",
     localhost_only: bool = True,
+    isolate: bool = True,
 ) -> System:
     """Checks the models, scenario and bag, so that a mistake shows before any process starts.
 
-    A simulation or a replay must never move a real pod. So its commands go to other topics, and
-    with `localhost_only` no other machine can find its nodes. Nor does it send NMEA, which pods obey.
+    A simulation or a replay must never reach a live stack. With `isolate`, all its topics lie in a
+    namespace of their own, which holds in every RMW; without, the pod's commands still do. With
+    `localhost_only` no other machine can find its nodes. Nor does it send NMEA, which pods obey.
     """
     if sim and bag:
         raise InputError("choose a simulation or a bag, not both")
@@ -102,21 +108,29 @@ def plan(
         load_detector(parameters.of(DetectorSettings), lambda _: None)
         # The camera has the first two cores.
         parameters.assume({"radar_threads": 2 if len(os.sched_getaffinity(0)) >= 4 else 1})
+    if source:
+        parameters.forget(["state_file"])
     if "cueing" in stages:
         parameters.assume({"state_file": str(_folder_until_exit() / "cueing.json")})
 
     use_sim_time = bool(source) or parameters.use_sim_time
     nodes = {name: parameters.given[name] | {"use_sim_time": use_sim_time} for name in stages}
-    remappings, environment = launch.remappings, {}
+    namespace, remappings, environment = "", launch.remappings, {}
     if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
         environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share_folder() / "config/fastdds.xml")
     if source:
         nodes[source] = parameters.given[source] | {"wait_for": " ".join(stages)}
-        remappings = {topic: f"{'sim' if sim else 'replay'}/{topic}" for topic in POD_TOPICS}
+        apart = SIMULATION if sim else REPLAY
+        if isolate:
+            namespace, remappings = apart, {name: name[1:] for name in TOPICS if name[0] == "/"}
+        else:
+            remappings = {topic: f"{apart}/{topic}" for topic in POD_TOPICS}
         if localhost_only:
             on_humble = os.environ.get("ROS_DISTRO") == "humble"
             environment |= {"ROS_LOCALHOST_ONLY": "1"} if on_humble else THIS_MACHINE_ONLY
-    return System(nodes, source, start_ns, duration_s, use_sim_time, remappings, environment, notes)
+    return System(
+        nodes, source, start_ns, duration_s, use_sim_time, namespace, remappings, environment, notes
+    )
 
 
 def _folder_until_exit() -> Path:

@@ -54,6 +54,9 @@ def run(
     radar: Annotated[
         str | None, typer.Option(help="The real radar's kind: iq, scan, nmea or none.")
     ] = None,
+    isolate: Annotated[
+        bool, typer.Option(help="Keep a simulation's or a bag's topics under /sim or /replay.")
+    ] = True,
     topics: Topics = None,
     params_file: ParamsFile = None,
     overrides: Overrides = None,
@@ -69,7 +72,7 @@ def run(
     parameters = _parameters(
         params_file, overrides, topics, duration_s=duration, rate=rate, seed=seed, radar=radar
     )
-    system = plan(parameters, sim=sim, bag=bag)
+    system = plan(parameters, sim=sim, bag=bag, isolate=isolate)
     with staged_folder(folder, FILES, replace) as scratch:
         from seadet_ros.nodes.supervisor import supervise
 

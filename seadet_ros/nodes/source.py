@@ -11,6 +11,7 @@ from seadet_ros.frames import SECOND_NS
 from seadet_ros.messages.common import Message, time_fields
 from seadet_ros.nodes.stage import StageNode
 from seadet_ros.parameters import SourceSettings
+from seadet_ros.system import TRIAL_NAMESPACES
 
 _STARTUP_S = 120.0
 _CONNECT_S = 3.0
@@ -68,7 +69,8 @@ class SourceNode(StageNode):
     def _refuse_live_system(self) -> None:
         """A cueing node that commands the real pod would act on whatever is played here."""
         namespace = self.get_namespace()
-        if ("cueing", namespace) not in self.get_node_names_and_namespaces():
+        isolated = namespace.rpartition("/")[2] in TRIAL_NAMESPACES
+        if isolated or ("cueing", namespace) not in self.get_node_names_and_namespaces():
             return
         real = f"{namespace.rstrip('/')}/pod/command"
         published = dict(self.get_publisher_names_and_types_by_node("cueing", namespace))

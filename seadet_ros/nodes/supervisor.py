@@ -28,7 +28,9 @@ def supervise(system: System, results: Results, on_tick: Callable[[], None]) -> 
     Returns what went wrong, if anything did, since the results so far are still good.
     """
     os.environ.update(system.environment)
-    arguments = ros_arguments({"use_sim_time": system.use_sim_time}, system.remappings)
+    arguments = ros_arguments(
+        {"use_sim_time": system.use_sim_time}, system.remappings, system.namespace
+    )
     buggy: set[str] = set()
     with (
         started(system) as processes,
@@ -62,8 +64,10 @@ def supervise(system: System, results: Results, on_tick: Callable[[], None]) -> 
     return "; ".join(filter(None, (failure, *bugs))) or None
 
 
-def ros_arguments(parameters: dict[str, Any], remappings: dict[str, str]) -> list[str]:
-    arguments = ["--ros-args"]
+def ros_arguments(
+    parameters: dict[str, Any], remappings: dict[str, str], namespace: str = ""
+) -> list[str]:
+    arguments = ["--ros-args", "-r", f"__ns:=/{namespace}"]
     for name, value in parameters.items():
         arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     for name, other in remappings.items():
@@ -83,7 +87,7 @@ def start_node(name: str, arguments: list[str]) -> subprocess.Popen[bytes]:
 
 
 def _start(system: System, name: str) -> subprocess.Popen[bytes]:
-    return start_node(name, ros_arguments(system.nodes[name], system.remappings))
+    return start_node(name, ros_arguments(system.nodes[name], system.remappings, system.namespace))
 
 
 @contextmanager

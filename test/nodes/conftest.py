@@ -19,8 +19,11 @@ from seadet_ros.nodes.supervisor import ros_arguments, start_node  # noqa: E402
 class Probe:
     """A node in the test's own process, which talks over DDS to real nodes in theirs."""
 
-    def __init__(self, context):
-        self.node = rclpy.create_node("probe", context=context)
+    def __init__(self, context, namespace):
+        remaps = {name: name[1:] for name in TOPICS if name[0] == "/" and namespace}
+        self.node = rclpy.create_node(
+            "probe", context=context, cli_args=ros_arguments({}, remaps, namespace)
+        )
         self.executor = SingleThreadedExecutor(context=context)
         self.executor.add_node(self.node)
         self.heard, self.outlets, self.processes = defaultdict(list), {}, []
@@ -61,7 +64,10 @@ class Probe:
 
     def statuses(self, node):
         return [
-            s for each in self.heard["/diagnostics"] for s in each.status if s.name == f"/{node}"
+            s
+            for each in self.heard["/diagnostics"]
+            for s in each.status
+            if s.name.endswith(f"/{node}")
         ]
 
     def status(self, node):
@@ -91,10 +97,10 @@ class Probe:
 
 
 @contextmanager
-def probing():
+def probing(namespace=""):
     context = rclpy.Context()
     context.init()
-    probe = Probe(context)
+    probe = Probe(context, namespace)
     yield probe
     for process in probe.processes:
         process.terminate()
@@ -107,6 +113,13 @@ def probing():
 @pytest.fixture
 def probe():
     with probing() as probe:
+        yield probe
+
+
+@pytest.fixture
+def sim_probe():
+    """Where a simulation's topics are."""
+    with probing("sim") as probe:
         yield probe
 
 

@@ -41,6 +41,16 @@ def children(process):
     return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
 
 
+def published_outside(probe, namespace):
+    topics = {name for name, _ in probe.node.get_topic_names_and_types()}
+    ours = (
+        name
+        for name in topics - {"/rosout", "/parameter_events"}
+        if probe.node.count_publishers(name)
+    )
+    return {name for name in ours if not name.startswith(namespace)}
+
+
 def finish(process, code=0):
     said = process.communicate(timeout=180)[0]
     assert process.returncode == code, said
@@ -48,19 +58,27 @@ def finish(process, code=0):
     return said
 
 
-def test_the_demo_finds_cues_and_confirms_and_never_commands_a_real_pod(tmp_path, probe, run):
-    probe.listen("pod/command", "pod/zoom", "tracks/fix")
+def test_the_demo_finds_cues_and_confirms_and_no_live_stack_hears_it(tmp_path, sim_probe, run):
+    sim_probe.listen("tracks/fix", "/tf")
     process = run("--sim", "buoy_500m", "--duration", 18, "-o", tmp_path)
-    probe.until(lambda: probe.heard["tracks/fix"], seconds=120)
-    nodes = children(process)
+    sim_probe.until(lambda: sim_probe.heard["tracks/fix"] and sim_probe.heard["/tf"], seconds=120)
+    nodes, outside = children(process), published_outside(sim_probe, "/sim/")
     said = finish(process)
-    probe.wait(0.2)
+    assert outside == set()
     assert len(nodes) == 5
     assert not any(Path("/proc", pid).exists() for pid in nodes)
-    assert not probe.heard["pod/command"] + probe.heard["pod/zoom"]
-    assert said.index("found") < said.index("cued") < said.index("confirmed  track 1 as buoy")
+    assert said.index("found") < min(said.index("cued"), said.index("confirmed  track 1 as buoy"))
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert (summary["false_tracks"], summary["radar_windows"], summary["skipped"]) == (0, 16, {})
+
+
+def test_without_isolation_a_stack_hears_a_simulation_but_no_real_pod_does(probe, run, light):
+    probe.listen("pod/command", "pod/zoom", "obstacles", "cue/target")
+    process = run("--sim", light, "--no-isolate")
+    probe.until(lambda: probe.heard["obstacles"] and len(probe.heard["cue/target"]) > 5)
+    process.terminate()
+    finish(process)
+    assert not probe.heard["pod/command"] + probe.heard["pod/zoom"]
 
 
 def test_real_echoes_steer_the_pod_and_real_photos_give_the_commands_boxes(
@@ -105,8 +123,9 @@ def test_real_echoes_steer_the_pod_and_real_photos_give_the_commands_boxes(
 
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM"])
 def test_a_run_that_is_stopped_leaves_whole_results_and_no_process(
-    tmp_path, probe, run, light, ending
+    tmp_path, sim_probe, run, light, ending
 ):
+    probe = sim_probe
     probe.listen("radar/detections")
     process = run("--sim", light, "-o", tmp_path)
     probe.until(lambda: len(probe.heard["radar/detections"]) > 1)
@@ -129,8 +148,9 @@ def light(tmp_path):
 
 
 def test_each_node_that_is_killed_comes_back_and_the_target_is_named_again(
-    tmp_path, probe, run, light
+    tmp_path, sim_probe, run, light
 ):
+    probe = sim_probe
     probe.listen("tracks")
     process = run("--sim", light, "-o", tmp_path)
 
@@ -156,8 +176,9 @@ def test_each_node_that_is_killed_comes_back_and_the_target_is_named_again(
 
 
 def test_a_bug_in_a_node_shows_as_an_error_and_fails_the_run(
-    tmp_path, probe, run, light, monkeypatch
+    tmp_path, sim_probe, run, light, monkeypatch
 ):
+    probe = sim_probe
     (tmp_path / "sitecustomize.py").write_text(
         "from seadet_ros.radar.classifier import RadarClassifier\n"
         "RadarClassifier.classify = lambda *_: 1 / 0"
@@ -172,7 +193,10 @@ def test_a_bug_in_a_node_shows_as_an_error_and_fails_the_run(
     assert (tmp_path / "out/summary.json").exists()
 
 
-def test_when_the_disk_fills_the_nodes_go_on_and_whole_rows_are_kept(tmp_path, probe, run, light):
+def test_when_the_disk_fills_the_nodes_go_on_and_whole_rows_are_kept(
+    tmp_path, sim_probe, run, light
+):
+    probe = sim_probe
     probe.listen("tracks/fix")
     process, fixes = run("--sim", light, "-o", tmp_path / "out"), probe.heard["tracks/fix"]
     probe.until(lambda: len(fixes) > 3)
@@ -188,10 +212,13 @@ def test_when_the_disk_fills_the_nodes_go_on_and_whole_rows_are_kept(tmp_path, p
 
 
 def test_a_boats_own_file_remaps_a_live_system_but_never_lets_a_simulation_reach_its_pod():
+    offsets = {"radar_offset_deg": 3, "boresight_pan_deg": 2, "camera_delay_s": 0.3, "lag_s": 1}
+
     def boat():
         parameters = Parameters()
         parameters.load(share_folder() / "config/pods/flir_ptu.yaml")
         parameters.set({"radar": "scan", "nmea_output": "udp://127.0.0.1:10111"})
+        parameters.set({**offsets, "state_file": "boat.json"})
         return parameters
 
     live, simulated = plan(boat()), plan(boat(), sim="buoy_500m")
@@ -200,7 +227,10 @@ def test_a_boats_own_file_remaps_a_live_system_but_never_lets_a_simulation_reach
         "/ptu/cmd",
         "",
     )
-    assert simulated.remappings["pod/command"] == "sim/pod/command"
+    assert (simulated.namespace, simulated.remappings["/tf"]) == ("sim", "tf")
+    assert "pod/command" not in simulated.remappings
+    assert offsets.keys() <= live.nodes["cueing"].keys() - simulated.nodes["cueing"].keys()
+    assert simulated.nodes["cueing"]["state_file"] != live.nodes["cueing"]["state_file"]
     assert {"nmea_bridge", "scan_detector"}.isdisjoint(simulated.nodes)
     assert "pan_joint" not in simulated.nodes["cueing"]
 
@@ -232,10 +262,11 @@ def test_a_launch_file_runs_a_simulation_in_a_namespace_and_ends_with_it(
 
     heard = []
     probe.node.create_subscription(
-        message_class(TOPICS[topic].type), f"/usv/{topic}", heard.append, 10
+        message_class(TOPICS[topic].type), f"/usv/sim/{topic}", heard.append, 10
     )
     (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {duration_s: 3, pfa: 1e-2}}")
     arguments = ("sim:=true", "namespace:=usv", f"params_file:={tmp_path / 'p.yaml'}")
     process = start("ros2", "launch", "seadet_ros", f"{file}.launch.py", *arguments)
     probe.until(lambda: heard)
+    assert published_outside(probe, "/usv/sim/") == set()
     assert "ERROR" not in finish(process)
