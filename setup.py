@@ -46,7 +46,7 @@ setup(
     license="AGPL-3.0-only",
     python_requires=">=3.10",
     packages=find_packages(include=["seadet_ros*"]),
-    package_data={"seadet_ros.report": ["*.html"]},
+    package_data={"seadet_ros": ["py.typed"], "seadet_ros.report": ["*.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/seadet_ros"]),
         (SHARE, ["package.xml", "resource/path.dsv"]),

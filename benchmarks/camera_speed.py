@@ -19,7 +19,7 @@ from seadet_ros.camera.boxes import Frame
 from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.camera.lens import Lens
 from seadet_ros.frames import OPTICAL, Pose
-from seadet_ros.pipeline import load_detector
+from seadet_ros.loading import load_detector
 from seadet_ros.sim.render import Weather, render
 
 FEATURE = "Camera, a frame"

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.common import Timing, command_s, seconds
 from benchmarks.live import live
-from seadet_ros.pipeline import load_classifier, load_encoder
+from seadet_ros.loading import load_classifier, load_encoder
 from seadet_ros.radar.classifier import ClassifierSettings
 from seadet_ros.radar.encoder import EncoderSettings
 from seadet_ros.recordings.capture import Capture

@@ -12,10 +12,10 @@ import numpy as np
 
 from benchmarks.common import print_table
 from seadet_ros.cueing.cueing import Cueing, CueingSettings
+from seadet_ros.cueing.navigation import Navigation, NavigationSettings
 from seadet_ros.frames import Transform
-from seadet_ros.parameters import ScanNodeSettings
-from seadet_ros.pipeline import Scanner
 from seadet_ros.radar.plots import Plots
+from seadet_ros.radar.scanning import ScanDetector, ScanSettings
 from seadet_ros.recordings.mounting import EPOCH_NS, default_mounting
 from seadet_ros.sim.scanner import SECTOR_S, SimulatedScanner
 from seadet_ros.sim.scenario import Boat, Radar, Target
@@ -26,7 +26,7 @@ SEA_STATE, ECHOES_DB, TARGET_MINUTES = 3, (0, 3, 6, 9), 2
 RADAR = Radar(kind="scan", levels=0, first_range_m=100, cell_m=6, cells=200)
 
 
-class CellAveraging(Scanner):
+class CellAveraging(ScanDetector):
     """Power over the mean power of 16 cells on each side in range, past 3 guard cells, in one turn.
 
     It gets the same picture, averaged over the beam, and the same making of plots.
@@ -37,7 +37,7 @@ class CellAveraging(Scanner):
         return smooth**2 / (cv2.filter2D(smooth**2, -1, window) + 1e-9)
 
 
-DETECTORS = {"Ours": (Scanner, 3.6), "Cell-averaging": (CellAveraging, 3.0)}
+DETECTORS = {"Ours": (ScanDetector, 3.6), "Cell-averaging": (CellAveraging, 3.0)}
 """Each with a threshold below any that is tried."""
 
 
@@ -47,8 +47,10 @@ def voyage(targets, minutes, seed):
     boat = OwnBoat(Boat(), SEA_STATE, rng)
     floating = [Floating(target, SEA_STATE, rng) for target in targets]
     radar = SimulatedScanner(RADAR, SEA_STATE, boat, floating, rng)
+    navigation = Navigation(NavigationSettings())
     scanners = {
-        n: kind(ScanNodeSettings(scan_threshold=low)) for n, (kind, low) in DETECTORS.items()
+        n: kind(ScanSettings(scan_threshold=low), navigation.pose)
+        for n, (kind, low) in DETECTORS.items()
     }
     logs = {name: default_mounting() for name in scanners}
     for step in range(round(60 * minutes / SECTOR_S)):
@@ -59,7 +61,7 @@ def voyage(targets, minutes, seed):
         sector = radar.block(stamp_ns, time_s)
         for name, scanner in scanners.items():
             for link in [*default_mounting()] * (step == 0) + [pose]:
-                scanner.navigation.add(link)
+                navigation.add(link)
             logs[name] += [pose, *(f for f in scanner.detect(sector) if isinstance(f, Plots))]
     return logs, floating
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from benchmarks.common import Timing, command_s, replay, seconds
 from benchmarks.live import live
-from seadet_ros.parameters import ScanNodeSettings
-from seadet_ros.pipeline import Scanner
+from seadet_ros.radar.scan_stage import Scanner, ScanNodeSettings
 from seadet_ros.radar.sweep import Sector
 from seadet_ros.recordings.bags import open_bag
 from seadet_ros.recordings.mounting import EPOCH_NS, RADAR_FRAME
@@ -37,7 +36,7 @@ def turns(cells, count):
 
 def python_ms(sectors):
     scanner = Scanner(ScanNodeSettings())
-    took_s = seconds(lambda: [list(scanner.detect(sector)) for sector in sectors], 1)
+    took_s = seconds(lambda: [list(scanner.process(sector, 0)) for sector in sectors], 1)
     return 1e3 * took_s * SECTORS / len(sectors)
 
 

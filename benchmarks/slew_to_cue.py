@@ -28,8 +28,13 @@ class SlewToCue(Cueing):
         return None
 
     def steer(self, now_ns):
-        self.fusion.expire(now_ns)
-        settings, tracks = self.settings, [t for t in self.fusion.tracks if t in (self._hits or {})]
+        self.fusion.tracker.expire(now_ns)
+        settings, camera, pod_settings = (
+            self.settings.own_ship,
+            self.settings.pod_camera,
+            self.settings.steering.pod,
+        )
+        tracks = [t for t in self.fusion.tracker.established if t in (self._hits or {})]
         if not tracks:
             return Order()
         track = max(tracks, key=lambda each: each.heard_ns)
@@ -38,9 +43,9 @@ class SlewToCue(Cueing):
         pod = self.navigation.frames.pose(settings.base_frame, settings.pod_frame, now_ns)
         pan, tilt = np.arctan2(*plot.position[::-1]), np.arctan2(pod.position[2], range_m)
         across_rad = np.sqrt(np.linalg.eigvalsh(plot.covariance)[1]) / range_m
-        spread_rad = np.hypot([across_rad, 0], np.radians(settings.pointing_error_deg))
-        joints = Joints(now_ns, {settings.pan_joint: float(pan), settings.tilt_joint: float(tilt)})
+        spread_rad = np.hypot([across_rad, 0], camera.error_rad)
+        joints = Joints(now_ns, {"pan": float(pan), "tilt": float(tilt)})
         return Order(
-            PodCommand(joints, zoom_for(settings, first_look_rad(spread_rad)), track.id),
-            Cue(now_ns, settings.fixed_frame, np.append(track.state[:2], 0)),
+            PodCommand(joints, zoom_for(pod_settings, first_look_rad(spread_rad)), track.id),
+            Cue(now_ns, settings.fixed_frame, np.append(track.mean[:2], 0)),
         )

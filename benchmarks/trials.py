@@ -19,7 +19,6 @@ from benchmarks.common import print_table
 from benchmarks.slew_to_cue import SlewToCue
 from seadet_ros.outputs import staged
 from seadet_ros.parameters import Parameters
-from seadet_ros.pipeline import Pipeline
 from seadet_ros.resources import THREAD_POOLS, share_folder
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.trials import close_the_loop
@@ -43,11 +42,13 @@ def run_trial(folder, scenario, control, seed):
         parameters.set(
             {"scenario": scenario, "seed": seed, "camera_threads": 1, "radar_threads": 1}
         )
-        pipeline = Pipeline(parameters)
-        if control == "plain":
-            pipeline.cueing = SlewToCue(pipeline.cueing.settings)
+
+        def prepare(pipeline):
+            if control == "plain":
+                pipeline.stages["cueing"] = SlewToCue(pipeline.cueing.settings)
+
         with TemporaryDirectory() as scratch, staged(path) as kept:
-            kept.write_text(json.dumps(close_the_loop(pipeline, parameters, Path(scratch))))
+            kept.write_text(json.dumps(close_the_loop(parameters, Path(scratch), prepare=prepare)))
     return json.loads(path.read_text())
 
 

@@ -18,7 +18,8 @@ from benchmarks.live import Live
 from benchmarks.soak import SCENARIO
 from seadet_ros.messages.topics import TOPICS
 from seadet_ros.parameters import Parameters
-from seadet_ros.system import RADARS, plan
+from seadet_ros.pipeline import RADARS
+from seadet_ros.system import plan
 
 CUT_S = 30
 

@@ -1,7 +1,5 @@
 """Prints docs/reference.md from the settings' own declarations. Run it with `make reference`."""
 
-import dataclasses
-
 from seadet_ros.parameters import NODES
 from seadet_ros.settings import Settings, allowed_values
 from seadet_ros.sim import scenario
@@ -9,13 +7,13 @@ from seadet_ros.sim import scenario
 
 def print_table(title: str, kind: type[Settings]) -> None:
     print(f"\n### {title}\n\n| Name | Default | Allowed | Meaning |\n|---|---|---|---|")
-    for field in dataclasses.fields(kind):
+    for name, field in kind.parameters(["cameras.NAME."]).items():
         if field.type in (float, int, bool, str, tuple[str, ...], tuple[float, ...]):
             default = f"{field.default:g}" if field.type is float else str(field.default)
             default = default.lower() if field.type is bool else default
             default = default.replace("()", "")
             meaning = field.metadata["help"] + " Live." * field.metadata["live"]
-            print(f"| `{field.name}` | {default} | {allowed_values(field)} | {meaning} |")
+            print(f"| `{name}` | {default} | {allowed_values(field)} | {meaning} |")
 
 
 if __name__ == "__main__":

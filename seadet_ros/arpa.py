@@ -1,17 +1,22 @@
 """Between NMEA sentences and the rest of the system, whatever carries them."""
 
 import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from seadet_ros.cueing.navigation import Navigation, NavigationSettings
+from seadet_ros.cueing.navigation import Navigation, NavigationInput, NavigationSettings
 from seadet_ros.cueing.reports import TrackReport, Tracks
 from seadet_ros.errors import InputError
-from seadet_ros.frames import SECOND_NS
-from seadet_ros.recordings.nmea import OwnShip, ttm_sentence
-from seadet_ros.settings import setting
+from seadet_ros.frames import SECOND_NS, MissingTransformError
+from seadet_ros.radar.plots import Plot, Plots
+from seadet_ros.recordings.nmea import ARPA, ArpaTarget, OwnShip, read_sentence, ttm_sentence
+from seadet_ros.settings import Settings, group, setting
+from seadet_ros.stage import Stage
 
 LOOPBACK = "127.0.0.1"
 _NUMBERS = range(1, 100)
@@ -37,7 +42,8 @@ class Address(NamedTuple):
 
 
 @dataclass(frozen=True)
-class NmeaSettings(NavigationSettings):
+class NmeaSettings(Settings):
+    own_ship: NavigationSettings = group(NavigationSettings)
     nmea_input: str = setting(f"udp://{LOOPBACK}:10110", f"Where targets come from: {_FORMS}.")
     nmea_output: str = setting("", "Where tracks go as TTM, in the same forms. Empty for nowhere.")
     nmea_period_s: float = setting(1.0, "Between one track's sentences.", "s", (0.2, 60))
@@ -48,10 +54,62 @@ class NmeaSettings(NavigationSettings):
             Address.of(address)
 
 
-def own_ship(navigation: Navigation, now_ns: int) -> OwnShip:
-    boat = navigation.boat(now_ns)
-    earth = navigation.earth
-    return OwnShip(earth.bearing_deg(boat.rotation[:2, 0]), earth.locate(boat.position))
+class ArpaBridge(Stage):
+    """An ARPA radar's sentences to measurements, and tracks to TTM sentences."""
+
+    period_s = 1.0
+
+    def __init__(self, settings: NmeaSettings) -> None:
+        self._settings, self._navigation = settings, Navigation(settings.own_ship)
+        self._writer, self._written_ns = TtmWriter(self._navigation), 0
+        self._own_lines: deque[str] = deque(maxlen=500)
+        self._sentences = self._ticked = self._targets = 0
+
+    def process(self, value: str | Tracks | NavigationInput, now_ns: int) -> Iterator[object]:
+        match value:
+            case str():
+                self._sentences += 1
+                # A multiplexer echoes our own tracks, which would then keep themselves alive.
+                target = None if value in self._own_lines else read_sentence(value).content
+                if isinstance(target, ArpaTarget):
+                    yield self._plots(now_ns, target.plot(self._own_ship(now_ns)))
+                    self._targets += 1
+            case Tracks():
+                if (
+                    abs(value.stamp_ns - self._written_ns)
+                    > 0.95 * self._settings.nmea_period_s * SECOND_NS
+                ):
+                    self._written_ns = value.stamp_ns
+                    for sentence in self._writer.sentences(value):
+                        self._own_lines.append(sentence.strip())
+                        yield sentence
+            case _:
+                self._navigation.add(value)
+
+    def tick(self, now_ns: int) -> Iterator[Plots]:
+        """The radar lives, even if it holds no target."""
+        if self._sentences > self._ticked:
+            self._ticked = self._sentences
+            yield self._plots(now_ns)
+
+    def facts(self) -> dict[str, object]:
+        return {"nmea received": self._sentences, "nmea targets": self._targets}
+
+    def problems(self) -> list[str]:
+        source = self._settings.nmea_input
+        return [f"nothing on {source}"] * bool(source and not self._sentences)
+
+    def _plots(self, now_ns: int, *plots: Plot) -> Plots:
+        return Plots(now_ns, self._settings.own_ship.base_frame, list(plots), ARPA)
+
+    def _own_ship(self, now_ns: int) -> OwnShip:
+        with suppress(MissingTransformError):
+            boat, earth = self._navigation.boat(now_ns), self._navigation.earth
+            velocity_mps = earth.east_north(self._navigation.velocity_mps(now_ns))
+            return OwnShip(
+                earth.bearing_deg(boat.rotation[:2, 0]), earth.locate(boat.position), velocity_mps
+            )
+        return OwnShip()
 
 
 class TtmWriter:

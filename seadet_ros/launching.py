@@ -55,7 +55,7 @@ def _fail_after_a_bug(exited: ProcessExited, context: LaunchContext) -> None:
 def _nodes(context: LaunchContext, stages: Sequence[str]) -> list[Node]:
     given = {name: context.launch_configurations[name] for name in _ARGUMENTS}
     is_on = {name: value.lower() == "true" for name, value in given.items()}
-    parameters = Parameters()
+    parameters = Parameters(given["namespace"])
     if given["params_file"]:
         parameters.load(Path(given["params_file"]).expanduser())
     parameters.set(
@@ -67,7 +67,7 @@ def _nodes(context: LaunchContext, stages: Sequence[str]) -> list[Node]:
     system = plan(parameters, stages, sim, given["bag"], is_on["localhost_only"], is_on["isolate"])
 
     shared: dict[str, Any] = {
-        "namespace": "/".join(filter(None, (given["namespace"].rstrip("/"), system.namespace))),
+        "namespace": system.namespace,
         "remappings": list(system.remappings.items()),
         "additional_env": system.environment,
         "ros_arguments": ["--log-level", given["log_level"]],

@@ -3,19 +3,15 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, TypeVar
 
-from seadet_ros.arpa import NmeaSettings
-from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.cueing.conventions import DriverSettings
-from seadet_ros.cueing.cueing import CueingSettings
 from seadet_ros.cueing.navigation import NavigationSettings
 from seadet_ros.errors import InputError
 from seadet_ros.messages.topics import TOPICS
-from seadet_ros.radar.classifier import ClassifierSettings
-from seadet_ros.radar.encoder import EncoderSettings
-from seadet_ros.radar.scanning import ScanSettings
+from seadet_ros.pipeline import STAGES
 from seadet_ros.recordings.documents import read_yaml
 from seadet_ros.settings import Settings, refuse_unknown, setting
 
@@ -39,11 +35,6 @@ class SimulatorSettings(SourceSettings):
 class PlayerSettings(SourceSettings):
     bag: str = setting("", "The bag to play.")
     topics: tuple[str, ...] = setting((), "Which of its topics is which of ours, as OURS:=THEIRS.")
-
-
-@dataclass(frozen=True)
-class ScanNodeSettings(ScanSettings, NavigationSettings):
-    pass
 
 
 @dataclass(frozen=True)
@@ -72,19 +63,13 @@ class LaunchSettings(Settings):
 
 NODES: dict[str, type[Settings]] = {
     "launch": LaunchSettings,
-    "clutter_encoder": EncoderSettings,
-    "radar_classifier": ClassifierSettings,
-    "scan_detector": ScanNodeSettings,
-    "nmea_bridge": NmeaSettings,
-    "camera_detector": DetectorSettings,
-    "cueing": CueingSettings,
+    **{name: wiring.settings for name, wiring in STAGES.items()},
     "simulator": SimulatorSettings,
     "bag_player": PlayerSettings,
 }
-KNOWN = sorted({"use_sim_time", *(name for kind in NODES.values() for name in kind.names())})
 SIMULATOR_OWNS = {
-    *DriverSettings.names(),
-    *NavigationSettings.names(),
+    *DriverSettings.parameters(),
+    *NavigationSettings.parameters(),
     *("stamped_on_arrival", "invert_doppler", "carrier_hz", "info_follows_zoom"),
     *("radar_offset_deg", "boresight_pan_deg", "boresight_tilt_deg", "camera_delay_s", "lag_s"),
 }
@@ -92,24 +77,29 @@ SIMULATOR_OWNS = {
 _EVERY_NODE = "**"
 
 
+def known_names(among: Collection[str]) -> list[str]:
+    return sorted({"use_sim_time", *(n for kind in NODES.values() for n in kind.parameters(among))})
+
+
 class Parameters:
     """What has been set, node by node. It is checked as it is set, and later values win."""
 
-    def __init__(self) -> None:
+    def __init__(self, namespace: str = "") -> None:
+        self.namespace = namespace.strip("/")
         self.given: dict[str, dict[str, Any]] = {node: {} for node in NODES}
         self.use_sim_time = False
 
     def set(self, values: Mapping[str, Any], node: str = _EVERY_NODE) -> None:
         """In one node, or in each that has a parameter of that name."""
-        known = KNOWN if node == _EVERY_NODE else [*NODES[node].names(), "use_sim_time"]
+        every = node == _EVERY_NODE
+        known = known_names(values) if every else [*NODES[node].parameters(values), "use_sim_time"]
         refuse_unknown(values, known, "parameter")
         self.use_sim_time = str(values.get("use_sim_time", self.use_sim_time)).lower() == "true"
-        for name in NODES if node == _EVERY_NODE else [node]:
-            given = self.given[name] | {
-                key: values[key] for key in NODES[name].names() if key in values
-            }
-            checked = NODES[name](**given)
-            self.given[name] = {key: ros_value(getattr(checked, key)) for key in given}
+        for name in NODES if every else [node]:
+            own = NODES[name].parameters(values)
+            given = self.given[name] | {key: values[key] for key in own if key in values}
+            checked = dict(NODES[name].of(**given).values())
+            self.given[name] = {key: ros_value(checked[key]) for key in given}
 
     def assume(self, values: Mapping[str, Any]) -> None:
         """Set those that the user has not."""
@@ -121,32 +111,54 @@ class Parameters:
             self.given[node] = {key: value for key, value in given.items() if key not in names}
 
     def load(self, path: Path) -> None:
-        """A ROS parameter file. A node's own section wins over `/**`."""
+        """A ROS parameter file. A node's own section wins over `/**`.
+
+        Sections for other namespaces are passed over. With no namespace given, one alone is taken.
+        """
         document = read_yaml(path)
         try:
-            for node, values in sorted(
-                _sections(document, ""), key=lambda pair: pair[0] != _EVERY_NODE
-            ):
+            sections = sorted(
+                _sections(document, ""), key=lambda each: (each[1] != _EVERY_NODE, bool(each[0]))
+            )
+            named = sorted({namespace for namespace, *_ in sections} - {""})
+            ours = [each for each in named if fnmatch(self.namespace, each)]
+            if len(named) > 1 and not ours:
+                raise InputError(
+                    f"choose one of its namespaces, {', '.join(named)}, with namespace:= or --namespace"
+                )
+            for namespace, node, values in sections:
                 refuse_unknown([node], [*NODES, _EVERY_NODE], "node")
-                self.set(values, node)
+                if namespace in ("", *(ours or named)):
+                    self.set(dict(_dotted(values)), node)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
 
     def of(self, kind: type[S]) -> S:
-        return kind(**next(self.given[node] for node in NODES if NODES[node] is kind))
+        return kind.of(**next(self.given[node] for node in NODES if NODES[node] is kind))
 
 
-def _sections(tree: Any, name: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    """Each `ros__parameters` block, with its node's name less any namespace."""
+def _sections(tree: Any, name: str) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
+    """Each `ros__parameters` block, after its namespace and node. Any namespace is given as none."""
     if not isinstance(tree, dict):
-        raise InputError(f"'{name}' must lie under a node's name and 'ros__parameters'")
+        raise InputError(
+            f"'{name.rpartition('/')[2]}' must lie under a node's name and 'ros__parameters'"
+        )
     for key, branch in tree.items():
         if key != "ros__parameters":
-            yield from _sections(branch, str(key))
+            yield from _sections(branch, f"{name}/{str(key).strip('/')}")
         elif isinstance(branch, dict | None):
-            yield name.rpartition("/")[2], branch or {}
+            namespace, _, node = name.lstrip("/").rpartition("/")
+            yield namespace if namespace.strip("*") else "", node, branch or {}
         else:
             raise InputError(f"the ros__parameters of '{name}' must be 'name: value' lines")
+
+
+def _dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def ros_value(value: Any) -> Any:

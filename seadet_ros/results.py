@@ -19,6 +19,7 @@ from seadet_ros.cueing.pod import PodCommand
 from seadet_ros.cueing.reports import TrackBoxes, TrackReport, Tracks
 from seadet_ros.evaluation.trial import TrialScore
 from seadet_ros.frames import SECOND_NS, MissingTransformError, along_and_across
+from seadet_ros.messages.topics import AIM, COMPRESSED_FRAMES, NAVIGATION, RAW_FRAMES, TRACKS, TRUTH
 from seadet_ros.outputs import staged_folder, table_signature
 from seadet_ros.radar.plots import CellScores, Land
 from seadet_ros.recordings import tables
@@ -27,14 +28,24 @@ from seadet_ros.report.trial import FILES as REPORT_FILES
 from seadet_ros.report.trial import write_trial_report
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 
-_TABLES = {
+TABLES = {
     "radar_detections": tables.RADAR_COLUMNS,
     "camera_detections": tables.CAMERA_COLUMNS,
     "tracks": tables.TRACK_COLUMNS,
     "pod_commands": tables.COMMAND_COLUMNS,
 }
+_OLDEST_WIDTH = 14
+"""Of tracks.csv, which has gained columns."""
 _REPORTS = {"summary.json": rb'{\n  "duration_s": .*\n  "radar_windows": ', **REPORT_FILES}
-FILES = {f"{name}.csv": table_signature(columns) for name, columns in _TABLES.items()} | _REPORTS
+FILES = {
+    f"{name}.csv": table_signature(columns, columns[:_OLDEST_WIDTH])
+    for name, columns in TABLES.items()
+} | _REPORTS
+RECORDED = (
+    *(*NAVIGATION, *TRUTH, "camera/camera_info", RAW_FRAMES, COMPRESSED_FRAMES),
+    *("radar/points", "radar/land", "camera/detections", "tracks/boxes", *TRACKS, *AIM),
+)
+"""The topics whose values a live trial's results need."""
 
 
 class Results:
@@ -182,7 +193,15 @@ class Results:
         place = [f"{degrees:.7f}" for degrees in location_deg or ()] or ["", ""]
         error_m = np.sqrt(track.covariance[:2, :2].trace())
         risk = ["" if np.isnan(v) else f"{v:.1f}" for v in (track.cpa_m, track.tcpa_s, error_m)]
-        return [f"{time_s:.3f}", track.id, tables.as_text(track.name), *figures, *place, *risk]
+        return [
+            f"{time_s:.3f}",
+            track.id,
+            tables.as_text(track.name),
+            *figures,
+            *place,
+            *risk,
+            f"{self._start_ns / SECOND_NS + time_s:.3f}",
+        ]
 
     def _add_command(self, command: PodCommand) -> None:
         time_s, (pan, tilt) = (
@@ -213,6 +232,6 @@ def open_results(
     with ExitStack() as stack:
         files = {
             name: stack.enter_context(tables.open_table(folder / f"{name}.csv", columns))
-            for name, columns in _TABLES.items()
+            for name, columns in TABLES.items()
         }
         yield Results(files, start_ns, settings, say)

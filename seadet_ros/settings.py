@@ -1,11 +1,16 @@
-"""Settings declared once, as dataclass fields with a default, unit, range and help."""
+"""Settings declared once, as dataclass fields with a default, unit, range and help.
+
+Each part of a stage has a settings class of its own, and the stage holds them as groups. As
+parameters, the fields of a group go by their own names, and those of several like things by
+`things.NAME.field`.
+"""
 
 import dataclasses
 import difflib
 import math
 import typing
 from array import array
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
 from seadet_ros.errors import InputError
@@ -29,6 +34,15 @@ def setting(
     return dataclasses.field(default=default, metadata=about)
 
 
+def group(kind: type[S]) -> S:
+    return dataclasses.field(default_factory=kind, metadata={"group": kind})
+
+
+def several(kind: type[S]) -> dict[str, S]:
+    """Any number of like things, each under a name that the user chooses."""
+    return dataclasses.field(default_factory=dict, metadata={"several": kind})
+
+
 def refuse_unknown(names: Collection[Any], known: Collection[str], what: str) -> None:
     for name in names:
         if name not in known:
@@ -43,6 +57,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
+            if "help" not in field.metadata:
+                continue
             value = _as_type(field.type, getattr(self, field.name), field.name)
             within, choices = field.metadata["within"], field.metadata["choices"]
             if within and not within[0] <= value <= within[1]:
@@ -58,15 +74,66 @@ class Settings:
             object.__setattr__(self, field.name, value)
 
     @classmethod
-    def names(cls) -> list[str]:
-        return [field.name for field in dataclasses.fields(cls)]
+    def parameters(cls, among: Collection[str] = ()) -> dict[str, dataclasses.Field[Any]]:
+        """By name. There are those of each named thing that a name in `among` speaks of."""
+        found: dict[str, dataclasses.Field[Any]] = {}
+        for field in dataclasses.fields(cls):
+            if kind := field.metadata.get("group"):
+                found |= kind.parameters(among)
+            elif kind := field.metadata.get("several"):
+                for prefix in _prefixes(field.name, among):
+                    found |= {prefix + name: each for name, each in kind.parameters().items()}
+            else:
+                found[field.name] = field
+        return found
+
+    @classmethod
+    def of(cls: type[S], /, **parameters: Any) -> S:
+        refuse_unknown(parameters, cls.parameters(parameters), "parameter")
+        values = {}
+        for field in dataclasses.fields(cls):
+            if kind := field.metadata.get("group"):
+                values[field.name] = kind.among(parameters)
+            elif kind := field.metadata.get("several"):
+                values[field.name] = {
+                    prefix.split(".")[1]: kind.among(parameters, prefix)
+                    for prefix in _prefixes(field.name, parameters)
+                }
+            elif field.name in parameters:
+                values[field.name] = parameters[field.name]
+        return cls(**values)
+
+    @classmethod
+    def among(cls: type[S], parameters: Mapping[str, Any], prefix: str = "") -> S:
+        """From those of the parameters that are its own."""
+        own = (name for name in cls.parameters(parameters) if prefix + name in parameters)
+        return cls.of(**{name: parameters[prefix + name] for name in own})
+
+    def values(self, prefix: str = "") -> Iterator[tuple[str, Any]]:
+        """Each parameter's name and value."""
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if "group" in field.metadata:
+                yield from value.values(prefix)
+            elif "several" in field.metadata:
+                for name, each in value.items():
+                    yield from each.values(f"{field.name}.{name}.")
+            else:
+                yield prefix + field.name, value
 
     @classmethod
     def from_mapping(cls: type[S], values: Any) -> S:
         if not isinstance(values, Mapping):
             raise InputError(f"expected 'name: value' lines, not {values!r:.40}")
-        refuse_unknown(values, cls.names(), "setting")
+        refuse_unknown(values, cls.parameters(), "setting")
         return cls(**values)
+
+
+def _prefixes(things: str, names: Collection[str]) -> list[str]:
+    parts = (str(name).split(".") for name in names)
+    return sorted(
+        {f"{things}.{each[1]}." for each in parts if len(each) == 3 and each[0] == things}
+    )
 
 
 def _as_type(kind: Any, value: Any, name: str) -> Any:

@@ -10,25 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from seadet_ros.arpa import NmeaSettings
-from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.errors import InputError
 from seadet_ros.frames import SECOND_NS
 from seadet_ros.messages.topics import TOPICS
 from seadet_ros.parameters import SIMULATOR_OWNS, LaunchSettings, Parameters, PlayerSettings
-from seadet_ros.pipeline import load_classifier, load_detector, load_encoder
-from seadet_ros.radar.classifier import ClassifierSettings
-from seadet_ros.radar.encoder import EncoderSettings
+from seadet_ros.pipeline import RADARS, STAGES
 from seadet_ros.recordings.bags import open_bag
 from seadet_ros.recordings.mounting import EPOCH_NS
 from seadet_ros.resources import share_folder
 from seadet_ros.sim.scenario import load_scenario
 
-RADARS = {
-    "iq": ("clutter_encoder", "radar_classifier"),
-    "scan": ("scan_detector",),
-    "nmea": ("nmea_bridge",),
-    "none": (),
-}
 RADAR_NODES = tuple(name for names in RADARS.values() for name in names)
 CAMERA_NODES = ("camera_detector",)
 ALL_NODES = (*RADAR_NODES, *CAMERA_NODES, "cueing")
@@ -50,7 +41,6 @@ class System:
     """0 if it has no end."""
     use_sim_time: bool
     namespace: str
-    """Within the user's own, if there is one."""
     remappings: dict[str, str]
     environment: dict[str, str]
     notes: list[str]
@@ -101,11 +91,9 @@ def plan(
         running += RADARS["nmea"]
         parameters.set({"nmea_input": ""})
     stages = [name for name in stages if name in running or name not in RADAR_NODES]
-    if "radar_classifier" in stages:
-        load_encoder(parameters.of(EncoderSettings))
-        load_classifier(parameters.of(ClassifierSettings))
+    for name in stages:
+        STAGES[name].load(parameters.of(STAGES[name].settings)).facts()
     if "camera_detector" in stages:
-        load_detector(parameters.of(DetectorSettings), lambda _: None)
         # The camera has the first two cores.
         parameters.assume({"radar_threads": 2 if len(os.sched_getaffinity(0)) >= 4 else 1})
     if source:
@@ -115,14 +103,15 @@ def plan(
 
     use_sim_time = bool(source) or parameters.use_sim_time
     nodes = {name: parameters.given[name] | {"use_sim_time": use_sim_time} for name in stages}
-    namespace, remappings, environment = "", launch.remappings, {}
+    namespace, remappings, environment = parameters.namespace, launch.remappings, {}
     if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
         environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share_folder() / "config/fastdds.xml")
     if source:
         nodes[source] = parameters.given[source] | {"wait_for": " ".join(stages)}
         apart = SIMULATION if sim else REPLAY
         if isolate:
-            namespace, remappings = apart, {name: name[1:] for name in TOPICS if name[0] == "/"}
+            namespace = f"{namespace}/{apart}".lstrip("/")
+            remappings = {name: name[1:] for name in TOPICS if name[0] == "/"}
         else:
             remappings = {topic: f"{apart}/{topic}" for topic in POD_TOPICS}
         if localhost_only:

@@ -1,6 +1,7 @@
 """Inputs that several tests need."""
 
 import csv
+from datetime import datetime, timezone
 from pathlib import Path
 
 import numpy as np
@@ -115,4 +116,63 @@ def write_ipix(path, channels, order=(0, 1, 2, 3), dtype="b", sent="A"):
             file.createVariable(name, "f", ())[...] = value
         for name, index in zip(("like_I", "like_Q", "cross_I", "cross_Q"), order, strict=True):
             file.createVariable(f"adc_{name}", "i", ())[...] = index
+    return path
+
+
+def write_spokes(path, seconds, echoes_at, start_s=0.0):
+    """A .npz of 2.5 s turns to 1270 m. `echoes_at(time_s)` gives bearings from the bow and ranges."""
+    spoke = np.arange(round(seconds / 2.5 * 720))
+    time_s, bearing_deg, echo = (
+        spoke * 2.5 / 720,
+        spoke % 720 / 2,
+        np.zeros((len(spoke), 255), "u1"),
+    )
+    for row in spoke:
+        for there_deg, range_m in echoes_at(time_s[row]):
+            if abs((there_deg - bearing_deg[row] + 180) % 360 - 180) < 2.4:
+                echo[row, round(range_m / 5) - 1 : round(range_m / 5) + 2] = 12
+    np.savez(
+        path,
+        time_s=start_s + time_s,
+        bearing_deg=bearing_deg,
+        range_m=1270.0 + 0 * time_s,
+        echo=echo,
+    )
+    return path
+
+
+def turning_boat(time_s):
+    """East, north and heading, at 5 m/s round a circle to starboard."""
+    turn_rad = np.radians(3) * time_s
+    radius_m = 5 / np.radians(3)
+    return (
+        radius_m * (1 - np.cos(turn_rad)),
+        radius_m * np.sin(turn_rad),
+        np.degrees(turn_rad) % 360,
+    )
+
+
+def seen_from_the_turning_boat(time_s, east_m=400, north_m=500):
+    east, north, heading_deg = turning_boat(time_s)
+    offset = (east_m - east, north_m - north)
+    return [(np.degrees(np.arctan2(*offset)) - heading_deg, np.hypot(*offset))]
+
+
+def write_log(path, seconds, start_s=START / SECOND, form="RMC"):
+    """Of the turning boat, from 60 N 5 E."""
+    lines = []
+    for second in range(seconds + 1):
+        east, north, heading_deg = turning_boat(second)
+        when = datetime.fromtimestamp(start_s + second, timezone.utc)
+        place = f"60{north / 111_412 * 60:08.5f},N,005{east / 55_800 * 60:08.5f},E"
+        rmc = f"$GPRMC,{when:%H%M%S},A,{place},9.72,{heading_deg:.1f},{when:%d%m%y},,"
+        gga, hdt = f"$GPGGA,{when:%H%M%S},{place},1,9,1,0,M,,M,,", f"$HEHDT,{heading_deg:.1f},T"
+        stamped = [
+            f"{start_s + second:.3f} {line}"
+            for line in (hdt, gga.replace(f"{when:%H%M%S}", "010203"))
+        ]
+        lines += {"RMC": [rmc, hdt], "GGA": [gga, hdt], "stamped": stamped, "no heading": [rmc]}[
+            form
+        ]
+    Path(path).write_text("\r\n".join(lines))
     return path

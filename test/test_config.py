@@ -1,12 +1,10 @@
 """The shipped files for other programs and other pods."""
 
-from pathlib import Path
-
 import pytest
 
-import seadet_ros
-from seadet_ros.messages.topics import SENSORS, TOPICS
+from seadet_ros.messages.topics import TOPICS
 from seadet_ros.parameters import LaunchSettings, Parameters
+from seadet_ros.pipeline import STAGES
 from seadet_ros.recordings.documents import read_yaml
 from seadet_ros.resources import share_folder
 from seadet_ros.sim.scenario import load_scenario
@@ -16,10 +14,7 @@ CONFIG = share_folder() / "config"
 
 def published(topic):
     """Its type, if a node of ours writes it."""
-    assert topic not in SENSORS
-    assert TOPICS[topic].carries
-    sources = (path.read_text() for path in Path(seadet_ros.__file__).parent.glob("nodes/*.py"))
-    assert topic == "radar/features" or any(f'"{topic}"' in text for text in sources)
+    assert any(topic in wiring.outputs for wiring in STAGES.values())
     return TOPICS[topic].type.rpartition("/")[2]
 
 

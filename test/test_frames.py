@@ -82,7 +82,7 @@ def test_lookups_equal_tf2s(before, after, mount, share):
     links.append(Transform(START, "base", "radar", mount, static=True))
     buffer = tf2.BufferCore()
     for link in links:
-        (message,) = build("tf2_msgs/TFMessage", write_transform(link.static, link)[0]).transforms
+        (message,) = build("tf2_msgs/TFMessage", write_transform(link)[0]).transforms
         (buffer.set_transform_static if link.static else buffer.set_transform)(message, "test")
     stamp_ns = START + round(share * SECOND)
     theirs = buffer.lookup_transform_core("radar", "odom", Time(nanoseconds=stamp_ns)).transform

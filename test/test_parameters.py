@@ -30,7 +30,7 @@ def test_a_nodes_own_section_wins_and_a_shared_name_reaches_every_node(tmp_path)
     text = "cueing: {ros__parameters: {lag_s: 1}}\n"
     text += "/**: {ros__parameters: {lag_s: 0.5, radar_model: mine.onnx}}"
     parameters = loaded(tmp_path, text)
-    assert parameters.of(CueingSettings).lag_s == 1.0
+    assert parameters.of(CueingSettings).steering.pod.lag_s == 1.0
     assert {parameters.of(kind).radar_model for kind in (EncoderSettings, ClassifierSettings)} == {
         "mine.onnx"
     }
@@ -55,6 +55,35 @@ def test_a_nodes_own_section_wins_and_a_shared_name_reaches_every_node(tmp_path)
 def test_a_bad_parameter_file_is_refused_with_its_cause(tmp_path, text, complaint):
     with pytest.raises(InputError, match=f"boat.yaml.*{complaint}"):
         loaded(tmp_path, text)
+
+
+TWO_PODS = """
+/**: {ros__parameters: {dwell_s: 3}}
+/bow/cueing: {ros__parameters: {lag_s: 0.1, pan_max_deg: 90}}
+stern:
+  cueing: {ros__parameters: {lag_s: 0.9}}
+"""
+
+
+def test_each_namespace_takes_only_its_own_sections(tmp_path):
+    with pytest.raises(InputError, match="choose one of its namespaces, bow, stern"):
+        loaded(tmp_path, TWO_PODS)
+    stern = Parameters("/stern")
+    stern.load(tmp_path / "boat.yaml")
+    assert stern.given["cueing"] == {"dwell_s": 3, "lag_s": 0.9}
+
+
+def test_several_cameras_each_have_settings_of_their_own(tmp_path):
+    text = (
+        "cueing: {ros__parameters: {camera_delay_s: 0.1, cameras.bow.frame: b, cameras: {aft: %s}}}"
+    )
+    settings = loaded(tmp_path, text % "{frame: a, camera_delay_s: 0.3}").of(CueingSettings)
+    delays_s = {each.frame: each.camera_delay_s for each in settings.cameras.values()}
+    assert (settings.pod_camera.camera_delay_s, delays_s) == (0.1, {"a": 0.3, "b": 0})
+    with pytest.raises(InputError, match=r"did you mean 'cameras\.aft\.frame'"):
+        loaded(tmp_path, text % "{fame: a}")
+    with pytest.raises(InputError, match=r"cameras\.aft\.frame must name a frame"):
+        loaded(tmp_path, text % "{frame: b}")
 
 
 def test_what_a_bag_implies_gives_way_to_the_user():

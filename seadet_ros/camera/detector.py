@@ -1,6 +1,6 @@
 """Frames to boxes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,13 +11,21 @@ import cv2
 import numpy as np
 
 from seadet_ros.camera.boxes import Box, Boxes, Frame, merge
+from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.following import Follower
 from seadet_ros.camera.horizon import Horizon, find_horizons, horizon_of
-from seadet_ros.camera.lens import Lenses
+from seadet_ros.camera.lens import Lenses, StampedLens
 from seadet_ros.camera.networks import Network, OwnNetwork
 from seadet_ros.camera.views import COARSE_PX, MIDDLE_PX, View, close_views, shrink
-from seadet_ros.frames import SECOND_NS, FixedFrameSettings, Frames, MissingTransformError
+from seadet_ros.frames import (
+    SECOND_NS,
+    FixedFrameSettings,
+    Frames,
+    MissingTransformError,
+    Transform,
+)
 from seadet_ros.settings import refuse_unknown, setting
+from seadet_ros.stage import Stage
 
 _MOST_BOXES = 300
 _USUAL_CONFIDENCE = 0.4
@@ -79,8 +87,8 @@ class _Hints(NamedTuple):
     projection: np.ndarray | None = None
 
 
-class CameraDetector:
-    """Set `cue`, and add to `frames` and `lenses`, to tell it where to look closely.
+class CameraDetector(Stage):
+    """Transforms, the lens and the cue tell it where to look closely.
 
     With a `twin` of the network, two views run side by side, which beats sharing out each one.
     """
@@ -100,6 +108,25 @@ class CameraDetector:
         self.cue: Cue | None = None
         self._follower = Follower()
         self._least_score = 1.0
+        self.describe: Callable[[], str] = str
+        """Says which model runs on what, compiling it if need be."""
+
+    def process(
+        self, value: Frame | Transform | StampedLens | Cue, now_ns: int
+    ) -> Iterator[object]:
+        match value:
+            case Frame():
+                yield (found := self.detect(value))
+                yield Annotated(value, found)
+            case Transform():
+                self.frames.add(value)
+            case StampedLens():
+                self.lenses.add(value)
+            case Cue():
+                self.cue = value
+
+    def facts(self) -> dict[str, object]:
+        return {"model": self.describe()}
 
     def configure(self, settings: DetectorSettings) -> None:
         names = self.network.names

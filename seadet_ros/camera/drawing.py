@@ -1,10 +1,22 @@
 """Boxes drawn on their frame, for people to look at."""
 
+from typing import NamedTuple
+
 import cv2
 
 from seadet_ros.camera.boxes import Boxes, Frame
 
 _MAGENTA = (255, 0, 255)
+
+
+class Annotated(NamedTuple):
+    """It is drawn only if someone looks."""
+
+    frame: Frame
+    found: Boxes
+
+    def draw(self) -> Frame:
+        return annotate(*self)
 
 
 def annotate(frame: Frame, found: Boxes) -> Frame:

@@ -35,6 +35,7 @@ Topics = Annotated[
         "--topic", metavar="OURS:=THEIRS", help="Another name for a topic. May be repeated."
     ),
 ]
+Namespace = Annotated[str, typer.Option(help="Of the nodes, and of the parameter file's sections.")]
 Duration = Annotated[float | None, typer.Option(help="Stop after this many seconds.")]
 Seed = Annotated[int | None, typer.Option(help="Of the simulated sea and sensor errors.")]
 Folder = Annotated[Path, output("The folder for the results.")]
@@ -60,6 +61,7 @@ def run(
     topics: Topics = None,
     params_file: ParamsFile = None,
     overrides: Overrides = None,
+    namespace: Namespace = "",
     replace: Replace = False,
 ) -> None:
     """Run the nodes as processes over DDS: on real sensors, a simulation or a bag."""
@@ -70,7 +72,14 @@ def run(
     from seadet_ros.system import plan
 
     parameters = _parameters(
-        params_file, overrides, topics, duration_s=duration, rate=rate, seed=seed, radar=radar
+        params_file,
+        namespace,
+        overrides,
+        topics,
+        duration_s=duration,
+        rate=rate,
+        seed=seed,
+        radar=radar,
     )
     system = plan(parameters, sim=sim, bag=bag, isolate=isolate)
     with staged_folder(folder, FILES, replace) as scratch:
@@ -79,7 +88,7 @@ def run(
         say(f"Starting {', '.join(system.nodes)}. Ctrl-C stops them.")
         start_ns = system.start_ns or (0 if system.use_sim_time else time.time_ns())
         with (
-            open_results(scratch, start_ns, parameters.of(CueingSettings), say) as results,
+            open_results(scratch, start_ns, parameters.of(CueingSettings).own_ship, say) as results,
             progress("Running") as tell,
         ):
             results.notes = system.notes
@@ -100,6 +109,7 @@ def replay(
     topics: Topics = None,
     params_file: ParamsFile = None,
     overrides: Overrides = None,
+    namespace: Namespace = "",
     replace: Replace = False,
 ) -> None:
     """Replay a bag through the same stages, with no ROS and no frame dropped."""
@@ -108,13 +118,12 @@ def replay(
     from seadet_ros.recordings.bags import open_bag
     from seadet_ros.results import FILES
 
-    parameters = _parameters(params_file, overrides, topics)
+    parameters = _parameters(params_file, namespace, overrides, topics)
     with (
         open_bag(bag, parameters.of(LaunchSettings).remappings) as opened,
         staged_folder(folder, FILES, replace) as scratch,
         progress("Replaying") as tell,
     ):
-        parameters.assume(opened.parameters)
         summary = trials.replay(opened, parameters, scratch, say, tell)
     _summarise(summary, folder)
 
@@ -128,13 +137,14 @@ def simulate(
     duration: Duration = None,
     params_file: ParamsFile = None,
     overrides: Overrides = None,
+    namespace: Namespace = "",
     replace: Replace = False,
 ) -> None:
     """Run a closed-loop trial with no ROS, and record it as a bag."""
     from seadet_ros import trials
 
     parameters = _parameters(
-        params_file, overrides, scenario=scenario, seed=seed, duration_s=duration
+        params_file, namespace, overrides, scenario=scenario, seed=seed, duration_s=duration
     )
     with (
         staged_folder(folder, trials.SIMULATION_FILES, replace) as scratch,
@@ -161,7 +171,7 @@ def convert(
     polarisation: Polarisation = None,
     fps: Annotated[float, typer.Option(min=0.001, max=1000, help="Photos a second.")] = 1.0,
 ) -> None:
-    """Turn recordings into one replayable bag. The boat lies still, heading north, unless a log moves it."""
+    """Turn files that were recorded together into one bag. An NMEA log moves the boat."""
     from seadet_ros.recordings.convert import convert
 
     geometry = given(range_m=range_m, cell_m=cell_m, bearing_deg=bearing_deg, beam_deg=beam_deg)
@@ -169,14 +179,18 @@ def convert(
         **geometry, **given(prf_hz=prf, carrier_hz=carrier_hz, polarisation=polarisation)
     )
     with progress("Converting") as tell:
-        skipped = convert(files, bag, capture, fps, tell)
-    for cause, count in skipped.items():
-        say(f"Skipped {count} sentences: {cause}")
+        notes = convert(files, bag, capture, fps, tell)
+    for note in notes:
+        say(note)
     say(f"Wrote {bag}")
 
 
 def align(
-    bag: Path, topics: Topics = None, params_file: ParamsFile = None, overrides: Overrides = None
+    bag: Path,
+    topics: Topics = None,
+    params_file: ParamsFile = None,
+    overrides: Overrides = None,
+    namespace: Namespace = "",
 ) -> None:
     """Estimate the offsets between radar and pod from a bag, and print them as parameters."""
     from seadet_ros.cueing.cueing import CueingSettings
@@ -185,22 +199,29 @@ def align(
     from seadet_ros.parameters import LaunchSettings
     from seadet_ros.recordings.bags import open_bag
 
-    parameters = _parameters(params_file, overrides, topics)
+    parameters = _parameters(params_file, namespace, overrides, topics)
     with (
         open_bag(bag, parameters.of(LaunchSettings).remappings, with_commands=True) as opened,
         progress("Reading") as tell,
     ):
-        parameters.assume(opened.parameters)
         survey = survey_bag(opened, parameters, tell)
-    say(as_parameters(fit_alignment(survey, parameters.of(CueingSettings).slew_deg_per_s)))
+    say(
+        as_parameters(
+            fit_alignment(survey, parameters.of(CueingSettings).steering.pod.slew_deg_per_s)
+        )
+    )
 
 
 def _parameters(
-    file: Path | None, overrides: list[str] | None, topics: list[str] | None = None, **options: Any
+    file: Path | None,
+    namespace: str,
+    overrides: list[str] | None,
+    topics: list[str] | None = None,
+    **options: Any,
 ) -> "Parameters":
     from seadet_ros.parameters import LaunchSettings, Parameters
 
-    parameters = Parameters()
+    parameters = Parameters(namespace)
     if file:
         parameters.load(file)
     for override in overrides or []:

@@ -8,19 +8,23 @@ import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.detector import Cue
-from seadet_ros.camera.lens import Lenses, StampedLens
+from seadet_ros.camera.lens import StampedLens
 from seadet_ros.cueing.approach import closest_approach
+from seadet_ros.cueing.cameras import Cameras, CameraSettings, OtherCameraSettings
 from seadet_ros.cueing.conventions import DriverCommand, Joints
+from seadet_ros.cueing.dead_reckoning import Localiser
 from seadet_ros.cueing.fusion import Fusion, FusionSettings, LaserRange
 from seadet_ros.cueing.navigation import Navigation, NavigationInput, NavigationSettings
 from seadet_ros.cueing.obstacles import ObstacleMap, Obstacles
-from seadet_ros.cueing.pod import PodCommand
+from seadet_ros.cueing.pod import PodCommand, askew
 from seadet_ros.cueing.reports import TrackBoxes, TrackReport, Tracks
 from seadet_ros.cueing.steering import Order, OutOfViewError, Steering, SteeringSettings
+from seadet_ros.cueing.tracker import Track
 from seadet_ros.errors import InputError
-from seadet_ros.frames import SECOND_NS, MissingTransformError, Pose, jumped_back
+from seadet_ros.frames import SECOND_NS, MissingTransformError, Pose, Transform, jumped_back
 from seadet_ros.radar.plots import Land, Plots
-from seadet_ros.settings import setting
+from seadet_ros.settings import Settings, group, setting, several
+from seadet_ros.stage import Stage
 
 _SMALLEST_M = 1.0
 REPORT_S = 0.2
@@ -28,14 +32,36 @@ _SILENT_NS = 5 * SECOND_NS
 
 
 @dataclass(frozen=True)
-class CueingSettings(SteeringSettings, FusionSettings, NavigationSettings):
+class CueingSettings(Settings):
+    own_ship: NavigationSettings = group(NavigationSettings)
+    broadcast_pose: bool = setting(True, "Publish the boat's pose on TF, if no other node does.")
+    fusion: FusionSettings = group(FusionSettings)
+    steering: SteeringSettings = group(SteeringSettings)
+    pod_camera: CameraSettings = group(CameraSettings)
+    cameras: dict[str, OtherCameraSettings] = several(OtherCameraSettings)
     state_file: str = setting(
         "",
-        "Keeps pod/enable and the last track id for a restart. A launch makes one of its own.",
+        "Keeps pod/enable, the last id and the origin for a restart. A launch makes one of its own.",
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        frames = [camera.frame for camera in self.cameras.values()]
+        for name, camera in self.cameras.items():
+            if not camera.frame or frames.count(camera.frame) > 1:
+                raise InputError(
+                    f"cameras.{name}.frame must name a frame that is that camera's alone"
+                )
 
-CueingInput = Plots | Land | Boxes | StampedLens | Joints | LaserRange | NavigationInput
+
+CueingInput = Plots | Land | Boxes | StampedLens | Joints | LaserRange | NavigationInput | str
+
+
+class Associations(NamedTuple):
+    """The track that each plot went to. No topic carries this."""
+
+    plots: Plots
+    tracks: list[Track | None]
 
 
 class Decision(NamedTuple):
@@ -45,65 +71,100 @@ class Decision(NamedTuple):
     obstacles: Obstacles | None = None
 
 
-class Cueing:
-    """`add` each input as it comes, and `decide` at the command rate. Ids follow `last_id`."""
+class Cueing(Stage):
+    """It owns own ship's pose, the tracks and the pod."""
 
-    def __init__(self, settings: CueingSettings, last_id: int = 0) -> None:
-        self.settings, self._last_id = settings, last_id
-        self.navigation = Navigation(settings)
+    def __init__(self, settings: CueingSettings) -> None:
+        self.settings, self.period_s = settings, REPORT_S
+        self.navigation = Navigation(settings.own_ship)
+        self.localiser = Localiser(self.navigation)
         self.enabled = True
         self.holding = ""
         """Why the pod is getting no command, where something is wrong."""
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self.fusion = Fusion(self.settings, self.navigation, self._last_id)
-        self.steering = Steering(self.settings, self.navigation, self.fusion)
-        self._lenses, self._obstacles = Lenses(), ObstacleMap()
-        self._view: tuple[Pose, float] | None = None
+        settings = self.settings
+        self.cameras = Cameras(settings.pod_camera, settings.cameras)
+        self.fusion = Fusion(settings.fusion, self.navigation, self.cameras)
+        self.steering = Steering(settings.steering, self.navigation, self.fusion, self.cameras)
+        self._obstacles = ObstacleMap()
         self._now_ns = self._reported_ns = 0
-        self._radar_ns = self._camera_ns = -_SILENT_NS
+        self._radar_ns = -_SILENT_NS
 
-    def add(self, news: CueingInput) -> TrackBoxes | None:
-        match news:
+    def start(self) -> list[Transform]:
+        return self.settings.own_ship.mounting
+
+    def process(self, value: CueingInput, now_ns: int) -> list[object]:
+        """A plot steers the pod at once, without waiting for the next tick."""
+        output = self.add(value)
+        steered = (
+            self._outputs(self.steer(now_ns)) if isinstance(value, Plots) and value.plots else []
+        )
+        return [*steered, output] if output else steered
+
+    def tick(self, now_ns: int) -> list[object]:
+        return self._outputs(self.decide(now_ns))
+
+    def facts(self) -> dict[str, object]:
+        watched = self.steering.watched
+        return {
+            "tracks": len(self.fusion.tracker.established),
+            "watched track": watched.id if watched else "",
+            "pod lag s": self.steering.pod.meter.lag_s,
+        }
+
+    def problems(self) -> list[str]:
+        holding = [f"the pod holds: {self.holding}"] * bool(self.holding)
+        return (
+            holding
+            + ["the tracker is full, so plots start no tracks"] * self.fusion.tracker.is_full
+        )
+
+    def add(self, value: CueingInput) -> Associations | TrackBoxes | Transform | None:
+        match value:
             case Plots():
                 self._radar_ns = self._now_ns
-                self.fusion.add_plots(news)
+                return Associations(value, self.fusion.add_plots(value))
             case Boxes():
-                return self._add_boxes(news)
+                return self._add_boxes(value)
             case Land():
-                origin, turn = self.fusion.radar(news.frame, news.stamp_ns)
-                level_m = np.full(len(news.points), self.navigation.sea_level_m(news.stamp_ns))
+                origin, turn = self.fusion.radar(value.frame, value.stamp_ns)
+                level_m = np.full(len(value.points), self.navigation.sea_level_m(value.stamp_ns))
                 self._obstacles.set_land(
-                    self._now_ns, np.c_[origin + news.points @ turn.T, level_m]
+                    self._now_ns, np.c_[origin + value.points @ turn.T, level_m]
                 )
             case StampedLens():
-                self._lenses.add(news)
+                self.cameras[value.frame].lenses.add(value)
             case Joints():
-                self.steering.pod.add_joints(news)
+                self.steering.pod.add_joints(value)
             case LaserRange():
-                self._add_range(news)
+                self._add_range(value)
+            case str():
+                self.select(value)
             case _:
-                self.navigation.add(news)
+                link = self.localiser.add(value)
+                return link if self.settings.broadcast_pose else None
         return None
 
     def for_driver(self, command: PodCommand) -> DriverCommand:
-        settings = self.settings
-        speed_rps, period_s = np.radians(settings.slew_deg_per_s), 1 / settings.command_rate_hz
-        return DriverCommand(
-            settings.to_driver(command.joints), speed_rps, period_s, command.track_id
+        steering = self.settings.steering
+        joints, speed_rps = (
+            steering.pod.driver.to_driver(command.joints),
+            np.radians(steering.pod.slew_deg_per_s),
         )
+        return DriverCommand(joints, speed_rps, 1 / steering.command_rate_hz, command.track_id)
 
     def select(self, track_id: str) -> None:
         """Hold the pod on this track for as long as it lives. Empty goes back to automatic."""
-        known = {"": 0} | {str(track.id): track.id for track in self.fusion.tracks}
+        known = {"": 0} | {str(track.id): track.id for track in self.fusion.tracker.established}
         if track_id.strip() not in known:
             raise InputError(f"there is no track '{track_id:.20}' to select")
         self.steering.scheduler.selected = known[track_id.strip()]
 
     def decide(self, now_ns: int) -> Decision:
         order = self.steer(now_ns)
-        jitter_s = min(0.5 / self.settings.command_rate_hz, REPORT_S / 8)
+        jitter_s = min(0.5 / self.settings.steering.command_rate_hz, REPORT_S / 8)
         if (now_ns - self._reported_ns) / SECOND_NS < REPORT_S - jitter_s:
             return Decision(*order)
         self._reported_ns, tracks = now_ns, self._report(now_ns)
@@ -114,9 +175,11 @@ class Cueing:
         if jumped_back(now_ns, self._now_ns):
             self._start_afresh()
         self._now_ns, self.holding = now_ns, ""
-        self.fusion.expire(now_ns)
+        self.fusion.tracker.expire(now_ns)
         if self.enabled:
-            radar, camera = (now_ns - ns < _SILENT_NS for ns in (self._radar_ns, self._camera_ns))
+            radar, camera = (
+                now_ns - ns < _SILENT_NS for ns in (self._radar_ns, self.cameras.pod.heard_ns)
+            )
             try:
                 return self.steering.steer(now_ns, radar, camera)
             except (MissingTransformError, OutOfViewError) as error:
@@ -126,17 +189,27 @@ class Cueing:
         self.steering.release()
         return Order()
 
+    def _outputs(self, decided: Order | Decision) -> list[object]:
+        """With nothing to steer at, it then wakes only to report."""
+        busy = decided.command or any(track.established for track in self.fusion.tracker.tracks)
+        self.period_s = max(1 / self.settings.steering.command_rate_hz, 0 if busy else REPORT_S)
+        return [
+            each
+            for each in (decided.command and self.for_driver(decided.command), *decided)
+            if each
+        ]
+
     def _report(self, now_ns: int) -> Tracks:
-        tracks, navigation = self.fusion.tracks, self.navigation
+        tracks, navigation = self.fusion.tracker.established, self.navigation
         states, covariances = self.fusion.predict(tracks, now_ns)
-        sea_level_m, approaches = self.settings.waterline_m, np.full((2, len(tracks)), np.nan)
+        sea_level_m, approaches = navigation.settings.waterline_m, np.full((2, len(tracks)), np.nan)
         pose = None
         with suppress(MissingTransformError):
             pose = navigation.boat(now_ns)
             boat = pose.position
             relative = states - (*boat[:2], *navigation.velocity_mps(now_ns))
             approaches[:] = closest_approach(relative[:, :2], relative[:, 2:])
-            approaches[:, [not track.looks for track in tracks]] = np.nan
+            approaches[:, [not track.ranged for track in tracks]] = np.nan
             sea_level_m += boat[2]
         places = navigation.earth.locate_all(states[:, :2])
         reports = [
@@ -151,34 +224,51 @@ class Cueing:
                 places[row],
                 approaches[0, row],
                 approaches[1, row],
-                track.looks > 0,
+                track.ranged,
             )
             for row, track in enumerate(tracks)
         ]
-        view = self._view if now_ns - self._camera_ns < _SILENT_NS else None
-        return Tracks(now_ns, self.settings.fixed_frame, reports, pose, view)
+        camera = self.cameras.pod
+        view = (camera.pose, camera.field_rad) if now_ns - camera.heard_ns < _SILENT_NS else None
+        return Tracks(now_ns, navigation.settings.fixed_frame, reports, pose, view)
 
     def _add_boxes(self, found: Boxes) -> TrackBoxes | None:
         """Boxes that cannot be placed are an error only if there is a track for them to name."""
-        stamp_ns = found.stamp_ns - round(self.settings.camera_delay_s * SECOND_NS)
+        camera = self.cameras[found.frame]
+        stamp_ns = found.stamp_ns - round(camera.settings.camera_delay_s * SECOND_NS)
         try:
-            if (lens := self._lenses.at(found.stamp_ns)) is None:
-                raise InputError("boxes cannot confirm a track without camera_info")
-            camera = self.steering.pod.camera(found.frame, stamp_ns)
-            lens = self.steering.pod.lens(lens, stamp_ns)
-            self._view, self._camera_ns = (camera, lens.field_rad), self._now_ns
-            timed = replace(found, stamp_ns=stamp_ns)
-            owned = self.fusion.add_boxes(timed, lens, camera, self.steering.watched)
-            self.steering.add_view(stamp_ns, camera)
+            lens = self.cameras.lens(found.frame, found.stamp_ns)
+            pose, on_pod = self.camera_pose(found.frame, stamp_ns)
+            if on_pod:
+                self.cameras.pod = camera
+            if on_pod and not camera.settings.info_follows_zoom:
+                lens = self.steering.pod.lens(lens, stamp_ns)
+            camera.heard_ns, owned = self._now_ns, []
+            if camera.advance(stamp_ns, pose, lens.field_rad):
+                watched = self.steering.watched if on_pod else None
+                owned = self.fusion.add_boxes(
+                    replace(found, stamp_ns=stamp_ns), lens, camera, watched
+                )
+                if on_pod:
+                    self.steering.add_view(camera)
             return TrackBoxes(found.stamp_ns, found.frame, owned)
         except InputError:
-            if found.boxes and self.fusion.tracks:
+            if found.boxes and self.fusion.tracker.established:
                 raise
             return None
+
+    def camera_pose(self, frame: str, stamp_ns: int) -> tuple[Pose, bool]:
+        """And whether it is on the pod, which one that static transforms hold to the boat is not."""
+        camera, navigation = self.cameras[frame], self.navigation
+        base = navigation.settings.base_frame
+        fixed = navigation.frames.joined(base, frame) and not navigation.frames.span_ns(base, frame)
+        on_pod = not (camera.named or fixed)
+        pose = (self.steering.pod.camera if on_pod else navigation.pose)(frame, stamp_ns)
+        return pose @ askew(*camera.settings.boresight_rad), on_pod
 
     def _add_range(self, laser: LaserRange) -> None:
         """The laser looks where the camera does, so it counts while the watched track is in sight."""
         track = self.steering.watched
-        if track and track.in_sight(laser.stamp_ns) and track in self.fusion.tracks:
-            pod = self.navigation.pose(self.settings.pod_frame, laser.stamp_ns)
+        if track and track.established and self.cameras.pod.in_sight(track, laser.stamp_ns):
+            pod = self.navigation.pose(self.navigation.settings.pod_frame, laser.stamp_ns)
             self.fusion.add_range(laser, track, pod.position)

@@ -8,27 +8,26 @@ import numpy as np
 
 from seadet_ros.camera.boxes import Box, Boxes
 from seadet_ros.camera.lens import Lens
+from seadet_ros.cueing.cameras import Camera, Cameras
 from seadet_ros.cueing.lookout import Lookout, guess_place
 from seadet_ros.cueing.navigation import Navigation
-from seadet_ros.cueing.pod import PodSettings
 from seadet_ros.cueing.sight import Sight
 from seadet_ros.cueing.sightlines import Glimpses, Sightlines, direction
 from seadet_ros.cueing.tracker import BEARING_LASTS_NS, GATE, Track, Tracker, TrackerSettings
-from seadet_ros.frames import SECOND_NS, Pose, along_and_across
-from seadet_ros.radar.plots import Plot, Plots
-from seadet_ros.settings import setting
+from seadet_ros.frames import SECOND_NS, along_and_across
+from seadet_ros.radar.plots import Plots
+from seadet_ros.settings import Settings, group, setting
 
 _LASER_NOISE_M = 2.0
 _PROMISE_NS = 5 * SECOND_NS
 _PROOF_FRAMES = 5
-_SLEWING_RPS = np.radians(25)
-"""Faster than this, a slight error in a frame's stamp would give its boxes to the wrong tracks."""
 _BEARING_EVERY_NS = SECOND_NS // 2
 """Bearings closer together than this share their attitude error."""
 
 
 @dataclass(frozen=True)
-class FusionSettings(PodSettings, TrackerSettings):
+class FusionSettings(Settings):
+    tracker: TrackerSettings = group(TrackerSettings)
     radar_offset_deg: float = setting(
         0.0, "How far to the left of its plots targets truly lie.", "deg", (-180, 180)
     )
@@ -44,25 +43,14 @@ class LaserRange(NamedTuple):
 
 
 class Fusion:
-    def __init__(self, settings: FusionSettings, navigation: Navigation, last_id: int = 0) -> None:
+    def __init__(self, settings: FusionSettings, navigation: Navigation, cameras: Cameras) -> None:
         self._settings, self._navigation = settings, navigation
-        self._error_rad = float(np.radians(settings.pointing_error_deg))
-        self.tracker = Tracker(settings, lambda track: self._lookout.hand_over(track), last_id)
-        self._lookout = Lookout(self.tracker, settings.coast_s)
-        self._frame_ns, self._axis = 0, np.zeros(3)
-
-    @property
-    def tracks(self) -> list[Track]:
-        """Those that are established."""
-        return self.tracker.established + [track for track in self._lookout.tracks if track.id]
+        self.tracker = Tracker(settings.tracker, lambda track: self._lookout.hand_over(track))
+        self._lookout = Lookout(self.tracker, cameras)
 
     def promising(self, now_ns: int) -> list[Track]:
         """Not yet tracks, but worth a look: the camera can settle in a second what radar may not in ten."""
         return self.tracker.promising(now_ns - _PROMISE_NS)
-
-    def expire(self, now_ns: int) -> None:
-        self.tracker.expire(now_ns)
-        self._lookout.expire(now_ns)
 
     def predict(self, tracks: Sequence[Track], stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
         """States and covariances, with the errors that do not average out."""
@@ -71,11 +59,16 @@ class Fusion:
         return states, covariances
 
     def sightlines(
-        self, tracks: Sequence[Track], stamp_ns: int, eye: np.ndarray, sea_level_m: float
+        self,
+        tracks: Sequence[Track],
+        stamp_ns: int,
+        eye: np.ndarray,
+        sea_level_m: float,
+        error_rad: float,
     ) -> Sightlines:
         states, covariances = self.predict(tracks, stamp_ns)
         offsets = np.c_[states[:, :2], np.full(len(tracks), sea_level_m)] - eye
-        return Sightlines.to(offsets, covariances, self._error_rad)
+        return Sightlines.to(offsets, covariances, error_rad)
 
     def add_plots(self, found: Plots) -> list[Track | None]:
         """Returns the track that each plot went to."""
@@ -85,10 +78,17 @@ class Fusion:
         positions = origin + np.array([plot.position for plot in found.plots]) @ turn.T
         covariances = turn @ np.array([plot.covariance for plot in found.plots]) @ turn.T
         plots = [
-            Plot(position, covariance, plot.margin, plot.size_m)
+            replace(
+                plot,
+                position=position,
+                covariance=covariance,
+                velocity_mps=None if plot.velocity_mps is None else turn @ plot.velocity_mps,
+            )
             for position, covariance, plot in zip(positions, covariances, found.plots, strict=True)
         ]
-        owners = self.tracker.add_plots(found.stamp_ns, plots, origin)
+        owners = self.tracker.add_plots(
+            found.stamp_ns, plots, origin, f"{found.sensor} {found.frame}"
+        )
         for track in owners:
             if track and track.identity.votes:
                 track.identity.add_speed(*track.speed_mps)
@@ -100,74 +100,78 @@ class Fusion:
         heading_rad = radar.yaw_rad + np.radians(self._settings.radar_offset_deg)
         return radar.position[:2], along_and_across(heading_rad).T
 
-    def add_boxes(self, found: Boxes, lens: Lens, camera: Pose, watched: Track | None) -> list[Box]:
-        """Returns those that belong to established tracks, each under its track's id."""
-        stamp_ns = found.stamp_ns
-        if stamp_ns <= self._frame_ns:
+    def add_boxes(
+        self, found: Boxes, lens: Lens, camera: Camera, watched: Track | None
+    ) -> list[Box]:
+        """Of the camera's latest image. Returns those of established tracks, under their ids."""
+        self._lookout.next_frame(camera)
+        if not found.boxes:
             return []
-        turn_rad = np.linalg.norm(camera.rotation[:, 2] - self._axis)
-        slewing = turn_rad > _SLEWING_RPS * (stamp_ns - self._frame_ns) / SECOND_NS
-        before_ns, self._frame_ns, self._axis = self._frame_ns, stamp_ns, camera.rotation[:, 2]
-        if not slewing:
-            self._lookout.next_frame()
-        if slewing or not found.boxes:
-            return []
-        seen = Glimpses.of(stamp_ns, found.boxes, lens, camera)
+        stamp_ns, seen = found.stamp_ns, Glimpses.of(found.stamp_ns, found.boxes, lens, camera.pose)
         strong = np.array([box.score for box in found.boxes]) >= self._settings.camera_track_score
-        owners = self._give_to_established(seen, strong, lens.field_rad, watched)
+        owners = self._give_to_established(camera, seen, strong, watched)
         for index, track in owners.items():
             # Waves that are boxed now and then, one beside the next, would walk the track away.
-            steady = track.sight and track.sight.seen_ns == before_ns
-            if self._see(track, seen, index).holds(stamp_ns) and steady:
-                self._add_bearing(track, seen, index)
-        owners |= self._give_to_promising(seen, _spare(strong, owners))
+            steady = track in camera.sights and camera.sights[track].seen_ns == camera.earlier_ns
+            if self._see(camera, track, seen, index).holds(stamp_ns) and steady:
+                self._add_bearing(track, seen, index, camera.settings.error_rad)
+        owners |= self._give_to_promising(camera, seen, _spare(strong, owners))
         if self._settings.camera_tracks:
-            owners |= self._give_to_lookout(seen, strong, owners)
-        return [replace(found.boxes[index], id=t.id) for index, t in owners.items() if t.id]
+            owners |= self._give_to_lookout(camera, seen, strong, owners)
+        return [replace(found.boxes[at], id=t.id) for at, t in owners.items() if t.established]
 
     def _give_to_established(
-        self, seen: Glimpses, strong: np.ndarray, field_rad: float, watched: Track | None
+        self, camera: Camera, seen: Glimpses, strong: np.ndarray, watched: Track | None
     ) -> dict[int, Track]:
         """Those that should be in the picture choose first, and only they take weak boxes.
 
         Returns the owners, by box.
         """
-        if not (tracks := self.tracker.established):
+        if not (tracks := [track for track in self.tracker.established if track.ranged]):
             return {}
-        lines = self._lines(seen, tracks)
-        shown = lines.offsets @ self._axis > lines.ranges_m * np.cos(field_rad / 2)
+        lines, axis = self._lines(camera, seen, tracks), camera.pose.rotation[:, 2]
+        shown = lines.offsets @ axis > lines.ranges_m * np.cos(camera.field_rad / 2)
         shown[[track is watched for track in tracks]] = True
-        owners = seen.match(tracks, lines, shown[:, None])
-        return owners | seen.match(tracks, lines, ~shown[:, None] & _spare(strong, owners))
+        owners = seen.match(tracks, camera.sights, lines, shown[:, None])
+        others = ~shown[:, None] & _spare(strong, owners)
+        return owners | seen.match(tracks, camera.sights, lines, others)
 
-    def _give_to_promising(self, seen: Glimpses, spare: np.ndarray) -> dict[int, Track]:
-        owners = self._match(seen, self.promising(seen.stamp_ns), spare)
+    def _give_to_promising(
+        self, camera: Camera, seen: Glimpses, spare: np.ndarray
+    ) -> dict[int, Track]:
+        owners = self._match(camera, seen, self.promising(seen.stamp_ns), spare)
         for index, track in owners.items():
-            if self._see(track, seen, index).frames >= _PROOF_FRAMES:
+            if self._see(camera, track, seen, index).frames >= _PROOF_FRAMES:
                 self.tracker.establish(track)
         return owners
 
     def _give_to_lookout(
-        self, seen: Glimpses, strong: np.ndarray, taken: dict[int, Track]
+        self, camera: Camera, seen: Glimpses, strong: np.ndarray, taken: dict[int, Track]
     ) -> dict[int, Track]:
         """One of its tracks whose box has gone to a radar track was that same thing, and ends."""
         height_m, owners = seen.eye[2] - self._navigation.sea_level_m(seen.stamp_ns), {}
-        matches = self._match(seen, list(self._lookout.tracks), strong)
+        matches = self._match(camera, seen, self._lookout.tracks, strong)
         for index in np.flatnonzero(strong).tolist():
             if index not in taken:
-                place = guess_place(seen, index, height_m, self._error_rad)
-                owners[index] = self._lookout.place(matches.get(index), seen, *place)
-                self._see(owners[index], seen, index)
-            elif index in matches and taken[index].id:
-                self._lookout.tracks.remove(matches[index])
+                place = guess_place(seen, index, height_m, camera.settings.error_rad)
+                owners[index] = self._lookout.place(matches.get(index), seen.stamp_ns, *place)
+                self._see(camera, owners[index], seen, index)
+            elif index in matches and taken[index].established:
+                self.tracker.end([matches[index]])
         return owners
 
-    def _match(self, seen: Glimpses, tracks: list[Track], free: np.ndarray) -> dict[int, Track]:
-        return seen.match(tracks, self._lines(seen, tracks), free) if tracks else {}
+    def _match(
+        self, camera: Camera, seen: Glimpses, tracks: list[Track], free: np.ndarray
+    ) -> dict[int, Track]:
+        if not tracks:
+            return {}
+        return seen.match(tracks, camera.sights, self._lines(camera, seen, tracks), free)
 
-    def _lines(self, seen: Glimpses, tracks: list[Track]) -> Sightlines:
+    def _lines(self, camera: Camera, seen: Glimpses, tracks: list[Track]) -> Sightlines:
         sea_level_m = self._navigation.sea_level_m(seen.stamp_ns)
-        return self.sightlines(tracks, seen.stamp_ns, seen.eye, sea_level_m)
+        return self.sightlines(
+            tracks, seen.stamp_ns, seen.eye, sea_level_m, camera.settings.error_rad
+        )
 
     def add_range(self, laser: LaserRange, track: Track, pod: np.ndarray) -> None:
         """A range that is far from the track's has hit a wave, or something else."""
@@ -178,30 +182,28 @@ class Fusion:
         if (laser.range_m - np.linalg.norm(offset)) ** 2 < GATE * variance_m2:
             measured, noise = (along @ pod[:2] + laser.range_m)[None], np.eye(1) * _LASER_NOISE_M**2
             self.tracker.correct([track], laser.stamp_ns, along, measured, noise)
-            if not track.looks:
-                self._lookout.tracks.remove(track)
-                self.tracker.adopt(track)
+            track.ranged = True
 
-    def _see(self, track: Track, seen: Glimpses, index: int) -> Sight:
+    def _see(self, camera: Camera, track: Track, seen: Glimpses, index: int) -> Sight:
         stamp_ns, size_rad = seen.stamp_ns, float(seen.sizes_rad[index])
         (state,), _ = self.tracker.predict([track], stamp_ns)
         range_m = max(float(np.linalg.norm(state[:2] - seen.eye[:2])), 1.0)
-        offset, sight = range_m * direction(*seen.centres_rad[index]), track.sight
+        offset, sight = range_m * direction(*seen.centres_rad[index]), camera.sights.get(track)
         if sight and sight.fits(stamp_ns, seen.eye, offset, size_rad):
             sight.follow(stamp_ns, seen.eye, offset, size_rad)
         else:
-            sight = track.sight = Sight(stamp_ns, stamp_ns, seen.eye + offset, size_rad)
+            sight = camera.sights[track] = Sight(stamp_ns, stamp_ns, seen.eye + offset, size_rad)
         track.size_m = sight.size_rad * range_m
-        if track.id:
-            track.identity.add(seen.boxes[index], size_rad * range_m if track.looks else None)
+        if track.established:
+            track.identity.add(seen.boxes[index], size_rad * range_m if track.ranged else None)
             track.identity.add_speed(*track.speed_mps)
         return sight
 
-    def _add_bearing(self, track: Track, seen: Glimpses, index: int) -> None:
+    def _add_bearing(self, track: Track, seen: Glimpses, index: int, error_rad: float) -> None:
         if seen.stamp_ns - track.bearing_ns < _BEARING_EVERY_NS:
             return
         along, across = axes = along_and_across(seen.centres_rad[index, 0])
-        noise_m2 = (along @ (track.state[:2] - seen.eye[:2]) * self._error_rad) ** 2
+        noise_m2 = (along @ (track.mean[:2] - seen.eye[:2]) * error_rad) ** 2
         if seen.stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
             # The step from radar's bearing to the camera's is no movement of the target.
             track.covariance = track.covariance.copy()

@@ -33,11 +33,11 @@ class Georeference:
         self._anchor: tuple[Fix, np.ndarray] | None = None
         self._turn_rad = 0.0
 
-    def add_fix(self, fix: Fix, antenna: Pose) -> None:
-        self._anchor = fix, antenna.position[:2]
-
-    def add_attitude(self, attitude: Attitude, imu: Pose) -> None:
-        self._turn_rad = Pose(rotation=attitude.rotation @ imu.rotation.T).yaw_rad
+    def add(self, reading: Fix | Attitude, sensor: Pose) -> None:
+        if isinstance(reading, Fix):
+            self._anchor = reading, sensor.position[:2]
+        else:
+            self._turn_rad = Pose(rotation=reading.rotation @ sensor.rotation.T).yaw_rad
 
     def bearing_deg(self, vector: np.ndarray) -> float:
         """Clockwise from true north."""

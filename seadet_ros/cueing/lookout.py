@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from seadet_ros.cueing.cameras import Camera, Cameras
 from seadet_ros.cueing.identity import oddness
 from seadet_ros.cueing.sightlines import Glimpses, angles
 from seadet_ros.cueing.tracker import GATE, Track, Tracker
@@ -31,52 +32,65 @@ def guess_place(
 class Lookout:
     """Its tracks take no plots: with so wide a range, any false alarm would capture one."""
 
-    def __init__(self, tracker: Tracker, coast_s: float) -> None:
-        self._tracker, self._coast_ns = tracker, coast_s * SECOND_NS
-        self.tracks: list[Track] = []
-        self._eye = np.zeros(3)
+    def __init__(self, tracker: Tracker, cameras: Cameras) -> None:
+        self._tracker, self._cameras = tracker, cameras
 
-    def expire(self, now_ns: int) -> None:
-        self.tracks = [t for t in self.tracks if now_ns - t.heard_ns < self._coast_ns]
+    @property
+    def tracks(self) -> list[Track]:
+        return [track for track in self._tracker.tracks if not track.ranged]
 
-    def next_frame(self) -> None:
-        """Forget the unproven tracks that have been missed too often."""
-        for track in self.tracks:
+    def next_frame(self, camera: Camera) -> None:
+        """End the tentative tracks that this camera has missed too often."""
+        own = [track for track in self.tracks if track in camera.sights]
+        for track in own:
             track.evidence -= _STEADY_SHARE
-        self.tracks = [track for track in self.tracks if track.id or track.evidence > -1.5]
+        self._tracker.end(
+            [track for track in own if not track.established and track.evidence <= -1.5]
+        )
 
     def place(
-        self, track: Track | None, seen: Glimpses, position: np.ndarray, covariance: np.ndarray
+        self, track: Track | None, stamp_ns: int, position: np.ndarray, covariance: np.ndarray
     ) -> Track:
         """Each guess replaces the last, since they all make the same error."""
-        fresh, self._eye = self._tracker.start(seen.stamp_ns, position, covariance), seen.eye
+        fresh = self._tracker.start(stamp_ns, position, covariance)
         if track is None:
-            self.tracks += [fresh] * (len(self.tracks) < _MOST_TRACKS)
-            track = fresh
-        track.state, track.covariance = fresh.state, fresh.covariance
-        track.stamp_ns = track.heard_ns = seen.stamp_ns
+            track, fresh.ranged = fresh, False
+            self._tracker.tracks += [fresh] * (len(self.tracks) < _MOST_TRACKS)
+        track.mean, track.covariance = fresh.mean, fresh.covariance
+        track.stamp_ns = track.heard_ns = stamp_ns
         track.floor, track.evidence = np.zeros((2, 2)), min(track.evidence + 1, 5)
-        if not track.id and track.evidence > 1.5 and seen.stamp_ns - track.looked_ns >= _STEADY_NS:
-            track.id = self._tracker.new_id()
+        steady = track.evidence > 1.5 and stamp_ns - track.looked_ns >= _STEADY_NS
+        if steady and not track.established:
+            self._tracker.establish(track)
         return track
 
     def hand_over(self, radar_track: Track) -> int:
-        """A track that radar has just established takes the id and name of one that lies its way."""
-        offset = radar_track.state[:2] - self._eye[:2]
-        azimuth_rad = np.arctan2(offset[1], offset[0])
-        along, across = along_and_across(azimuth_rad)
-        doubt_rad2 = across @ (radar_track.covariance[:2, :2] + radar_track.floor) @ across
-        doubt_rad2 /= max(offset @ offset, 1)
-
-        def distance(track: Track) -> float:
-            assert track.sight
-            turn = wrap(angles(track.sight.point - self._eye)[0] - azimuth_rad)
-            further = along @ (track.state[:2] - radar_track.state[:2])
-            return turn**2 / doubt_rad2 + further**2 / (along @ track.covariance[:2, :2] @ along)
-
-        nearest = min((track for track in self.tracks if track.id), key=distance, default=None)
-        if nearest is None or distance(nearest) > GATE:
+        """A track that radar has just established takes the id and name of one on its bearing."""
+        seen = [
+            (_distance(radar_track, track, camera), track)
+            for track in self.tracks
+            for camera in self._cameras.all.values()
+            if radar_track.ranged and track.established and track in camera.sights
+        ]
+        distance, nearest = min(seen, key=lambda pair: pair[0], default=(np.inf, radar_track))
+        if distance > GATE:
             return 0
-        self.tracks.remove(nearest)
-        radar_track.identity, radar_track.sight = nearest.identity, nearest.sight
+        self._tracker.end([nearest])
+        radar_track.identity = nearest.identity
+        for camera in self._cameras.all.values():
+            if nearest in camera.sights:
+                camera.sights[radar_track] = camera.sights.pop(nearest)
         return nearest.id
+
+
+def _distance(radar_track: Track, track: Track, camera: Camera) -> float:
+    """Squared, in standard deviations of the radar track's bearing and of the other's range."""
+    eye = camera.pose.position
+    offset = radar_track.mean[:2] - eye[:2]
+    azimuth_rad = np.arctan2(offset[1], offset[0])
+    along, across = along_and_across(azimuth_rad)
+    variance_rad2 = across @ (radar_track.covariance[:2, :2] + radar_track.floor) @ across
+    variance_rad2 /= max(offset @ offset, 1)
+    turn = wrap(angles(camera.sights[track].point - eye)[0] - azimuth_rad)
+    further = along @ (track.mean[:2] - radar_track.mean[:2])
+    return turn**2 / variance_rad2 + further**2 / (along @ track.covariance[:2, :2] @ along)

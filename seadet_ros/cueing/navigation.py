@@ -1,11 +1,11 @@
 """Where the boat and its sensors are, and were."""
 
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from seadet_ros.cueing.dead_reckoning import DeadReckoning
 from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
 from seadet_ros.errors import InputError
 from seadet_ros.frames import (
@@ -20,6 +20,8 @@ from seadet_ros.frames import (
 from seadet_ros.settings import grouped, setting
 
 NavigationInput = Transform | Motion | Fix | Attitude
+
+_MOST_UNUSED = 1000
 
 
 @dataclass(frozen=True)
@@ -58,65 +60,79 @@ class NavigationSettings(FixedFrameSettings):
 
 
 class Navigation:
+    """What TF, odometry, fixes and attitude say of own ship. It has no origin of its own."""
+
     def __init__(self, settings: NavigationSettings) -> None:
         self.settings = settings
         self.frames = Frames()
-        self.earth = Georeference()
-        self._motion: Motion | None = None
+        self.motion: Motion | None = None
         self._published = Frames()
-        """TF alone, without the poses made up here for a boat that publishes none."""
-        self._reckoning = DeadReckoning()
-        self._antenna_frame = ""
+        """TF alone, without the poses that stand in for it."""
+        self._earth = Georeference()
+        self._unused: dict[type, deque[Fix | Attitude]] = {
+            kind: deque(maxlen=_MOST_UNUSED) for kind in (Fix, Attitude)
+        }
         for link in settings.mounting:
             self.add(link)
 
-    def add(self, news: NavigationInput) -> None:
-        """The boat's pose comes from TF; else from odometry; else from fixes and attitude."""
-        match news:
+    def add(self, value: NavigationInput) -> Transform | None:
+        """Returns the transform that odometry stands in for, if TF lacks it."""
+        match value:
             case Transform():
-                self.frames.add(news)
-                self._published.add(news)
+                self.frames.add(value)
+                self._published.add(value)
             case Motion():
-                self._motion = news
-                if news.fixed_frame == self.settings.fixed_frame:
-                    self._stand_in(news.stamp_ns, news.base_frame, news.pose)
-            case Fix():
-                self._antenna_frame = news.frame
-                self._reckoning.add(news)
-                with suppress(MissingTransformError):
-                    self.earth.add_fix(news, self._sensor(news.frame, news.stamp_ns))
-            case Attitude():
-                if not self._motion and (place := self._reckoning.place(news.stamp_ns)) is not None:
-                    rotation = news.rotation @ self._on_boat(news.frame, news.stamp_ns).rotation.T
-                    place = (
-                        place
-                        - rotation @ self._on_boat(self._antenna_frame, news.stamp_ns).position
-                    )
-                    self._stand_in(
-                        news.stamp_ns, self.settings.base_frame, Pose(place * (1, 1, 0), rotation)
-                    )
-                with suppress(MissingTransformError):
-                    self.earth.add_attitude(news, self._sensor(news.frame, news.stamp_ns))
+                self.motion = value
+                if value.fixed_frame == self.settings.fixed_frame:
+                    return self.stand_in(value.stamp_ns, value.base_frame, value.pose)
+            case _:
+                self._unused[type(value)].append(value)
+        return None
 
-    def _stand_in(self, stamp_ns: int, frame: str, pose: Pose) -> None:
-        if not self._published.joined(self.settings.fixed_frame, frame):
-            root = self._published.root(frame)
-            pose = pose @ self._published.pose(frame, root, stamp_ns)
-            self.frames.add(Transform(stamp_ns, self.settings.fixed_frame, root, pose))
+    def stand_in(self, stamp_ns: int, frame: str, pose: Pose) -> Transform | None:
+        """Take this pose of a frame on the boat, unless TF places that frame."""
+        if self._published.joined(self.settings.fixed_frame, frame):
+            return None
+        root = self._published.root(frame)
+        pose = pose @ self._published.pose(frame, root, stamp_ns)
+        self.frames.add(link := Transform(stamp_ns, self.settings.fixed_frame, root, pose))
+        return link
 
-    def _on_boat(self, frame: str, stamp_ns: int) -> Pose:
-        """A sensor that TF does not place is taken to be at the boat's origin."""
+    @property
+    def earth(self) -> Georeference:
+        """By the latest fix and attitude for whose stamps the boat's pose is known."""
         base = self.settings.base_frame
-        return (
-            self.frames.pose(base, frame, stamp_ns) if self.frames.joined(base, frame) else Pose()
-        )
+        if any(self._unused.values()) and self.places(base):
+            until_ns = self.known_until_ns(base)
+            for unused in self._unused.values():
+                ready = [each for each in unused if each.stamp_ns <= until_ns]
+                for latest in ready[-1:]:
+                    while unused.popleft() is not latest:
+                        pass
+                    with suppress(MissingTransformError):
+                        sensor = self.pose(base, latest.stamp_ns) @ self.on_boat(latest)
+                        self._earth.add(latest, sensor)
+        return self._earth
+
+    def on_boat(self, reading: Fix | Attitude) -> Pose:
+        """Of its sensor. One that TF does not place is taken to be at the boat's origin."""
+        base, frame = self.settings.base_frame, reading.frame
+        joined = self.frames.joined(base, frame)
+        return self.frames.pose(base, frame, reading.stamp_ns) if joined else Pose()
+
+    def places(self, frame: str) -> bool:
+        return self.frames.joined(self.settings.fixed_frame, frame)
+
+    def known_until_ns(self, frame: str) -> float:
+        span = self.frames.span_ns(self.settings.fixed_frame, frame)
+        return span[1] if span else np.inf
 
     def pose(self, frame: str, stamp_ns: int) -> Pose:
         return self.frames.pose(self.settings.fixed_frame, frame, stamp_ns)
 
     def boat(self, now_ns: int, ahead_s: float = 0.0) -> Pose:
         """Where the boat will be: by its velocities, or else by how it has just moved."""
-        base, motion = self.settings.base_frame, self._motion
+        base, motion = self.settings.base_frame, self.motion
         if motion and motion.base_frame == base and abs(now_ns - motion.stamp_ns) < SECOND_NS / 2:
             ahead_s += (now_ns - motion.stamp_ns) / SECOND_NS
             return motion.carry(self.pose(base, motion.stamp_ns), ahead_s)
@@ -147,6 +163,3 @@ class Navigation:
                     poses = self.pose(base, first_ns), self.pose(base, last_ns)
                     return *poses, (last_ns - first_ns) / SECOND_NS, (now_ns - last_ns) / SECOND_NS
         return None
-
-    def _sensor(self, frame: str, stamp_ns: int) -> Pose:
-        return self.pose(self.settings.base_frame, stamp_ns) @ self._on_boat(frame, stamp_ns)

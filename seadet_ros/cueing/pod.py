@@ -11,14 +11,15 @@ from seadet_ros.cueing.conventions import DriverSettings, Joints
 from seadet_ros.cueing.sightlines import angles
 from seadet_ros.errors import InputError
 from seadet_ros.frames import OPTICAL, Pose, in_arc, wrap
-from seadet_ros.settings import grouped, setting
+from seadet_ros.settings import Settings, group, grouped, setting
 
 _OVERRUN_RAD = np.radians(2)
 """A target this little past a limit is still in the picture, and not worth a whole turn."""
 
 
 @dataclass(frozen=True)
-class PodSettings(DriverSettings):
+class PodSettings(Settings):
+    driver: DriverSettings = group(DriverSettings)
     continuous_pan: bool = setting(False, "True if pan has no limits. It then turns the short way.")
     pan_min_deg: float = setting(-180.0, "The limit to starboard.", "deg", (-720, 720))
     pan_max_deg: float = setting(180.0, "The limit to port.", "deg", (-720, 720))
@@ -32,25 +33,9 @@ class PodSettings(DriverSettings):
     slew_deg_per_s: float = setting(60.0, "The fastest turn of each joint.", "deg/s", (1, 2000))
     widest_deg: float = setting(60.0, "The horizontal field of view at zoom 1.", "deg", (1, 170))
     max_zoom: float = setting(30.0, "The largest zoom factor.", "", (1, 1000))
-    info_follows_zoom: bool = setting(
-        True,
-        "False if camera_info always describes zoom 1. It is then scaled by the zoom commanded.",
-    )
     zoom_s: float = setting(1.4, "From zoom 1 to the largest, in equal ratios.", "s", (0.01, 60))
     lag_s: float = setting(
         0.15, "From a command to the response, until joint states have measured it.", "s", (0, 2)
-    )
-    pointing_error_deg: float = setting(
-        0.7, "The spread of boresight and attitude errors together.", "deg", (0.01, 20)
-    )
-    boresight_pan_deg: float = setting(
-        0.0, "How far to the left of its stated pose the camera looks.", "deg", (-20, 20)
-    )
-    boresight_tilt_deg: float = setting(
-        0.0, "How far below its stated pose the camera looks.", "deg", (-20, 20)
-    )
-    camera_delay_s: float = setting(
-        0.0, "How long after its exposure a frame is stamped.", "s", (-2, 2)
     )
 
     def __post_init__(self) -> None:
@@ -59,10 +44,6 @@ class PodSettings(DriverSettings):
         for axis in ("pan", "tilt"):
             if getattr(self, f"{axis}_min_deg") > getattr(self, f"{axis}_max_deg"):
                 raise InputError(f"{axis}_min_deg is more than {axis}_max_deg")
-
-    @property
-    def boresight_rad(self) -> np.ndarray:
-        return np.radians([self.boresight_pan_deg, self.boresight_tilt_deg])
 
     @property
     def home_rad(self) -> np.ndarray:
@@ -88,9 +69,9 @@ def askew(pan_rad: float, tilt_rad: float) -> Pose:
     return OPTICAL.inverse() @ camera_in_pod(pan_rad, tilt_rad)
 
 
-def joints_towards(settings: PodSettings, pod: Pose, directions: np.ndarray) -> np.ndarray:
+def joints_towards(pod: Pose, directions: np.ndarray, boresight_rad: np.ndarray) -> np.ndarray:
     """Pan and tilt (n, 2) for directions (n, 3) in the fixed frame, whatever the limits."""
-    return angles(directions @ pod.rotation) * (1, -1) - settings.boresight_rad
+    return angles(directions @ pod.rotation) * (1, -1) - boresight_rad
 
 
 def within_limits(

@@ -9,7 +9,7 @@ import numpy as np
 from seadet_ros.camera.lens import Lens
 from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.navigation import Navigation
-from seadet_ros.cueing.pod import PodSettings, askew, camera_in_pod
+from seadet_ros.cueing.pod import PodSettings, camera_in_pod
 from seadet_ros.frames import SECOND_NS, Frames, MissingTransformError, Pose, Transform, wrap
 
 _AGREEMENT_RAD = np.radians(1.2)
@@ -49,7 +49,7 @@ class PodState:
         """When each command was given, and the logarithms of the zoom then and of its goal."""
 
     def add_joints(self, joints: Joints) -> None:
-        position = self._settings.from_driver(joints)
+        position = self._settings.driver.from_driver(joints)
         self._reported.add(Transform(joints.stamp_ns, "pod", "camera", camera_in_pod(*position)))
         self._reports.append((joints.stamp_ns, position))
         if len(self._course):
@@ -89,8 +89,7 @@ class PodState:
         self._zooms.append((now_ns, last + np.clip(goal - last, -reach, reach), np.log(factor)))
 
     def lens(self, stated: Lens, stamp_ns: int) -> Lens:
-        if self._settings.info_follows_zoom:
-            return stated
+        """From the lens at zoom 1."""
         times_ns, zooms, goals = np.transpose(self._zooms)
         then_ns = stamp_ns - self.meter.lag_s * SECOND_NS
         settled_ns = times_ns[-1] + self._settings.zoom_s * SECOND_NS
@@ -103,12 +102,10 @@ class PodState:
 
         Between sparse joint states the commands are the better guide, if the pod has been obeying.
         """
-        navigation, settings = self._navigation, self._settings
+        navigation = self._navigation
         gap_ns = min((abs(stamp_ns - when) for when, _ in self._reports), default=None)
-        in_tf = navigation.frames.joined(navigation.settings.fixed_frame, frame)
-        error = askew(*settings.boresight_rad)
-        if gap_ns is None and in_tf:
-            return navigation.pose(frame, stamp_ns) @ error
+        if gap_ns is None and navigation.places(frame):
+            return navigation.pose(frame, stamp_ns)
         if gap_ns is None or (gap_ns > _FRESH_NS and self._obeys):
             if not len(self._course):
                 raise MissingTransformError(
@@ -117,9 +114,9 @@ class PodState:
             joints = camera_in_pod(*self._told(stamp_ns, np.array([self.meter.lag_s]))[0])
         else:
             with suppress(MissingTransformError):
-                return navigation.pose(frame, stamp_ns) @ error
+                return navigation.pose(frame, stamp_ns)
             joints = self._reported.pose("pod", "camera", stamp_ns)
-        return navigation.pose(navigation.settings.pod_frame, stamp_ns) @ joints @ error
+        return navigation.pose(navigation.settings.pod_frame, stamp_ns) @ joints
 
     def _driven(self, now_ns: int) -> bool:
         idle_s = (now_ns - self._epoch_ns) / SECOND_NS - self._course[-1:, 0]

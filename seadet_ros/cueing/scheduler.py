@@ -94,7 +94,7 @@ class Scheduler:
         waited_s = (
             np.array([now_ns - self._looked_ns.get(t.id, now_ns) for t in tracks]) / SECOND_NS
         )
-        ranged = np.array([track.looks > 0 for track in tracks])
+        ranged = np.array([track.ranged for track in tracks])
         danger = ranged * (1 - prospects.threat_s / settings.threat_tcpa_s).clip(0, 1)
         threat = danger > 0
         zoned = np.zeros(len(tracks), bool)

@@ -1,6 +1,6 @@
 """Directions from the pod, to tracks and to the camera's boxes, and which belong together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from seadet_ros.assignment import assign
 from seadet_ros.camera.boxes import Box
 from seadet_ros.camera.lens import Lens
+from seadet_ros.cueing.sight import Sight
 from seadet_ros.cueing.tracker import GATE, Track
 from seadet_ros.frames import Pose, wrap
 
@@ -71,7 +72,11 @@ class Glimpses:
         return cls(stamp_ns, camera.position, boxes, centres, feet, sizes_rad)
 
     def match(
-        self, tracks: Sequence[Track], lines: Sightlines, free: np.ndarray
+        self,
+        tracks: Sequence[Track],
+        sights: Mapping[Track, Sight],
+        lines: Sightlines,
+        free: np.ndarray,
     ) -> dict[int, Track]:
         """Tracks by their boxes: each lies its track's way, with a believable size at its range.
 
@@ -82,10 +87,14 @@ class Glimpses:
         offsets = self.feet_rad - angles(lines.offsets)[:, None]
         spreads, growths = lines.spreads_rad.copy(), np.zeros(offsets.shape[:2])
         for row, track in enumerate(tracks):
-            sight = track.in_sight(self.stamp_ns) if track.looks else track.sight
-            if sight and (track.identity.confirmed or not track.looks):
+            sight = sights.get(track)
+            if sight and (
+                not track.ranged or (track.identity.confirmed and sight.holds(self.stamp_ns))
+            ):
                 offsets[row] = self.centres_rad - angles(sight.at(self.stamp_ns) - self.eye)
-                spreads[row] = sight.doubt_rad(self.stamp_ns) * (1 if track.id else _UNPROVEN)
+                spreads[row] = sight.doubt_rad(self.stamp_ns) * (
+                    1 if track.established else _UNPROVEN
+                )
                 growths[row] = np.log(self.sizes_rad / sight.size_rad) / _GROWTH
         variances = spreads[:, None] ** 2 + (self.sizes_rad[:, None] / 4) ** 2
         distances = (wrap(offsets) ** 2 / variances).sum(axis=2) + growths**2

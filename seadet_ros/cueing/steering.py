@@ -7,6 +7,7 @@ import numpy as np
 
 from seadet_ros.camera.detector import Cue
 from seadet_ros.cueing.approach import threat_time_s
+from seadet_ros.cueing.cameras import Camera, Cameras
 from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.framing import Wobble, search, zoom_for
 from seadet_ros.cueing.fusion import Fusion
@@ -18,7 +19,7 @@ from seadet_ros.cueing.sightlines import Sightlines, angles, direction
 from seadet_ros.cueing.tracker import Track
 from seadet_ros.errors import InputError
 from seadet_ros.frames import SECOND_NS, Pose
-from seadet_ros.settings import setting
+from seadet_ros.settings import Settings, group, setting
 
 _CHOOSE_NS = SECOND_NS // 4
 _HOMING_S = 1.0
@@ -26,7 +27,9 @@ _HOMING_S = 1.0
 
 
 @dataclass(frozen=True)
-class SteeringSettings(PodSettings, SchedulerSettings):
+class SteeringSettings(Settings):
+    pod: PodSettings = group(PodSettings)
+    scheduler: SchedulerSettings = group(SchedulerSettings)
     command_rate_hz: float = setting(20.0, "How often the pod is commanded.", "Hz", (1, 200))
     early_look: bool = setting(
         True, "With no track, and a live camera, look at a strong plot that is not yet one."
@@ -53,9 +56,12 @@ class _Aim(NamedTuple):
 
 
 class Steering:
-    def __init__(self, settings: SteeringSettings, navigation: Navigation, fusion: Fusion) -> None:
+    def __init__(
+        self, settings: SteeringSettings, navigation: Navigation, fusion: Fusion, cameras: Cameras
+    ) -> None:
         self._settings, self._navigation, self._fusion = settings, navigation, fusion
-        self.scheduler, self.pod = Scheduler(settings), PodState(settings, navigation)
+        self._cameras = cameras
+        self.scheduler, self.pod = Scheduler(settings.scheduler), PodState(settings.pod, navigation)
         self.watched: Track | None = None
         self._wobble = Wobble()
         self._arrives_ns = self._chosen_ns = 0
@@ -66,15 +72,23 @@ class Steering:
         """Someone else has the pod, or it has nothing to go by: it is not sent home afterwards."""
         self.watched = self._last = None
 
-    def add_view(self, stamp_ns: int, camera: Pose) -> None:
+    def add_view(self, camera: Camera) -> None:
         """After a frame's boxes have been used: how well was the watched track centred in it?"""
-        if self.watched and (sight := self.watched.sight) and sight.seen_ns == stamp_ns:
-            x, y, z = camera.inverse().apply(sight.point)
+        if (
+            self.watched
+            and (sight := camera.sights.get(self.watched))
+            and sight.seen_ns == camera.image_ns
+        ):
+            x, y, z = camera.pose.inverse().apply(sight.point)
             self._wobble.add(sight, self._arrives_ns, np.arctan2([x, y], z))
 
     def steer(self, now_ns: int, radar_alive: bool, camera_alive: bool) -> Order:
         """For where the boat and the target will be once the pod responds."""
-        navigation, tracks = self._navigation, self._fusion.tracks
+        navigation, camera, tracks = (
+            self._navigation,
+            self._cameras.pod,
+            self._fusion.tracker.established,
+        )
         if not tracks and camera_alive and self._settings.early_look:
             promising = self._fusion.promising(now_ns)
             tracks = [track for track in promising if track is self.watched] or promising[:1]
@@ -89,27 +103,30 @@ class Steering:
 
         then_ns = now_ns + round(lag_s * SECOND_NS)
         sea_level_m = boat.position[2] + names.waterline_m
+        eye = base.position, sea_level_m, camera.settings.error_rad
         if self._is_choice_due(now_ns, tracks):
-            lines = self._fusion.sightlines(tracks, then_ns, base.position, sea_level_m)
+            lines = self._fusion.sightlines(tracks, then_ns, *eye)
             self._choose(
                 now_ns, then_ns, tracks, self._prospects(now_ns, tracks, lines, boat, base)
             )
         if (track := self.watched) is None:
-            if not tracks[0].id:
+            if not tracks[0].established:
                 return self._retire(now_ns, base)
             raise OutOfViewError("every track is in a blind arc or beyond the pod's limits")
 
-        if sight := track.in_sight(now_ns):
+        if sight := camera.in_sight(track, now_ns):
             point, field_rad = sight.at(then_ns), self._wobble.field_rad(sight, now_ns)
         else:
-            line = self._fusion.sightlines([track], then_ns, base.position, sea_level_m)
-            since_ns = max(self._arrives_ns, track.sight.seen_ns if track.sight else 0)
+            line = self._fusion.sightlines([track], then_ns, *eye)
+            since_ns = max(
+                self._arrives_ns, camera.sights[track].seen_ns if track in camera.sights else 0
+            )
             looked_s = (now_ns - since_ns) / SECOND_NS if camera_alive else 0
             aside_rad, field_rad = search(line.spreads_rad[0], looked_s)
             azimuth_rad, elevation_rad = angles(line.offsets[0])
             towards = direction(azimuth_rad + aside_rad, elevation_rad)
             point = base.position + line.ranges_m[0] * towards
-        self._last = _Aim(now_ns, point, zoom_for(self._settings, field_rad), track.id)
+        self._last = _Aim(now_ns, point, zoom_for(self._settings.pod, field_rad), track.id)
         return self._point(now_ns, base, self._last)
 
     def _is_choice_due(self, now_ns: int, tracks: list[Track]) -> bool:
@@ -131,17 +148,17 @@ class Steering:
         self, now_ns: int, tracks: list[Track], lines: Sightlines, boat: Pose, base: Pose
     ) -> Prospects:
         start = self.pod.position(now_ns)
-        wanted = joints_towards(self._settings, base, lines.offsets)
-        reached, visible = within_limits(self._settings, wanted, start[0])
-        slew_s = np.degrees(np.abs(reached - start).max(axis=1)) / self._settings.slew_deg_per_s
-        velocities = np.array([track.state[2:] for track in tracks])
+        wanted = joints_towards(base, lines.offsets, self._cameras.pod.settings.boresight_rad)
+        reached, visible = within_limits(self._settings.pod, wanted, start[0])
+        slew_s = np.degrees(np.abs(reached - start).max(axis=1)) / self._settings.pod.slew_deg_per_s
+        velocities = np.array([track.mean[2:] for track in tracks])
         velocities = velocities - self._navigation.velocity_mps(now_ns)
         spreads_mps = np.sqrt([track.covariance[2, 2] + track.covariance[3, 3] for track in tracks])
         return Prospects(
             lines.ranges_m,
             np.degrees(boat.yaw_rad - angles(lines.offsets)[:, 0]),
             threat_time_s(
-                lines.offsets[:, :2], velocities, spreads_mps, self._settings.threat_cpa_m
+                lines.offsets[:, :2], velocities, spreads_mps, self._settings.scheduler.threat_cpa_m
             ),
             np.where(visible, slew_s, np.inf),
         )
@@ -155,20 +172,22 @@ class Steering:
         if homing_s < 0:
             return self._point(now_ns, base, last)
         start = self.pod.position(now_ns)
-        (home,), _ = within_limits(self._settings, self._settings.home_rad[None], start[0])
+        (home,), _ = within_limits(self._settings.pod, self._settings.pod.home_rad[None], start[0])
         if homing_s > _HOMING_S and np.allclose(start, home):
             self._last = None
         return Order(self._command(now_ns, home, 1.0, 0))
 
     def _point(self, now_ns: int, base: Pose, aim: _Aim) -> Order:
-        wanted = joints_towards(self._settings, base, (aim.point - base.position)[None])
-        (reached,), _ = within_limits(self._settings, wanted, self.pod.position(now_ns)[0])
+        wanted = joints_towards(
+            base, (aim.point - base.position)[None], self._cameras.pod.settings.boresight_rad
+        )
+        (reached,), _ = within_limits(self._settings.pod, wanted, self.pod.position(now_ns)[0])
         cue = Cue(now_ns, self._navigation.settings.fixed_frame, aim.point)
         return Order(self._command(now_ns, reached, aim.zoom, aim.track_id), cue)
 
     def _command(self, now_ns: int, wanted: np.ndarray, zoom: float, track_id: int) -> PodCommand:
-        settings = self._settings
+        settings, driver = self._settings, self._settings.pod.driver
         pan, tilt = self.pod.command(now_ns, wanted, 1 / settings.command_rate_hz).tolist()
         self.pod.zoom(now_ns, zoom)
-        joints = Joints(now_ns, {settings.pan_joint: pan, settings.tilt_joint: tilt})
+        joints = Joints(now_ns, {driver.pan_joint: pan, driver.tilt_joint: tilt})
         return PodCommand(joints, zoom, track_id)

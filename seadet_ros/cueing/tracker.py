@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from seadet_ros.assignment import assign_pairs
 from seadet_ros.cueing.identity import Identity
-from seadet_ros.cueing.sight import Sight
 from seadet_ros.frames import SECOND_NS
 from seadet_ros.radar.plots import Plot
 from seadet_ros.settings import Settings, setting
@@ -42,10 +42,17 @@ class TrackerSettings(Settings):
     )
 
 
+class TrackState(Enum):
+    TENTATIVE = "tentative"
+    """It may yet be clutter, and has no id."""
+    ESTABLISHED = "established"
+    ENDED = "ended"
+
+
 @dataclass(eq=False)
 class Track:
     stamp_ns: int
-    state: np.ndarray
+    mean: np.ndarray
     """x, y, and their rates."""
     covariance: np.ndarray
     floor: np.ndarray
@@ -55,29 +62,32 @@ class Track:
     looked_ns: int
     """When it last gained evidence, which it stops needing once established."""
     evidence: float = 0.0
-    looks: int = 0
-    """By radar. 0 while only the camera has seen it, and its range is a guess."""
+    looks: int = 1
+    state: TrackState = TrackState.TENTATIVE
+    ranged: bool = True
+    """False while only a camera has seen it, and its range is a guess."""
     id: int = 0
-    """0 until it is established."""
+    alias: tuple[str, str] | None = None
+    """A sensor, and its own name for this target."""
     identity: Identity = field(default_factory=Identity)
-    sight: Sight | None = None
     size_m: float = 0.0
     bearing_ns: int = 0
-    """When a bearing from the camera last corrected it."""
+    """When a bearing from a camera last corrected it."""
+
+    @property
+    def established(self) -> bool:
+        return self.state is TrackState.ESTABLISHED
 
     @property
     def speed_mps(self) -> tuple[float, float]:
         """Along its course, and the standard deviation of that."""
-        speed_mps = float(np.linalg.norm(self.state[2:])) or 1e-9
-        course = self.state[2:] / speed_mps
+        speed_mps = float(np.linalg.norm(self.mean[2:])) or 1e-9
+        course = self.mean[2:] / speed_mps
         return speed_mps, float(np.sqrt(course @ self.covariance[2:, 2:] @ course))
-
-    def in_sight(self, now_ns: int) -> Sight | None:
-        return self.sight if self.sight and self.sight.holds(now_ns) else None
 
 
 class Tracker:
-    """Tracks from radar plots. `earlier_id` gives a newly established one's id, or 0 for a new id."""
+    """Holds every track. `earlier_id` gives a newly established one's id, or 0 for a new id."""
 
     def __init__(
         self,
@@ -86,46 +96,49 @@ class Tracker:
         last_id: int = 0,
     ) -> None:
         self._settings, self._earlier_id = settings, earlier_id
-        self._tracks: list[Track] = []
+        self.tracks: list[Track] = []
         self.last_id = last_id
 
     @property
     def established(self) -> list[Track]:
-        return [track for track in self._tracks if track.id]
+        return [track for track in self.tracks if track.established]
 
     @property
     def is_full(self) -> bool:
-        return len(self._tracks) >= MAX_TRACKS
+        return len(self.tracks) >= MAX_TRACKS
 
     def promising(self, since_ns: int) -> list[Track]:
-        """Unproven tracks with a recent plot and some evidence, best first."""
+        """Tentative tracks with a recent plot and some evidence, best first."""
         likely = [
-            t for t in self._tracks if not t.id and t.evidence >= 0.5 and t.heard_ns > since_ns
+            t
+            for t in self.tracks
+            if t.ranged and not t.established and t.evidence >= 0.5 and t.heard_ns > since_ns
         ]
         return sorted(likely, key=lambda track: -track.evidence)
 
     def establish(self, track: Track) -> None:
-        track.id = self._earlier_id(track) or self.new_id()
+        track.id, track.state = self._earlier_id(track), TrackState.ESTABLISHED
+        if not track.id:
+            track.id = self.last_id = self.last_id + 1
 
-    def new_id(self) -> int:
-        self.last_id += 1
-        return self.last_id
-
-    def adopt(self, track: Track) -> None:
-        """Take over a camera's track, whose range has been measured."""
-        track.looks = 1
-        self._tracks.append(track)
+    def end(self, tracks: Sequence[Track]) -> None:
+        for track in tracks:
+            track.state = TrackState.ENDED
+        if tracks:
+            self.tracks = [each for each in self.tracks if each.state is not TrackState.ENDED]
 
     def expire(self, now_ns: int) -> None:
         most_ns, first_ns = (
             seconds * SECOND_NS
             for seconds in (self._settings.coast_s, self._settings.first_coast_s)
         )
-        self._tracks = [
-            track
-            for track in self._tracks
-            if now_ns - track.heard_ns < min(most_ns, first_ns + _earned_ns(track))
-        ]
+        self.end(
+            [
+                t
+                for t in self.tracks
+                if now_ns - t.heard_ns >= min(most_ns, first_ns + _earned_ns(t))
+            ]
+        )
 
     def start(self, stamp_ns: int, position: np.ndarray, covariance: np.ndarray) -> Track:
         """A track of unknown velocity."""
@@ -141,7 +154,7 @@ class Tracker:
         step = np.eye(4) + dt * _STEP
         noise = dt**2 / 3 * _POSITION + dt / 2 * (_STEP + _STEP.T) + _VELOCITY
         noise *= np.abs(dt) * self._settings.acceleration_mps2**2
-        states = np.array([track.state for track in tracks]).reshape(-1, 4, 1)
+        states = np.array([track.mean for track in tracks]).reshape(-1, 4, 1)
         covariances = np.array([track.covariance for track in tracks]).reshape(-1, 4, 4)
         return (step @ states)[..., 0], step @ covariances @ step.swapaxes(1, 2) + noise
 
@@ -165,27 +178,39 @@ class Tracker:
         covariances -= gains @ shared
         covariances = (covariances + covariances.swapaxes(1, 2)) / 2
         for track, *now in zip(tracks, stamps.tolist(), states, covariances, strict=True):
-            track.stamp_ns, track.state, track.covariance = now
+            track.stamp_ns, track.mean, track.covariance = now
             track.heard_ns = max(track.heard_ns, stamp_ns)
 
     def add_plots(
-        self, stamp_ns: int, plots: Sequence[Plot], radar: np.ndarray | None = None
+        self,
+        stamp_ns: int,
+        plots: Sequence[Plot],
+        radar: np.ndarray | None = None,
+        sensor: str = "",
     ) -> list[Track | None]:
         """Returns the track that each plot went to, or started.
 
         All is in the fixed frame. With the radar's place, errors of bearing run round it in arcs.
         """
         self.expire(stamp_ns)
-        tracks, owners = list(self._tracks), list[Track | None]([None] * len(plots))
+        tracks = [track for track in self.tracks if track.ranged]
+        owners = list[Track | None]([None] * len(plots))
         if not plots:
             return owners
         positions = np.array([plot.position for plot in plots])
         noises = np.array([plot.covariance for plot in plots])
         pairs = self._gate(tracks, stamp_ns, positions, noises, radar)
+        aliases = [(sensor, plot.identity) if plot.identity else None for plot in plots]
+        if any(aliases):  # What a sensor tells apart is never merged.
+            theirs = (
+                (tracks[row].alias, aliases[column]) for row, column in zip(*pairs[:2], strict=True)
+            )
+            allowed = np.array([None in both or both[0] == both[1] for both in theirs], bool)
+            pairs = tuple(each[allowed] for each in pairs)
         rows, columns, distances, surprise, positions, noises = pairs
 
         # Established tracks choose first.
-        is_established = np.array([track.id > 0 for track in tracks], bool)[rows]
+        is_established = np.array([track.established for track in tracks], bool)[rows]
         taken = np.zeros(0, int)
         for turn in (is_established, ~is_established):
             free = np.flatnonzero(turn & ~np.isin(columns, columns[taken]))
@@ -194,7 +219,7 @@ class Tracker:
             fed, used = [tracks[row] for row in rows[taken]], columns[taken]
             self.correct(fed, stamp_ns, np.eye(2), positions[taken], noises[taken])
             for track, column, cost in zip(fed, used, surprise[taken].tolist(), strict=True):
-                owners[column] = track
+                owners[column], track.alias = track, aliases[column] or track.alias
                 self._weigh(track, stamp_ns, plots[column], cost)
 
         # A second plot hard by a track is more of the same object.
@@ -202,8 +227,10 @@ class Tracker:
         for column, plot in enumerate(plots):
             if owners[column] is None and column not in near and not self.is_full:
                 track = owners[column] = self.start(stamp_ns, plot.position, plot.covariance)
-                track.evidence, track.looks = _strength(plot), 1
-                self._tracks.append(track)
+                track.evidence, track.alias = _strength(plot), aliases[column]
+                if plot.velocity_mps is not None:
+                    track.mean[2:] = plot.velocity_mps
+                self.tracks.append(track)
         return owners
 
     def _gate(
@@ -236,11 +263,11 @@ class Tracker:
         return tuple(each[distances < GATE] for each in pairs)
 
     def _weigh(self, track: Track, stamp_ns: int, plot: Plot, surprise: float) -> None:
-        if not track.sight:
+        if not track.identity.votes:
             track.size_m += 0.3 * (plot.size_m - track.size_m)
-        if stamp_ns - track.bearing_ns > BEARING_LASTS_NS or not track.sight:
+        if stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
             track.floor = plot.covariance
-        if track.id or stamp_ns - track.looked_ns < _LOOK_NS:
+        if track.established or stamp_ns - track.looked_ns < _LOOK_NS:
             return
         # Against the plot stands the density of false alarms, over all the windows that went by.
         cell_m2 = 12 * np.sqrt(np.linalg.det(plot.covariance))
@@ -269,7 +296,7 @@ def _stamps(tracks: Sequence[Track]) -> np.ndarray:
 
 def _earned_ns(track: Track) -> float:
     """A boat that has been held for long is more likely hidden than gone."""
-    return (track.heard_ns - track.looked_ns) / 3 if track.id else 0
+    return (track.heard_ns - track.looked_ns) / 3 if track.established else 0
 
 
 def _strength(plot: Plot) -> float:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from seadet_ros.errors import InputError
+from seadet_ros.loading import load_classifier
 from seadet_ros.parameters import Parameters
-from seadet_ros.pipeline import load_classifier
 from seadet_ros.radar import conditioning
 from seadet_ros.radar.classifier import ClassifierSettings
 from seadet_ros.radar.encoder import ClutterEncoder, EncoderSettings

@@ -85,7 +85,9 @@ class Study(Settings):
         from seadet_ros.training.radar import train_radar
 
         design = {
-            key: value for key, value in like.card["origin"].items() if key in RadarRecipe.names()
+            key: value
+            for key, value in like.card["origin"].items()
+            if key in RadarRecipe.parameters()
         }
         recipe = replace(RadarRecipe(**design), steps=self.train_steps, recorded_share=1.0)
         clutter, targets = (

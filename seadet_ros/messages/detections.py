@@ -25,6 +25,7 @@ B = TypeVar("B", bound=Boxes)
 
 MAX_DETECTIONS = 5000
 _ASSUMED_VARIANCE_M2 = 100.0
+_TARGET, _VELOCITY = "_target", "velocity"
 
 
 def detection_3d(
@@ -66,23 +67,24 @@ def _detections(array: Message) -> list[Message]:
 
 def write_plots(found: Plots) -> list[Fields]:
     """A plot's score is 0.5 at the threshold, and nears 1 as its margin grows."""
-    head = header(found.stamp_ns, found.frame)
-    detections = [
-        detection_3d(
-            head,
-            "radar_target",
-            expit(plot.margin),
-            plot.position,
-            plot.covariance,
-            max(plot.size_m, 1.0),
+    head, name, detections = header(found.stamp_ns, found.frame), found.sensor + _TARGET, []
+    for plot in found.plots:
+        size_m = max(plot.size_m, 1.0)
+        fields = detection_3d(
+            head, name, expit(plot.margin), plot.position, plot.covariance, size_m
         )
-        for plot in found.plots
-    ]
+        if plot.velocity_mps is not None:
+            velocity = {"pose": upright_at(plot.velocity_mps)}
+            fields["results"].append({"hypothesis": {"class_id": _VELOCITY}, "pose": velocity})
+        detections.append(fields | {"id": plot.identity})
     return [{"header": head, "detections": detections}]
 
 
 def read_plots(array: Message) -> list[Plots]:
-    return [Plots(*origin_of(array), [_plot(detection) for detection in _detections(array)])]
+    detections = _detections(array)
+    names = (result.hypothesis.class_id for each in detections[:1] for result in each.results)
+    sensor = next((name.removesuffix(_TARGET) for name in names if name.endswith(_TARGET)), "radar")
+    return [Plots(*origin_of(array), list(map(_plot, detections)), sensor)]
 
 
 def _plot(detection: Message) -> Plot:
@@ -99,7 +101,10 @@ def _plot(detection: Message) -> Plot:
     if np.linalg.eigvalsh(covariance)[0] <= 0:
         raise InputError("a detection's covariance is not positive definite")
     size = detection.bbox.size
-    return Plot(position, covariance, float(margin), finite([size.x, size.y], "a size").max())
+    moving = (each.pose.pose for each in detection.results if each.hypothesis.class_id == _VELOCITY)
+    velocity_mps = next((vector_of(pose.position)[:2] for pose in moving), None)
+    size_m = finite([size.x, size.y], "a size").max()
+    return Plot(position, covariance, float(margin), size_m, detection.id, velocity_mps)
 
 
 def write_boxes(found: Boxes) -> list[Fields]:

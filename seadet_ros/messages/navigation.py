@@ -32,16 +32,10 @@ def read_transforms(static: bool, message: Message) -> list[Transform]:
     ]
 
 
-def write_transform(static: bool, link: Transform) -> list[Fields]:
-    if link.static != static:
-        return []
-    return [{"transforms": [transform_fields(link)]}]
-
-
-def transform_fields(link: Transform) -> Fields:
+def write_transform(link: Transform) -> list[Fields]:
     transform = {"translation": xyz(link.pose.position), "rotation": quaternion(link.pose.rotation)}
     stamped = {"header": header(link.stamp_ns, link.parent), "child_frame_id": link.child}
-    return {**stamped, "transform": transform}
+    return [{"transforms": [{**stamped, "transform": transform}]}]
 
 
 def read_motion(odometry: Message) -> list[Motion]:

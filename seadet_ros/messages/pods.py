@@ -41,9 +41,10 @@ def write_zoom(command: PodCommand) -> list[Fields]:
     return [{"data": command.zoom}]
 
 
-def read_command(state: Message, zoom: Message) -> PodCommand:
-    track_id = int(state.header.frame_id.rpartition("_")[2])
-    return PodCommand(read_joints(state)[0], zoom.data, track_id)
+def read_aim(state: Message) -> list[PodCommand]:
+    """Its zoom is on another topic."""
+    number = state.header.frame_id.rpartition("_")[2]
+    return [PodCommand(read_joints(state)[0], np.nan, int(number) if number.isdecimal() else 0)]
 
 
 def _angles(joints: Joints) -> np.ndarray:

@@ -7,8 +7,10 @@ from typing import Any
 
 from seadet_ros.camera.boxes import Boxes, Frame
 from seadet_ros.camera.detector import Cue
+from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import StampedLens
 from seadet_ros.cueing.conventions import DriverCommand, Joints
+from seadet_ros.cueing.fusion import LaserRange
 from seadet_ros.cueing.geodesy import Attitude, Fix
 from seadet_ros.cueing.obstacles import Obstacles
 from seadet_ros.cueing.pod import PodCommand
@@ -42,6 +44,11 @@ class Topic:
     read: Callable[[Any], Sequence[Any]] = lambda message: [message]
     depth: int = 50
     latched: bool = False
+    takes: Callable[[Any], bool] = lambda _: True
+    """Whether an object of that class belongs on this topic."""
+
+    def messages(self, value: object) -> list[Fields]:
+        return self.write(value) if type(value) is self.carries and self.takes(value) else []
 
 
 _IMAGE, _SCAN = "sensor_msgs/msg/Image", "sensor_msgs/msg/LaserScan"
@@ -51,15 +58,15 @@ _2D, _3D = "vision_msgs/msg/Detection2DArray", "vision_msgs/msg/Detection3DArray
 
 
 def _transforms(static: bool) -> Topic:
-    write = partial(navigation.write_transform, static)
     read = partial(navigation.read_transforms, static)
     return Topic(
         "tf2_msgs/msg/TFMessage",
         Transform,
-        write,
+        navigation.write_transform,
         read,
         depth=100 if static else 1000,
         latched=static,
+        takes=lambda link: link.static == static,
     )
 
 
@@ -67,7 +74,11 @@ RAW_FRAMES, COMPRESSED_FRAMES = "camera/image_raw", "camera/image_raw/compressed
 SECTORS, PLOTS = "radar/sector", "radar/detections"
 PULSES = ("radar/iq", "radar/beam")
 FEATURES = ("radar/features", "radar/features_beam")
-NAVIGATION = ("/tf", "/tf_static", "odom", "imu", "gps/fix")
+TRACKS = ("tracks", "tracks/odometry", "tracks/approach")
+AIM = ("pod/aim", "pod/zoom")
+TRANSFORMS = ("/tf", "/tf_static")
+POSE = (*TRANSFORMS, "odom")
+NAVIGATION = (*POSE, "imu", "gps/fix")
 
 SENSORS = {
     "radar/iq": Topic(_IMAGE, PulseBlock, radar.write_iq, depth=400),
@@ -91,7 +102,7 @@ SENSORS = {
         "sensor_msgs/msg/CameraInfo", StampedLens, images.write_lens, images.read_lens
     ),
     "pod/joint_states": Topic(_JOINTS, Joints, pods.write_joints, pods.read_joints),
-    "pod/range": Topic("sensor_msgs/msg/Range", read=navigation.read_laser),
+    "pod/range": Topic("sensor_msgs/msg/Range", LaserRange, read=navigation.read_laser),
     "odom": Topic(_ODOMETRY, Motion, navigation.write_motion, navigation.read_motion, depth=200),
     "imu": Topic(
         "sensor_msgs/msg/Imu",
@@ -128,7 +139,7 @@ TOPICS = (
     | TRUTH
     | {
         "radar/features": Topic(_IMAGE, Tiles, radar.write_tiles, depth=80),
-        "radar/features_beam": Topic(_SCAN, Tiles, radar.write_tile_beams, depth=80),
+        "radar/features_beam": Topic(_SCAN, Tiles, radar.write_tile_beams, depth=400),
         "radar/detections": Topic(
             _3D, Plots, detections.write_plots, detections.read_plots, depth=400
         ),
@@ -136,7 +147,9 @@ TOPICS = (
         "camera/detections": Topic(
             _2D, Boxes, detections.write_boxes, partial(detections.read_boxes, Boxes)
         ),
-        "camera/annotated": Topic(_IMAGE, Frame, images.write_frame, depth=1),
+        "camera/annotated": Topic(
+            _IMAGE, Annotated, lambda both: images.write_frame(both.draw()), depth=1
+        ),
         "cue/select": Topic("std_msgs/msg/String", read=lambda text: [text.data]),
         "cue/target": Topic(
             "geometry_msgs/msg/PointStamped",
@@ -146,7 +159,7 @@ TOPICS = (
             depth=1,
         ),
         "pod/command": COMMAND_TOPICS["joint_state"],
-        "pod/aim": Topic(_JOINTS, PodCommand, pods.write_command),
+        "pod/aim": Topic(_JOINTS, PodCommand, pods.write_command, pods.read_aim),
         "pod/zoom": Topic("std_msgs/msg/Float64", PodCommand, pods.write_zoom),
         "tracks": Topic(_3D, Tracks, tracks.write_tracks),
         "tracks/odometry": Topic(_ODOMETRY, Tracks, tracks.write_odometry, depth=2000),

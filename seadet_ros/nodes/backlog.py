@@ -22,7 +22,7 @@ class Backlog(Generic[T]):
         node: StageNode,
         what: str,
         topics: Sequence[str],
-        serve: Callable[[T], None],
+        serve: Callable[[T], object],
         drop: Callable[[T], int] = lambda _: 1,
     ) -> None:
         self._node, self._what, self._topics = node, what, topics

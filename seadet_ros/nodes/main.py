@@ -1,10 +1,14 @@
-"""The nodes' executables. `python -m seadet_ros.nodes.main NAME` starts one too."""
+"""The nodes' executables. `python -m seadet_ros.nodes.main NAME` starts one too.
 
-import importlib
+A stage has a module of its name here only if it needs more than its wiring.
+"""
+
 import os
 import signal
 import sys
 from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
 
 from seadet_ros.resources import THREAD_POOLS
 
@@ -17,9 +21,12 @@ def _executable(name: str) -> Callable[[], None]:
         for pool in THREAD_POOLS:
             os.environ.setdefault(pool, "1")
         from seadet_ros.nodes.stage import serve
+        from seadet_ros.nodes.wired import WiredNode
 
-        module = importlib.import_module(f"seadet_ros.nodes.{name}")
-        serve(getattr(module, name.title().replace("_", "") + "Node"))
+        if find_spec(module := f"seadet_ros.nodes.{name}"):
+            serve(getattr(import_module(module), name.title().replace("_", "") + "Node"))
+        else:
+            serve(lambda: WiredNode(name))
 
     return main
 

@@ -1,6 +1,5 @@
 """A settings class as a node's ROS parameters."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -9,7 +8,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from seadet_ros.errors import InputError
-from seadet_ros.parameters import KNOWN, ros_value
+from seadet_ros.parameters import known_names, ros_value
 from seadet_ros.settings import Settings, allowed_values, refuse_unknown
 
 S = TypeVar("S", bound=Settings)
@@ -22,9 +21,9 @@ def declare(node: Node, kind: type[S], on_change: Callable[[S], None] = lambda _
         for name in node._parameter_overrides
         if not name.startswith(("qos_overrides", "start_type"))
     ]
-    refuse_unknown(ours, KNOWN, "parameter")
+    refuse_unknown(ours, known_names(ours), "parameter")
     values: dict[str, Any] = {}
-    for field in dataclasses.fields(kind):
+    for name, field in kind.parameters(ours).items():
         about = ParameterDescriptor(
             description=field.metadata["help"],
             additional_constraints=allowed_values(field),
@@ -32,17 +31,17 @@ def declare(node: Node, kind: type[S], on_change: Callable[[S], None] = lambda _
             dynamic_typing=True,  # So that 5 will do for 5.0. The settings class checks the type.
         )
         default = ros_value(field.default)
-        values[field.name] = node.declare_parameter(field.name, default, about).value
+        values[name] = node.declare_parameter(name, default, about).value
 
     def change(parameters: list[Parameter]) -> SetParametersResult:
         changed = {each.name: each.value for each in parameters if each.name in values}
         try:
             if changed:
-                on_change(kind(**values | changed))
+                on_change(kind.of(**values | changed))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         values.update(changed)
         return SetParametersResult(successful=True)
 
     node.add_on_set_parameters_callback(change)
-    return kind(**values)
+    return kind.of(**values)

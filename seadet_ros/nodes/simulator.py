@@ -4,7 +4,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from seadet_ros.errors import InputError
 from seadet_ros.messages.common import Message
-from seadet_ros.messages.topics import COMPRESSED_FRAMES, PULSES, SECTORS, SENSORS, TRUTH
+from seadet_ros.messages.topics import TRUTH
 from seadet_ros.nodes.parameters import declare
 from seadet_ros.nodes.source import SourceNode
 from seadet_ros.parameters import SimulatorSettings
@@ -17,8 +17,7 @@ class SimulatorNode(SourceNode):
         super().__init__("simulator")
         settings = self._settings = declare(self, SimulatorSettings)
         self._world = World(load_scenario(settings.scenario, settings.duration_s), settings.seed)
-        unused = (COMPRESSED_FRAMES, "pod/range", *(PULSES if self._world.scans else [SECTORS]))
-        self.advertise(*(name for name in SENSORS if name not in unused), *TRUTH)
+        self.advertise(*self._world.topics, *TRUTH)
         self.listen(self._point, "pod/command")
         self.listen(lambda zoom: self._world.gimbal.zoom(zoom.data), "pod/zoom")
 

@@ -5,7 +5,7 @@ import sys
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from seadet_ros.errors import BUG_STATUS, InputError
 from seadet_ros.messages.common import Fields, Message, header
-from seadet_ros.messages.pairing import Pairing
+from seadet_ros.messages.reading import Reader
 from seadet_ros.messages.topics import TOPICS, Topic
 from seadet_ros.nodes.building import build, message_class
 from seadet_ros.nodes.listening import Listener, quality_of
@@ -59,13 +59,13 @@ class StageNode(Node):
     def publish(self, name: str, fields: Fields) -> None:
         self.outlets[name].publish(build(self._forms[name].type, fields))
 
-    def send(self, news: object) -> None:
+    def send(self, value: object) -> None:
         """On each advertised topic that carries its kind, and that someone listens to."""
         for name, topic in self._forms.items():
-            if topic.carries is type(news) and (
+            if topic.carries is type(value) and (
                 topic.latched or self.outlets[name].get_subscription_count()
             ):
-                for fields in topic.write(news):
+                for fields in topic.messages(value):
                     self.publish(name, fields)
 
     def catch_up(self, *names: str) -> None:
@@ -74,23 +74,16 @@ class StageNode(Node):
             self.listeners[name].drain()
 
     def listen(self, handler: Handler, *names: str) -> None:
+        """A value that takes several topics is handed on whole, if they are all named at once."""
+        reader = Reader(message_filters, names)
+
+        def hear(name: str, message: Message) -> None:
+            with self.surviving(name):
+                for value in reader.read(name, message):
+                    handler(value)
+
         for name in names:
-            self.listeners[name] = Listener(
-                self, name, partial(self._handle, name, TOPICS[name].read, handler)
-            )
-
-    def listen_to_pair(
-        self, handler: Handler, names: Sequence[str], read: Callable[..., Sequence[Any]]
-    ) -> None:
-        pairing = Pairing(message_filters)
-
-        def read_side(side: int, message: Message) -> list[Any]:
-            return [news for pair in pairing.add(side, message) for news in read(*pair)]
-
-        for side, name in enumerate(names):
-            self.listeners[name] = Listener(
-                self, name, partial(self._handle, name, partial(read_side, side), handler)
-            )
+            self.listeners[name] = Listener(self, name, partial(hear, name))
 
     @contextmanager
     def surviving(self, what: str) -> Iterator[None]:
@@ -161,17 +154,6 @@ class StageNode(Node):
         while not self.finished:
             with self.surviving("a callback"):
                 executor.spin_once(timeout_sec=0.25)
-
-    def _handle(
-        self,
-        name: str,
-        read: Callable[[Message], Sequence[Any]],
-        handler: Handler,
-        message: Message,
-    ) -> None:
-        with self.surviving(name):
-            for news in read(message):
-                handler(news)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What the cueing node must not forget when it is started again after a crash."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ class State(NamedTuple):
     enabled: bool = True
     """False while an operator has the pod."""
     last_id: int = 0
+    origin_deg: Sequence[float] | None = None
+    """Of the fixed frame, where the pose is worked out from fixes."""
 
 
 class StateFile:

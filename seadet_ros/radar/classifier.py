@@ -14,6 +14,7 @@ from seadet_ros.radar.encoder import RadarModelSettings, Tiles
 from seadet_ros.radar.encodings import ENCODINGS
 from seadet_ros.radar.plots import BearingSettings, CellScores, Plots, find_plots
 from seadet_ros.settings import setting
+from seadet_ros.stage import Stage
 
 _BATCH_PIXELS = 2**18
 
@@ -60,7 +61,7 @@ def score_images(
     return scores, -doppler * MODEL_SPAN_MPS
 
 
-class RadarClassifier:
+class RadarClassifier(Stage):
     def __init__(
         self,
         settings: ClassifierSettings,
@@ -80,9 +81,12 @@ class RadarClassifier:
         self._adaptive: dict[tuple[object, ...], AdaptiveThreshold] = {}
 
     def warm_up(self) -> None:
-        """Compile the model now, rather than while tiles queue."""
         shape = ENCODINGS[self.encoding].tile_shape(max(self._calibrations))
         self._run(np.zeros((1, *shape), np.uint8))
+
+    def process(self, value: Tiles, now_ns: int) -> tuple[Plots, CellScores]:
+        verdict = self.classify(value)
+        return verdict.plots, verdict.peaks
 
     def classify(self, tiles: Tiles) -> Verdict:
         self._refuse_foreign(tiles)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seadet_ros.errors import InputError
+from seadet_ros.frames import Motion, Transform
 from seadet_ros.radar import conditioning
 from seadet_ros.radar.conditioning import MODEL_CARRIER_HZ, window_pulses
 from seadet_ros.radar.encodings import ENCODINGS
@@ -13,6 +14,7 @@ from seadet_ros.radar.own_motion import OwnMotion, hold_still
 from seadet_ros.radar.pulses import Beam, PulseBlock
 from seadet_ros.radar.windows import Windows
 from seadet_ros.settings import Settings, setting
+from seadet_ros.stage import Stage
 
 _MAX_WINDOW_SAMPLES = 100_000_000
 
@@ -45,7 +47,7 @@ class Tiles:
     """uint8 (cells, rows, width)."""
 
 
-class ClutterEncoder:
+class ClutterEncoder(Stage):
     def __init__(self, settings: EncoderSettings, encoding: str) -> None:
         self._settings, self._encoding = settings, ENCODINGS[encoding]
         if settings.dwell_pulses not in self._encoding.dwells:
@@ -56,12 +58,34 @@ class ClutterEncoder:
         self.windows = Windows(settings.stamp_jitter_s)
         self.unusable_cells = 0
         """In the latest window."""
+        self._gaps_reported = 0
         self._imbalance = conditioning.Imbalance()
         self._offsets, self._offsets_since = conditioning.Offsets(0, settings.hop_s), 0
 
     def warm_up(self) -> None:
-        """Load what the encoding needs now, rather than while pulses queue."""
         self._encoding.encode(np.ones((1, self._settings.dwell_pulses), np.complex64))
+
+    def process(self, value: PulseBlock | Motion | Transform, now_ns: int) -> Iterator[Tiles]:
+        match value:
+            case PulseBlock():
+                yield from self.encode(value)
+            case Motion():
+                self.motion.add(value)
+            case Transform():
+                self.motion.mounting.add(value)
+
+    def problems(self) -> list[str]:
+        problems = []
+        if gaps := self.windows.gaps - self._gaps_reported:
+            problems.append(
+                f"pulses lost {gaps} times; if stamps merely jitter, set stamp_jitter_s"
+            )
+            self._gaps_reported += gaps
+        if self.unusable_cells:
+            problems.append(f"{self.unusable_cells} cells are constant, saturated or not finite")
+        if not self.motion.mounting_known:
+            problems.append("no static transform to the radar: it is taken to face forward")
+        return problems
 
     def encode(self, block: PulseBlock) -> Iterator[Tiles]:
         for beam, windows, usable in self.conditioned(block):

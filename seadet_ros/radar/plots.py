@@ -16,13 +16,19 @@ class BearingSettings(Settings):
 
 @dataclass(frozen=True)
 class Plot:
+    """Where a sensor puts one target."""
+
     position: np.ndarray
-    """x and y in the radar's frame."""
+    """x and y in the sensor's frame."""
     covariance: np.ndarray
     margin: float
     """The score less the threshold, in log odds."""
     size_m: float = 0.0
     """Its extent, where the radar shows one."""
+    identity: str = ""
+    """The sensor's own name for the target, such as an ARPA's target number."""
+    velocity_mps: np.ndarray | None = None
+    """Over the ground, along the same axes, where the sensor gives one."""
 
     @classmethod
     def polar(
@@ -43,6 +49,8 @@ class Plots:
     stamp_ns: int
     frame: str
     plots: list[Plot]
+    sensor: str = "radar"
+    """Its kind. With `frame`, this tells one sensor from another."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """rosbag2 files, read and written with no ROS."""
 
 import struct
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from rosbags.interfaces import (
     QosReliability,
     QosTime,
 )
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -30,8 +31,7 @@ from seadet_ros.frames import SECOND_NS
 from seadet_ros.messages.common import Fields, Message, stamp_of
 from seadet_ros.messages.definitions import DEFINITIONS
 from seadet_ros.messages.images import CompressedFrame
-from seadet_ros.messages.pairing import Pairing
-from seadet_ros.messages.radar import read_block
+from seadet_ros.messages.reading import Reader
 from seadet_ros.messages.topics import (
     COMPRESSED_FRAMES,
     PLOTS,
@@ -43,6 +43,7 @@ from seadet_ros.messages.topics import (
     TRUTH,
     Topic,
 )
+from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.discovery import discover
 from seadet_ros.recordings.storage import Storage, open_storage
 from seadet_ros.standalone import message_filters
@@ -86,7 +87,7 @@ class Bag:
         carrier_hz = storage.custom.get(_CARRIER_KEY)
         self.parameters = {"carrier_hz": carrier_hz} if carrier_hz else {}
         """Settings that the recording itself implies."""
-        self._pairing = Pairing(message_filters)
+        self._reader = Reader(message_filters, PULSES)
 
     def __iter__(self) -> Iterator[tuple[int, str, bytes]]:
         """When each message was recorded, its topic's standard name, and its bytes."""
@@ -94,12 +95,24 @@ class Bag:
         for topic, time_ns, data in self._storage.read(ours):
             yield time_ns + self._offset_ns, ours[topic], data
 
+    def steps(
+        self, skipped: Counter[str], on_progress: OnProgress
+    ) -> Iterator[tuple[int, Iterator[Any]]]:
+        """Each time at which something was recorded, with those readings."""
+
+        def readings(messages: Iterator[tuple[int, str, bytes]]) -> Iterator[Any]:
+            for _, name, data in messages:
+                try:
+                    yield from self.decode(name, data)
+                except InputError as error:
+                    skipped[f"{name}: {error}"] += 1
+
+        for time_ns, messages in groupby(self, key=lambda message: message[0]):
+            yield time_ns, readings(messages)
+            on_progress(time_ns - self.start_ns, self.duration_ns)
+
     def decode(self, name: str, data: bytes) -> list[Any]:
-        message = _deserialise(_RECORDED[name].type, data)
-        if name not in PULSES:
-            return list(_RECORDED[name].read(message))
-        pairs = self._pairing.add(PULSES.index(name), message)
-        return [block for pair in pairs for block in read_block(*pair)]
+        return list(self._reader.read(name, _deserialise(_RECORDED[name].type, data)))
 
     def _peek(self, topic: str, count: int) -> Iterator[Message]:
         for *_, data in islice(self._storage.read([topic]), count):
@@ -147,7 +160,7 @@ class BagWriter:
         if isinstance(reading, Frame):
             reading = CompressedFrame.of(reading)
         for name, topic in _RECORDED.items():
-            for fields in topic.write(reading) if topic.carries is type(reading) else []:
+            for fields in topic.messages(reading):
                 data = typestore().serialize_cdr(build_message(topic.type, fields), topic.type)
                 self._writer.write(self._connection(name, topic), time_ns, data)
 
@@ -170,7 +183,9 @@ class BagWriter:
 
 @contextmanager
 def create_bag(path: Path, carrier_hz: float | None = None) -> Iterator[BagWriter]:
+    """MCAP's own compression is used, since a scanning radar's video is nearly all zeros."""
     writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
+    writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
     if carrier_hz:
         writer.set_custom_data(_CARRIER_KEY, repr(carrier_hz))
     with writer:

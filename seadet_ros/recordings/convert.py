@@ -1,156 +1,146 @@
-"""Radar recordings, NMEA logs, photos and video into one bag."""
+"""Radar recordings, NMEA logs, photos and video that were made together, into one bag."""
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from seadet_ros.camera.boxes import Frame
-from seadet_ros.cueing.dead_reckoning import DeadReckoning
-from seadet_ros.cueing.geodesy import Fix, Georeference
 from seadet_ros.errors import InputError
-from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
+from seadet_ros.frames import SECOND_NS
 from seadet_ros.messages.images import CompressedFrame
 from seadet_ros.outputs import staged
 from seadet_ros.progress import OnProgress
 from seadet_ros.radar.encoder import EncoderSettings
 from seadet_ros.radar.plots import Plots
-from seadet_ros.recordings.bags import create_bag
+from seadet_ros.recordings.bags import BagWriter, create_bag
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.iq import IQ_SUFFIXES, Recording, read_recording
-from seadet_ros.recordings.mounting import (
-    BASE_FRAME,
-    CAMERA_FRAME,
-    EPOCH_NS,
-    FIXED_FRAME,
-    default_mounting,
-)
-from seadet_ros.recordings.nmea import ArpaTarget, OwnShip
-from seadet_ros.recordings.nmea_log import NMEA_SUFFIXES, read_log
+from seadet_ros.recordings.logged_boat import LoggedBoat
+from seadet_ros.recordings.mounting import BASE_FRAME, CAMERA_FRAME, EPOCH_NS, default_mounting
+from seadet_ros.recordings.nmea import ARPA, ArpaTarget, OwnShip
+from seadet_ros.recordings.nmea_log import NMEA_SUFFIXES, on_one_clock, read_log
 from seadet_ros.recordings.pictures import Picture, read_pictures
-from seadet_ros.recordings.spokes import read_sectors
+from seadet_ros.recordings.spokes import Spokes, read_spokes
 
 Timed = Iterator[tuple[int, object]]
 
 _POSE_NS = SECOND_NS // 10
 _LONGEST_SILENCE_NS = 30 * SECOND_NS
-"""Poses are written no further than this into a gap in a log."""
+"""Poses are written no further than this into a gap between readings."""
 _KEPT_AS_THEY_ARE = {".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png"}
 
 
 def convert(
     paths: Sequence[Path], bag: Path, capture: Capture, photos_per_s: float, on_progress: OnProgress
-) -> Counter[str]:
-    """Radar files follow one another a second apart, and so do pictures, from the same start.
+) -> list[str]:
+    """Spokes in Unix time, or else a dated log, set the clock. All else starts at its start.
 
-    Returns the NMEA sentences that were skipped, by cause.
+    Files of one kind with no such time follow one another a second apart. Returns notes.
     """
     if bag.exists():
         raise InputError(f"{bag} already exists")
-    iq, spokes, logs = (
+    iq, scans, texts = (
         [path for path in paths if path.suffix.lower() in suffixes]
         for suffixes in (IQ_SUFFIXES, (".npz",), NMEA_SUFFIXES)
     )
-    if sum(map(bool, (iq, spokes, logs))) > 1:
-        raise InputError("a bag holds one radar: convert I/Q, spokes and NMEA apart")
+    if iq and scans:
+        raise InputError("a bag holds one radar: convert I/Q and spokes apart")
     recordings = [read_recording(path, capture) for path in iq]
     for recording in recordings:
         recording.window_pulses(EncoderSettings.dwell_pulses)  # Refuses one that holds no window.
-    albums = [read_pictures(path) for path in paths if path not in (*iq, *spokes, *logs)]
+    albums = [read_pictures(path) for path in paths if path not in (*iq, *scans, *texts)]
     carriers_hz = {recording.capture.carrier_hz for recording in recordings}
     if len(carriers_hz) > 1:
         raise InputError("the radar files have different carrier frequencies: convert them apart")
-    total = sum(round(each.duration_s * 10) for each in recordings) + sum(n for n, _ in albums)
     skipped: Counter[str] = Counter()
+    spokes, logs = list(map(read_spokes, scans)), [read_log(path, skipped) for path in texts]
+
+    unix_ns = min(filter(None, (each.unix_ns for each in spokes)), default=None)
+    dated_ns = (round(log.unix_s * 1e6) * 1000 for log in logs if log.unix_s)
+    start_ns = unix_ns or min(dated_ns, default=EPOCH_NS)
+    entries = on_one_clock(logs, start_ns / SECOND_NS, is_real=bool(unix_ns))
+    own = [(time_s, each) for time_s, each in entries if isinstance(each, OwnShip)]
+    targets = [(time_s, each) for time_s, each in entries if isinstance(each, ArpaTarget)]
+    boat = LoggedBoat(
+        own, start_ns, next((r.location_deg for r in recordings if r.location_deg), None)
+    )
+    notes = []
+    if iq or scans:
+        skipped["a bag holds one radar, so a log's targets are left out"] += len(targets)
+        targets.clear()
+        if own and not boat.has_heading:
+            notes.append("The log has no true heading, so the boat is taken to head as it moves")
+    elif not (targets or albums):
+        causes = "".join(f"; {count} skipped: {cause}" for cause, count in skipped.items())
+        raise InputError(
+            f"{texts[0]} holds no TTM or TLL target, and no other sensor's file is given{causes}"
+        )
+
+    total = sum(round(each.duration_s * 10) for each in recordings) + sum(n for n, _ in albums)
+    total += sum(each.sector_count for each in spokes) + len(targets)
     readings = heapq.merge(
-        _radar(recordings, spokes, logs, skipped),
-        _frames([album for _, album in albums], photos_per_s),
+        _radar(recordings, spokes, start_ns),
+        _targets(targets, boat, start_ns, skipped),
+        _frames([album for _, album in albums], photos_per_s, start_ns),
         key=lambda timed: timed[0],
     )
-    boat = _Boat(next((each.location_deg for each in recordings if each.location_deg), None))
     with staged(bag) as path, create_bag(path, next(iter(carriers_hz), None)) as writer:
-        for link in default_mounting():
-            writer.write(EPOCH_NS, link)
-        for done, (time_ns, reading) in enumerate(readings, 1):
-            try:
-                for timed in boat.posed(time_ns, reading):
-                    writer.write(*timed)
-            except InputError as error:
-                skipped[str(error)] += 1
-            on_progress(done, total)
-    return skipped
+        if unposed := _write(
+            writer, readings, boat, start_ns, lambda done: on_progress(done, total)
+        ):
+            notes.append(f"The log gives no pose for {unposed:.0%} of the readings")
+    return notes + [f"Skipped {count} sentences: {cause}" for cause, count in (+skipped).items()]
 
 
-class _Boat:
-    """At rest and heading north, until a log says otherwise."""
-
-    def __init__(self, location_deg: tuple[float, float] | None) -> None:
-        self._heading_deg, self._place = 0.0, np.zeros(3)
-        self._reckoning, self._earth = DeadReckoning(), Georeference()
-        self._posed_ns = EPOCH_NS
-        if location_deg:
-            self._earth.add_fix(Fix(EPOCH_NS, BASE_FRAME, *location_deg), Pose())
-
-    def posed(self, time_ns: int, reading: object) -> Timed:
-        """The poses that are due, and then the reading."""
-        if isinstance(reading, OwnShip):
-            yield from self._poses(time_ns - 1)
-            if reading.heading_deg is not None:
-                self._heading_deg = reading.heading_deg
-            if reading.location_deg:
-                fix = Fix(time_ns, BASE_FRAME, *reading.location_deg)
-                self._reckoning.add(fix)
-                self._earth.add_fix(fix, self._pose(time_ns))
-            return
-        yield from self._poses(time_ns)
-        if isinstance(reading, ArpaTarget):
-            ship = OwnShip(self._heading_deg, self._earth.locate(self._place))
-            reading = Plots(time_ns, BASE_FRAME, [reading.plot(ship)])
-        yield time_ns, reading
-
-    def _pose(self, stamp_ns: int) -> Pose:
-        if (place := self._reckoning.place(stamp_ns)) is not None:
-            self._place = place
-        return Pose.from_euler(self._place, yaw=np.radians(90 - self._heading_deg))
-
-    def _poses(self, until_ns: int) -> Timed:
-        self._posed_ns = max(self._posed_ns, until_ns - _LONGEST_SILENCE_NS)
-        while (stamp_ns := self._posed_ns) <= until_ns:
-            pose = self._pose(stamp_ns)
-            yield stamp_ns, Transform(stamp_ns, FIXED_FRAME, BASE_FRAME, pose)
-            if not pose.position.any():
-                yield (
-                    stamp_ns,
-                    Motion(stamp_ns, FIXED_FRAME, BASE_FRAME, pose, np.zeros(3), np.zeros(3)),
-                )
-            if location_deg := self._earth.locate(pose.position):
-                yield stamp_ns, Fix(stamp_ns, BASE_FRAME, *location_deg)
-            self._posed_ns += _POSE_NS
+def _write(
+    writer: BagWriter, readings: Timed, boat: LoggedBoat, start_ns: int, tell: Callable[[int], None]
+) -> float:
+    """Each reading comes after the first pose that follows it. Returns the share that have none."""
+    for link in default_mounting(start_ns):
+        writer.write(start_ns, link)
+    posed_ns, done, unposed = start_ns, 0, 0
+    for done, (time_ns, reading) in enumerate(readings, 1):
+        posed_ns = max(posed_ns, time_ns - _LONGEST_SILENCE_NS)
+        while posed_ns < time_ns + _POSE_NS:
+            for pose in boat.readings(posed_ns):
+                writer.write(min(posed_ns, time_ns), pose)
+            posed_ns += _POSE_NS
+        writer.write(time_ns, reading)
+        unposed += not boat.covers(time_ns)
+        tell(done)
+    if 0 < unposed == done:
+        raise InputError("the log and the other files share no time: were they recorded together?")
+    return unposed / max(done, 1)
 
 
-def _radar(
-    recordings: Sequence[Recording],
-    spokes: Sequence[Path],
-    logs: Sequence[Path],
-    skipped: Counter[str],
-) -> Timed:
-    time_ns = EPOCH_NS - SECOND_NS
+def _radar(recordings: Sequence[Recording], spokes: Sequence[Spokes], start_ns: int) -> Timed:
+    time_ns = start_ns - SECOND_NS
     for recording in recordings:
         for block in recording.blocks(time_ns + SECOND_NS):
             yield (time_ns := block.end_ns), block
-    for path in spokes:
-        for sector in read_sectors(path, time_ns + SECOND_NS):
+    for each in sorted(spokes, key=lambda each: each.unix_ns or float("inf")):
+        for sector in each.sectors(each.unix_ns or time_ns + SECOND_NS):
             yield (time_ns := sector.stamp_ns), sector
-    for path in logs:
-        for logged_ns, content in read_log(path, time_ns + SECOND_NS, skipped):
-            yield (time_ns := logged_ns), content
 
 
-def _frames(albums: Sequence[Iterator[Picture]], photos_per_s: float) -> Timed:
+def _targets(
+    targets: Sequence[tuple[float, ArpaTarget]],
+    boat: LoggedBoat,
+    start_ns: int,
+    skipped: Counter[str],
+) -> Timed:
+    for time_s, target in targets:
+        time_ns = start_ns + round(time_s * SECOND_NS)
+        try:
+            yield time_ns, Plots(time_ns, BASE_FRAME, [target.plot(boat.state(time_ns))], ARPA)
+        except InputError as error:
+            skipped[str(error)] += 1
+
+
+def _frames(albums: Sequence[Iterator[Picture]], photos_per_s: float, start_ns: int) -> Timed:
     """With no camera_info and no attitude, since neither is known."""
-    start_ns, period_ns = EPOCH_NS, round(SECOND_NS / photos_per_s)
+    period_ns = round(SECOND_NS / photos_per_s)
     for album in albums:
         for index, picture in enumerate(album):
             since_ns = (

@@ -82,8 +82,15 @@ def read_recording(path: Path, capture: Capture) -> Recording:
         raise InputError(f"{path} is empty")
     if path.suffix.lower() not in IQ_SUFFIXES:
         raise InputError(f"{path} is neither an I/Q .npy nor an IPIX .cdf file")
-    recording = (_read_npy if path.suffix.lower() == ".npy" else _read_ipix)(path, capture)
-    pulses, cells = recording.samples.shape[:2]
+    return (
+        _read_npy(path, capture)
+        if path.suffix.lower() == ".npy"
+        else _checked(_read_ipix(path, capture))
+    )
+
+
+def _checked(recording: Recording) -> Recording:
+    path, (pulses, cells) = recording.path, recording.samples.shape[:2]
     if pulses < _SHORTEST_PULSES or not 0 < cells <= MAX_CELLS:
         raise InputError(
             f"{path} has {pulses} pulses of {cells} cells; pulses come first, at least "
@@ -97,6 +104,10 @@ def _read_npy(path: Path, capture: Capture) -> Recording:
         array = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, TypeError, SyntaxError, TokenError) as error:
         raise InputError(f"{path} is not a whole .npy file of numbers") from error
+    return recording_of(array, path, capture)
+
+
+def recording_of(array: np.ndarray, path: Path, capture: Capture) -> Recording:
     is_pair = array.dtype.kind in "fiu" and array.shape[-1:] == (2,)
     axes = array.ndim - is_pair
     if not (is_pair or array.dtype.kind == "c") or axes not in (1, 2):
@@ -104,7 +115,7 @@ def _read_npy(path: Path, capture: Capture) -> Recording:
             f"{path} holds {array.dtype} {array.shape}; I/Q is complex (pulses,) or "
             "(pulses, cells), or real with a last axis of 2"
         )
-    return Recording(path, np.asarray(array if axes == 2 else array[:, None]), capture)
+    return _checked(Recording(path, np.asarray(array if axes == 2 else array[:, None]), capture))
 
 
 def _read_ipix(path: Path, capture: Capture) -> Recording:

@@ -9,8 +9,8 @@ RADAR = Pose.from_euler((0, 0, 3.5))
 POD = Pose.from_euler((0, 0, 3.0))
 
 
-def default_mounting() -> list[Transform]:
+def default_mounting(stamp_ns: int = EPOCH_NS) -> list[Transform]:
     return [
-        Transform(EPOCH_NS, BASE_FRAME, RADAR_FRAME, RADAR, static=True),
-        Transform(EPOCH_NS, BASE_FRAME, POD_FRAME, POD, static=True),
+        Transform(stamp_ns, BASE_FRAME, RADAR_FRAME, RADAR, static=True),
+        Transform(stamp_ns, BASE_FRAME, POD_FRAME, POD, static=True),
     ]

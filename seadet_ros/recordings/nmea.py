@@ -1,7 +1,10 @@
 """NMEA 0183: ARPA targets and the boat's own fix in, and tracks out."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
 from typing import NamedTuple
 
 import numpy as np
@@ -9,17 +12,22 @@ import pymap3d
 import pynmea2
 
 from seadet_ros.errors import InputError
+from seadet_ros.frames import along_and_across
 from seadet_ros.radar.plots import Plot
 
 MAX_SENTENCE = 1000
+ARPA = "arpa"
+"""The kind of sensor that targets come from."""
 _UNITS_M = {"N": 1852.0, "K": 1000.0, "S": 1609.344}
-_WANTED = re.compile(r"\$[A-Za-z0-9]{2}(TTM|TLL|RMC|GGA|HDT),[^$]*")
+_WANTED = re.compile(r"\$[A-Za-z0-9]{2}(TTM|TLL|RMC|GGA|HDT|THS),[^$]*")
 _BEARING_NOISE_RAD, _RANGE_NOISE_M = np.radians(1), 12.0
 
 
 class OwnShip(NamedTuple):
     heading_deg: float | None = None
     location_deg: tuple[float, float] | None = None
+    velocity_mps: np.ndarray | None = None
+    """East and north, over the ground."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,10 @@ class ArpaTarget:
     bearing_deg: float = 0.0
     relative: bool = False
     location_deg: tuple[float, float] | None = None
+    speed_mps: float | None = None
+    course_deg: float = 0.0
+    relative_course: bool = False
+    """True if its speed and course are those of its motion as seen from own ship."""
 
     def plot(self, ship: OwnShip) -> Plot:
         """In the boat's frame."""
@@ -51,13 +63,32 @@ class ArpaTarget:
             [np.cos(np.radians(bearing_deg)), -np.sin(np.radians(bearing_deg))]
         )
         across_m = np.hypot(range_m * _BEARING_NOISE_RAD, _RANGE_NOISE_M)
-        return Plot.polar(place, _RANGE_NOISE_M, across_m, 5.0 if self.tracked else 1.0)
+        plot = Plot.polar(place, _RANGE_NOISE_M, across_m, 5.0 if self.tracked else 1.0)
+        return replace(
+            plot,
+            identity=self.number.lstrip("0") or self.number[:1],
+            velocity_mps=self._velocity_mps(ship),
+        )
+
+    def _velocity_mps(self, ship: OwnShip) -> np.ndarray | None:
+        own_mps = ship.velocity_mps if self.relative_course else np.zeros(2)
+        if (
+            self.speed_mps is None
+            or not self.tracked
+            or ship.heading_deg is None
+            or own_mps is None
+        ):
+            return None
+        east_north = _east_north(self.speed_mps, self.course_deg) + own_mps
+        return along_and_across(np.radians(90 - ship.heading_deg)) @ east_north
 
 
 class Sentence(NamedTuple):
     time_s: float | None
     """Of the UTC day, where it gives one."""
     content: ArpaTarget | OwnShip | None
+    day_s: float | None = None
+    """When that day began, in Unix time, where it gives the date."""
 
 
 def read_sentence(line: str) -> Sentence:
@@ -86,6 +117,12 @@ def _ttm(fields: list[str]) -> Sentence:
     range_m = _within(distance, 0, 1000) * _UNITS_M[fields[9] or "N"]
     relative = {"R": True, "T": False, "": False}[reference]
     target = ArpaTarget(number, status != "Q", range_m, _within(bearing, -360, 360), relative)
+    if fields[4] and fields[5]:
+        speed_mps = _within(fields[4], 0, 1000) * _UNITS_M[fields[9] or "N"] / 3600
+        course_deg = _within(fields[5], -360, 360)
+        target = replace(
+            target, speed_mps=speed_mps, course_deg=course_deg, relative_course=fields[6] == "R"
+        )
     return Sentence(time_s, target if range_m else None)
 
 
@@ -99,12 +136,34 @@ def _fix(time: str, valid: bool, fields: list[str]) -> Sentence:
     return Sentence(_time_s([time]), OwnShip(None, _location(fields)) if valid else None)
 
 
-_READERS = {
+def _rmc(fields: list[str]) -> Sentence:
+    """A receiver with no fix may give any date, so that of a void one is not used."""
+    time_s, ship, _ = _fix(fields[0], fields[1] == "A", fields[2:6])
+    speed, course, date = [*fields[6:9], "", "", ""][:3]
+    if isinstance(ship, OwnShip) and speed and (course or not float(speed)):
+        speed_mps = _within(speed, 0, 1000) * _UNITS_M["N"] / 3600
+        ship = ship._replace(velocity_mps=_east_north(speed_mps, _within(course or "0", 0, 360)))
+    day_s = None
+    with suppress(ValueError):
+        day_s = datetime.strptime(date, "%d%m%y").replace(tzinfo=timezone.utc).timestamp()
+    return Sentence(time_s, ship, day_s if ship else None)
+
+
+def _heading(degrees: str, valid: bool = True) -> Sentence:
+    return Sentence(None, OwnShip(_within(degrees, 0, 360)) if degrees and valid else None)
+
+
+def _east_north(length: float, bearing_deg: float) -> np.ndarray:
+    return length * np.array([np.sin(np.radians(bearing_deg)), np.cos(np.radians(bearing_deg))])
+
+
+_READERS: dict[str, Callable[[list[str]], Sentence]] = {
     "TTM": _ttm,
     "TLL": _tll,
-    "RMC": lambda f: _fix(f[0], f[1] == "A", f[2:6]),
+    "RMC": _rmc,
     "GGA": lambda f: _fix(f[0], f[5] not in ("", "0"), f[1:5]),
-    "HDT": lambda f: Sentence(None, OwnShip(_within(f[0], 0, 360)) if f[0] else None),
+    "HDT": lambda f: _heading(f[0]),
+    "THS": lambda f: _heading(f[0], f[1] != "V"),
 }
 
 

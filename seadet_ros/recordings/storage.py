@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import struct
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -10,10 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import zstandard
-from mcap.exceptions import McapError
 from mcap.records import Channel, Message, Schema
 from mcap.stream_reader import StreamReader
-from rosbags.rosbag2 import Reader, ReaderError
+from rosbags.rosbag2 import Reader
 from ruamel.yaml import YAML, YAMLError
 
 from seadet_ros.errors import InputError
@@ -21,20 +19,8 @@ from seadet_ros.recordings.pictures import natural_order
 
 _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_DAMAGE = (
-    ReaderError,
-    McapError,
-    sqlite3.Error,
-    zstandard.ZstdError,
-    struct.error,
-    ValueError,
-    LookupError,
-    RuntimeError,
-    AssertionError,
-    AttributeError,
-    MemoryError,  # From a length that is damaged, as is the next.
-    OverflowError,
-)
+_DAMAGE = Exception
+"""Damage makes the readers, and each library that unpacks their chunks, raise all kinds."""
 
 Record = tuple[str, int, bytes]
 """A topic, when it was recorded, and the message."""
@@ -103,7 +89,7 @@ def _open(path: Path, stack: ExitStack, notes: list[str]) -> _File | None:
         ):
             shutil.copyfileobj(source, target)
     if not _log_of(path).exists():
-        with suppress(*_DAMAGE):
+        with suppress(_DAMAGE):
             return _whole(path.name, stack.enter_context(Reader(path)))
     file = _salvaged(path)
     kept = (
@@ -129,7 +115,7 @@ def _salvaged(path: Path) -> _File | None:
     scan = _scan_mcap if path.suffix == ".mcap" else _scan_sqlite
 
     def records() -> Iterator[tuple[str, Record]]:
-        with suppress(*_DAMAGE):
+        with suppress(_DAMAGE):
             yield from scan(path)
 
     types, first_ns, last_ns = {}, 2**63, 0

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import FileIO, StringIO
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from seadet_ros.camera.boxes import Box
 from seadet_ros.frames import SECOND_NS
@@ -15,8 +18,14 @@ CAMERA_COLUMNS = ("image", "class", "score", "x1", "y1", "x2", "y2")
 TRACK_COLUMNS = (
     *("time_s", "id", "class", "x_m", "y_m", "range_m", "bearing_deg"),
     *("speed_mps", "course_deg", "latitude", "longitude", "cpa_m", "tcpa_s", "error_m"),
+    "stamp_s",
 )
 COMMAND_COLUMNS = ("time_s", "pan_rad", "tilt_rad", "zoom", "track_id")
+_KINDS: dict[str, Any] = {
+    **dict.fromkeys(("image", "class"), str),
+    **dict.fromkeys(("cell", "detected", "id", "track_id"), int),
+}
+"""Of the columns that are not floats."""
 
 
 class Table:
@@ -51,6 +60,28 @@ class Table:
 def open_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
     with FileIO(path, "w") as file:
         yield Table(file, columns)
+
+
+def read_table(path: Path) -> np.ndarray:
+    with path.open(newline="", encoding="utf-8") as file:
+        rows = csv.reader(file)
+        return as_array(next(rows), rows)
+
+
+def as_array(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> np.ndarray:
+    """A structured array. An empty number becomes NaN."""
+    kinds = [_KINDS.get(name, float) for name in columns]
+    readers = [
+        {str: _plain_text, float: lambda v: float(v if v != "" else "nan")}.get(k, k) for k in kinds
+    ]
+    values = [tuple(read(each) for read, each in zip(readers, row, strict=True)) for row in rows]
+    return np.array(
+        values, [(n, object if k is str else k) for n, k in zip(columns, kinds, strict=True)]
+    )
+
+
+def _plain_text(text: str) -> str:
+    return text[1:] if as_text(text[1:]) == text else text
 
 
 def as_text(value: str) -> str:

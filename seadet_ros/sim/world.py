@@ -11,6 +11,7 @@ from seadet_ros.cueing.conventions import Joints
 from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
 from seadet_ros.cueing.pod import camera_in_pod
 from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
+from seadet_ros.messages.topics import COMPRESSED_FRAMES, PULSES, SECTORS, SENSORS
 from seadet_ros.recordings.mounting import (
     BASE_FRAME,
     CAMERA_FRAME,
@@ -39,8 +40,10 @@ class World:
         self._boat = OwnBoat(scenario.boat, scenario.sea_state, rng)
         self._targets = [Floating(target, scenario.sea_state, rng) for target in scenario.targets]
         self.gimbal = Gimbal(scenario.pod, rng)
-        self.scans = scenario.radar.kind == "scan"
-        self._radar = (SimulatedScanner if self.scans else SimulatedRadar)(
+        scans = scenario.radar.kind == "scan"
+        unused = (COMPRESSED_FRAMES, "pod/range", *(PULSES if scans else [SECTORS]))
+        self.topics = [name for name in SENSORS if name not in unused]
+        self._radar = (SimulatedScanner if scans else SimulatedRadar)(
             scenario.radar, scenario.sea_state, self._boat, self._targets, rng
         )
         self._weather = Weather(
@@ -51,7 +54,7 @@ class World:
         )
         self._earth = Georeference()
         start = Fix(EPOCH_NS, BASE_FRAME, scenario.boat.latitude_deg, scenario.boat.longitude_deg)
-        self._earth.add_fix(start, Pose())
+        self._earth.add(start, Pose())
         steps_late = int(scenario.pod.camera_delay_s // (1 / STEPS_PER_S))
         self._exposures: deque[tuple[float, Lens, Pose]] = deque(maxlen=1 + steps_late)
         self.steps = round(scenario.duration_s * STEPS_PER_S) + 1

@@ -12,7 +12,7 @@ from seadet_ros.camera.networks import OwnNetwork
 from seadet_ros.camera.views import View, close_views
 from seadet_ros.errors import InputError
 from seadet_ros.frames import OPTICAL, Pose, Transform
-from seadet_ros.pipeline import load_detector
+from seadet_ros.loading import load_detector
 
 sides, rows = st.integers(1, 3000), st.floats(-500, 3500)
 

@@ -6,7 +6,6 @@ import pytest
 from seadet_ros.camera.boxes import Box, Boxes, Frame
 from seadet_ros.camera.detector import CameraDetector
 from seadet_ros.parameters import Parameters
-from seadet_ros.pipeline import Pipeline
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.sim.truth import TrueBoxes
 from seadet_ros.trials import close_the_loop
@@ -22,7 +21,7 @@ def fly(monkeypatch, tmp_path):
         CameraDetector, "detect", lambda _, f: Boxes(f.stamp_ns, f.frame, seen[f.stamp_ns])
     )
 
-    def fly(scenario, bag=None, control=None, say=lambda _: None, **settings):
+    def fly(scenario, bag=None, **settings):
         parameters = Parameters()
         parameters.set({"scenario": str(scenario), "radar_threads": 1, **settings})
         kinds = {target.name: target.kind for target in load_scenario(str(scenario)).targets}
@@ -38,8 +37,9 @@ def fly(monkeypatch, tmp_path):
                 is_frame = isinstance(reading, Frame)
                 bag.write(now_ns, replace(reading, pixels=canvas[:8, :8]) if is_frame else reading)
 
-        pipeline = Pipeline(parameters)
-        pipeline.cueing = control(pipeline.cueing.settings) if control else pipeline.cueing
-        return close_the_loop(pipeline, parameters, tmp_path, say, record=record), pipeline.cueing
+        made = []
+        return close_the_loop(parameters, tmp_path, record=record, prepare=made.append), made[
+            0
+        ].cueing
 
     return fly

@@ -37,9 +37,11 @@ def test_align_recovers_the_planted_errors_as_parameters_that_load(fly, tmp_path
         fly("alignment", bag, dwell_s=2, revisit_s=0)
     code, said = seadet("align", tmp_path / "bag")
     assert code == 0
-    found = CueingSettings(**YAML(typ="safe").load(said)["cueing"]["ros__parameters"])
-    assert found.boresight_rad * 57.296 == pytest.approx([0.8, -0.4], abs=0.1)
-    assert (found.camera_delay_s, found.lag_s) == pytest.approx((0.08, 0.25), abs=0.02)
+    found = CueingSettings.of(**YAML(typ="safe").load(said)["cueing"]["ros__parameters"])
+    assert found.pod_camera.boresight_rad * 57.296 == pytest.approx([0.8, -0.4], abs=0.1)
+    assert (found.pod_camera.camera_delay_s, found.steering.pod.lag_s) == pytest.approx(
+        (0.08, 0.25), abs=0.02
+    )
 
 
 def test_align_says_what_a_bag_lacks(fly, tmp_path, seadet):

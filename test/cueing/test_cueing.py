@@ -26,7 +26,7 @@ BUOY = np.array([300.0, 400.0, 0.0])
 
 
 def aim(settings, pod, angles_rad, last_pan_rad):
-    wanted = joints_towards(settings, pod, direction(*angles_rad)[None])
+    wanted = joints_towards(pod, direction(*angles_rad)[None], np.zeros(2))
     return within_limits(settings, wanted, last_pan_rad)[0][0]
 
 
@@ -34,7 +34,7 @@ class Trial:
     """A boat that turns on the spot among buoys, with a perfect radar and a perfect pod."""
 
     def __init__(self, buoys=(BUOY,), heading_rad=0.0, turn_rps=0.0, mounted=True, **settings):
-        self.cueing = Cueing(CueingSettings(**{"lag_s": 0, "slew_deg_per_s": 2000} | settings))
+        self.cueing = Cueing(CueingSettings.of(**{"lag_s": 0, "slew_deg_per_s": 2000} | settings))
         self.buoys, self.heading_rad, self.turn_rps = buoys, heading_rad, turn_rps
         self.now_ns, self.decisions = START, {}
         for frame, pose in (("radar_link", RADAR), ("pod_link", POD))[: 1 + mounted]:
@@ -217,8 +217,8 @@ def test_joint_states_that_lack_the_pods_joints_are_refused():
 
 def test_a_fixed_frame_that_is_not_east_north_is_turned_by_the_imu():
     earth, boat = Georeference(), Pose.from_euler((10, 20, 0))
-    earth.add_fix(Fix(0, "gps", 60.0, 5.0), boat)
-    earth.add_attitude(Attitude(0, "imu", Pose.from_euler(yaw=np.pi / 2).rotation), boat)
+    earth.add(Fix(0, "gps", 60.0, 5.0), boat)
+    earth.add(Attitude(0, "imu", Pose.from_euler(yaw=np.pi / 2).rotation), boat)
     assert earth.bearing_deg(np.array([0, -1.0])) == pytest.approx(90)
     # At 60 degrees, one degree of latitude is 111,412 m.
     assert earth.locate(np.array([1124.12, 20])) == pytest.approx((60.01, 5.0), abs=1e-6)
@@ -328,7 +328,7 @@ def test_a_named_track_gives_way_at_once_to_a_new_one():
 )
 def test_a_zone_that_could_hold_nothing_is_refused(settings, complaint):
     with pytest.raises(InputError, match=complaint):
-        CueingSettings(**settings)
+        CueingSettings.of(**settings)
 
 
 def test_the_pod_passes_over_a_track_in_a_blind_arc_and_says_when_that_is_all_there_is():
@@ -466,7 +466,7 @@ def test_a_target_to_port_is_centred_in_each_drivers_convention(signs):
     assert LENS.pixel((POD @ camera_in_pod(pan, tilt)).inverse().apply(BUOY)) == pytest.approx(
         [960, 540], abs=1
     )
-    assert trial.cueing.settings.from_driver(sent) == pytest.approx([pan, tilt])
+    assert trial.cueing.settings.steering.pod.driver.from_driver(sent) == pytest.approx([pan, tilt])
 
 
 def test_a_lens_that_does_not_report_its_zoom_is_scaled_by_the_command():
@@ -482,7 +482,7 @@ def test_a_lens_that_does_not_report_its_zoom_is_scaled_by_the_command():
 @pytest.mark.parametrize("source", ["odometry", "fixes and attitude"])
 def test_a_boat_with_no_tf_places_its_tracks_by_parameters_and_what_it_has(source):
     mounts = {"radar_mount": "2, 0, 4, 0, 0, 90", "pod_mount": (0, 0, 3, 0, 0, 0)}
-    cueing = Cueing(CueingSettings(lag_s=0, **mounts))
+    cueing = Cueing(CueingSettings.of(lag_s=0, **mounts))
     for step in range(80):
         now_ns, boat = START + step * SECOND // 10, Pose.from_euler((0, step, 0), yaw=1.2)
         if source == "odometry":
@@ -556,3 +556,67 @@ def test_waves_that_are_boxed_now_and_then_do_not_drag_a_track():
             show(trial)
         assert show(trial, ((400.0, 3 * step, 0), 0.25))
     assert abs(trial.tracks[0].position[1]) < 2
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_stern_cameras_empty_frames_do_not_stop_the_pod_camera_naming_a_track(named):
+    trial = Trial(**{"cameras.stern.frame": "stern"} if named else {})
+    trial.cueing.add(Transform(0, "base_link", "stern", camera_in_pod(np.pi, 0), static=True))
+    trial.cueing.add(StampedLens(START, "stern", Lens.of_view(640, 480, 1.5)))
+    trial.run(6)
+    for _ in range(8):
+        trial.cueing.add(Boxes(trial.now_ns + SECOND // 10, "stern", []))
+        trial.watch(1)
+    assert trial.tracks[0].name == "buoy"
+    assert trial.decisions[trial.now_ns].command.zoom > 5
+
+
+def test_a_fixed_camera_names_a_track_that_the_pod_is_not_on():
+    trial, astern = Trial(buoys=(BUOY, np.array([-600.0, 0, 0]))), camera_in_pod(np.pi, 0)
+    trial.cueing.add(Transform(0, "base_link", "stern", astern, static=True))
+    trial.cueing.add(StampedLens(START, "stern", LENS))
+    trial.run(6)
+    for _ in range(8):
+        trial.run(0.1)
+        trial.cueing.add(Boxes(trial.now_ns, "stern", [Box("vessel", 0.8, (860, 500, 1060, 540))]))
+    trial.run(0.2)
+    assert {round(t.position[0]): t.name for t in trial.tracks} == {300: "unknown", -600: "vessel"}
+
+
+def reckoned(cueing, steps, also=lambda now_ns: []):
+    """The transforms that cueing broadcasts, and hears back, for a boat with fixes and attitude."""
+    sent = []
+    for step in steps:
+        now_ns = START + step * SECOND // 10
+        readings = [
+            Fix(now_ns, "gps", 60 + step / 111_412, 5.0),
+            Attitude(now_ns, "imu", np.eye(3)),
+        ]
+        for reading in [*readings, *also(now_ns)]:
+            for link in cueing.process(reading, now_ns):
+                sent.append(link)
+                cueing.process(link, now_ns)
+    return sent
+
+
+def test_a_pose_from_fixes_is_broadcast_until_another_node_publishes_one():
+    cueing = Cueing(CueingSettings())
+    sent = reckoned(cueing, range(50))
+    assert [link[:3] for link in sent] == [
+        (START + n * SECOND // 10, "odom", "base_link") for n in range(20, 50)
+    ]
+    assert sent[-1].pose.position == pytest.approx([0, 49, 0], abs=0.01)
+    assert (
+        len(
+            reckoned(cueing, range(50, 99), lambda ns: [Transform(ns, "odom", "base_link", Pose())])
+        )
+        == 1
+    )
+
+
+def test_a_boat_whose_tf_is_heard_a_second_late_never_gets_a_second_pose():
+    def late(now_ns):
+        return [Transform(now_ns, "odom", "base_link", Pose())] * (now_ns > START + SECOND)
+
+    assert reckoned(Cueing(CueingSettings()), range(99), late) == []
+    assert reckoned(Cueing(CueingSettings(broadcast_pose=False)), range(99)) == []

@@ -26,10 +26,10 @@ def test_crossing_targets_keep_their_ids_and_learn_their_velocities():
         paths = [(500 + 2 * step, -100 + 2 * step), (700 - 2 * step, -100 + 2 * step)]
         tracker.add_plots(step * SECOND // 2, [plot(position, rng) for position in paths])
         if step == 20:
-            eastward, westward = sorted(tracker.established, key=lambda track: track.state[0])
+            eastward, westward = sorted(tracker.established, key=lambda track: track.mean[0])
     assert {track.id for track in tracker.established} == {1, 2}
-    assert eastward.state[2:] == pytest.approx([4, 4], abs=1.5)
-    assert westward.state[2:] == pytest.approx([-4, 4], abs=1.5)
+    assert eastward.mean[2:] == pytest.approx([4, 4], abs=1.5)
+    assert westward.mean[2:] == pytest.approx([-4, 4], abs=1.5)
 
 
 def test_one_long_spike_is_no_track():
@@ -71,7 +71,7 @@ def test_a_late_plot_counts_at_its_own_time():
     (track,) = tracker.established
     variance = track.covariance[0, 0]
     tracker.add_plots(17 * SECOND, [plot((670, 0))])
-    assert track.state[[0, 2]] == pytest.approx([690, 10], abs=0.2)
+    assert track.mean[[0, 2]] == pytest.approx([690, 10], abs=0.2)
     assert track.covariance[0, 0] < variance
 
 
@@ -114,4 +114,4 @@ def test_a_plot_from_the_next_beam_joins_its_track_though_the_arc_bends_away():
     for second in range(30):
         (track,) = tracker.add_plots(second * SECOND, [polar(0)], radar)
     assert tracker.add_plots(30 * SECOND, [polar(0.25)], radar) == [track]
-    assert np.linalg.norm(track.state[:2]) == pytest.approx(1000, abs=1)
+    assert np.linalg.norm(track.mean[:2]) == pytest.approx(1000, abs=1)

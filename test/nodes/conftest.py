@@ -33,19 +33,29 @@ class Probe:
         self.processes += [start_node(name, ros_arguments(parameters, {})) for name in names]
         self.until(lambda: all(self.status(name) for name in names))
 
+    def stop(self, name):
+        for process in [each for each in self.processes if name in each.args]:
+            self.processes.remove(process)
+            process.terminate()
+            assert process.wait(20) == 0
+        self.wait(0.1)
+        self.heard["/diagnostics"].clear()
+
     def listen(self, *names):
         for name in names:
             self.node.create_subscription(
                 message_class(TOPICS[name].type), name, self.heard[name].append, 200
             )
 
-    def advertise(self, *names, best_effort=False):
+    def advertise(self, *names, best_effort=False, heard=True):
         reliability = ReliabilityPolicy.BEST_EFFORT if best_effort else ReliabilityPolicy.RELIABLE
         for name in names:
             self.outlets[name] = self.node.create_publisher(
                 message_class(TOPICS[name].type), name, quality_of(name, reliability)
             )
-        self.until(lambda: all(self.outlets[name].get_subscription_count() for name in names))
+        self.until(
+            lambda: not heard or all(self.outlets[name].get_subscription_count() for name in names)
+        )
         self.wait(0.3)
 
     def publish(self, name, fields):
@@ -53,7 +63,7 @@ class Probe:
 
     def send(self, news):
         for name in self.outlets:
-            for fields in TOPICS[name].write(news) if TOPICS[name].carries is type(news) else []:
+            for fields in TOPICS[name].messages(news):
                 self.publish(name, fields)
 
     def read(self, name):
@@ -120,6 +130,12 @@ def probe():
 def sim_probe():
     """Where a simulation's topics are."""
     with probing("sim") as probe:
+        yield probe
+
+
+@pytest.fixture
+def replay_probe():
+    with probing("replay") as probe:
         yield probe
 
 

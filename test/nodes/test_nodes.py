@@ -11,6 +11,7 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool
 
 from seadet_ros.camera.boxes import Frame, overlaps
+from seadet_ros.cueing.geodesy import Attitude, Fix
 from seadet_ros.frames import Motion, Pose, Transform
 from seadet_ros.messages.common import stamp_of, time_fields
 from seadet_ros.messages.images import CompressedFrame, image_fields
@@ -182,6 +183,53 @@ def test_a_radar_detection_steers_the_pod_without_waiting_for_the_next_tick(prob
     before = len(commands)
     probe.send(Plots(START + 5 * SECOND, "radar_link", plots))  # The clock now stands still.
     probe.until(lambda: len(commands) > before)
+
+
+def test_a_restart_moves_neither_the_broadcast_pose_nor_a_plotters_target(probe, tmp_path):
+    with socket.socket(type=socket.SOCK_DGRAM) as plotter:
+        plotter.bind(("127.0.0.1", 0))
+        settings = {
+            "state_file": str(tmp_path / "state"),
+            "nmea_input": "",
+            "nmea_output": f"udp://:{plotter.getsockname()[1]}",
+            "use_sim_time": True,
+        }
+        probe.listen("/tf")
+        probe.advertise("/clock", "imu", "gps/fix", "radar/detections", heard=False)
+        steps = iter(range(10_000))
+
+        def sail():
+            """North at 10 m/s, with a target 500 m to starboard. Returns how far, once it is sent."""
+            step = next(steps)
+            now_ns = START + step * SECOND // 5
+            probe.send(Fix(now_ns, "gps", 60 + 2 * step / 111_412, 5.0))
+            probe.send(Attitude(now_ns, "imu", Pose.from_euler(yaw=np.pi / 2).rotation))
+            probe.publish("/clock", {"clock": time_fields(now_ns)})
+            probe.wait(0.02)
+            probe.send(
+                Plots(now_ns, "base_link", [Plot(np.array([0.0, -500]), 9 * np.eye(2), 5.0)])
+            )
+            return select([plotter], [], [], 0)[0]
+
+        for names in (("cueing", "nmea_bridge"), ("nmea_bridge",), ("cueing",)):
+            for name in names:
+                probe.stop(name)
+            probe.start(*names, **settings)
+            while select([plotter], [], [], 0)[0]:
+                plotter.recv(999)
+            target = None
+            while target is None:
+                probe.until(sail)
+                target = read_sentence(plotter.recv(999).decode()).content
+            assert (target.range_m, target.bearing_deg) == (
+                pytest.approx(500, abs=6),
+                pytest.approx(90, abs=2),
+            )
+    links = probe.read("/tf")
+    assert (
+        np.ptp([link.pose.position[1] - 10 * (link.stamp_ns - START) / SECOND for link in links])
+        < 0.5
+    )
 
 
 def test_a_simulation_will_not_start_beside_a_cueing_node_that_commands_a_real_pod(probe, capfd):

@@ -6,7 +6,7 @@ from making import SECOND, START, block, blocks, echoes
 
 from seadet_ros.errors import InputError
 from seadet_ros.frames import Motion, Pose, Transform
-from seadet_ros.pipeline import load_classifier, load_encoder
+from seadet_ros.loading import load_classifier, load_encoder
 from seadet_ros.radar.classifier import ClassifierSettings
 from seadet_ros.radar.conditioning import resample
 from seadet_ros.radar.encoder import ClutterEncoder, EncoderSettings, Tiles

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from making import blocks, echoes
 
-from seadet_ros.pipeline import load_classifier, load_encoder
+from seadet_ros.loading import load_classifier, load_encoder
 from seadet_ros.radar import amplitude_images, classical
 from seadet_ros.radar.classifier import ClassifierSettings
 from seadet_ros.radar.encoder import EncoderSettings

@@ -4,7 +4,6 @@ SEADET_FUZZ gives the number of tries at each, for a longer run.
 """
 
 import os
-from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -13,8 +12,8 @@ from making import START, blocks, echoes, seascape
 
 from seadet_ros.errors import InputError
 from seadet_ros.inference import Model
+from seadet_ros.offline import Pipeline
 from seadet_ros.parameters import Parameters
-from seadet_ros.pipeline import Pipeline
 from seadet_ros.recordings.bags import create_bag, open_bag
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.convert import convert
@@ -50,12 +49,9 @@ def to_bag(path):
 
 
 def read_bag(path):
-    pipeline = Pipeline(Parameters(), frames=False)
     with open_bag(path) as bag:
-        for _, topic, data in bag:
-            with suppress(InputError):
-                for reading in bag.decode(topic, data):
-                    list(pipeline.feed(reading))
+        pipeline = Pipeline(Parameters(), bag.topics)
+        list(pipeline.run(bag.steps(pipeline.skipped, lambda *_: None)))
 
 
 def write_bag(path):

@@ -69,6 +69,13 @@ def test_a_bad_sentence_is_refused_with_its_cause(line, complaint):
         read_sentence(line)
 
 
+@pytest.mark.parametrize(("motion", "east_north"), [("10,90,T", (10, 0)), ("10,90,R", (13, 4))])
+def test_a_target_carries_its_number_and_its_velocity_over_the_ground(motion, east_north):
+    target = read_sentence(f"$RATTM,007,1,9,T,{motion},,,N,,T,").content
+    plot = target.plot(OwnShip(heading_deg=90, velocity_mps=np.array([3, 4]) * 1852 / 3600))
+    assert (plot.identity, plot.velocity_mps * 3600 / 1852) == ("7", pytest.approx(east_north))
+
+
 def test_a_true_bearing_is_not_used_without_a_heading():
     with pytest.raises(InputError, match="heading"):
         ArpaTarget("1", True, 100, 10).plot(OwnShip())
@@ -90,7 +97,7 @@ def test_what_is_written_is_one_short_sentence_that_reads_back_whatever_the_name
 ):
     line = ttm_sentence(99, name, "T", 86_399.5, (range_m, bearing_deg), (40, 359.99), (9e4, -9e4))
     assert (len(line) <= 82, line.count(","), line.count("\n")) == (True, 15, 1)
-    time_s, target = read_sentence(line)
+    time_s, target, _ = read_sentence(line)
     assert (time_s, target.range_m) == pytest.approx((86_399, range_m), abs=1)
     assert np.cos(np.radians(target.bearing_deg - bearing_deg)) > 0.999999
 

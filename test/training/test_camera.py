@@ -17,7 +17,7 @@ from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.camera.networks import decode_boxes
 from seadet_ros.errors import InputError
 from seadet_ros.inference import Model
-from seadet_ros.pipeline import load_detector
+from seadet_ros.loading import load_detector
 from seadet_ros.recordings.labelled import read_labelled_photos
 from seadet_ros.runtimes import onnx_runtime
 from seadet_ros.training.camera import Trainer, build_network

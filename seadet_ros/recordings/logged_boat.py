@@ -1,0 +1,123 @@
+"""Own ship's pose through a recording, from the fixes and headings of a log."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pymap3d
+
+from seadet_ros.cueing.geodesy import Fix
+from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
+from seadet_ros.recordings.mounting import BASE_FRAME, FIXED_FRAME
+from seadet_ros.recordings.nmea import OwnShip
+
+_LONGEST_GAP_S, _HOLD_S = 30.0, 3.0
+"""A series is interpolated across a gap this long, and otherwise held for this long."""
+_SLOPE_S = 2.0
+"""A rate of change is taken over so long each way, since fixes come rounded to about 2 m."""
+_STEERAGE_MPS = 0.5
+"""At a lower speed, the course over the ground says nothing of the heading."""
+
+
+class _Series:
+    def __init__(self, times_s: Sequence[float] | np.ndarray, rows: np.ndarray) -> None:
+        self._times_s, self._rows = np.asarray(times_s), rows
+
+    def covers(self, time_s: float) -> bool:
+        after = int(np.searchsorted(self._times_s, time_s))
+        near = self._times_s[max(after - 1, 0) : after + 1]
+        return abs(near - time_s).min() <= _HOLD_S or 0 < np.ptp(near) <= _LONGEST_GAP_S
+
+    def at(self, time_s: float) -> np.ndarray:
+        after = int(np.searchsorted(self._times_s, time_s))
+        near = slice(max(after - 1, 0), after + 1)
+        return np.array(
+            [np.interp(time_s, self._times_s[near], each) for each in self._rows[near].T]
+        )
+
+    def slope(self, time_s: float, over_s: float) -> np.ndarray:
+        first_s, last_s = np.clip([time_s - over_s, time_s + over_s], *self._times_s[[0, -1]])
+        return (self.at(last_s) - self.at(first_s)) / max(last_s - first_s, 1e-6)
+
+
+class LoggedBoat:
+    """With no fix it lies at the origin. With no heading it heads as it moves, or else north.
+
+    Times are seconds from `start_ns`.
+    """
+
+    def __init__(
+        self,
+        entries: Sequence[tuple[float, OwnShip]],
+        start_ns: int,
+        location_deg: tuple[float, float] | None,
+    ) -> None:
+        self._start_ns = start_ns
+        fixes = {time_s: ship.location_deg for time_s, ship in entries if ship.location_deg}
+        moving = {t: ship.velocity_mps for t, ship in entries if ship.velocity_mps is not None}
+        self._origin_deg = next(iter(fixes.values()), location_deg)
+        self._places = self._velocities = self._yaws = None
+        if fixes and self._origin_deg:
+            latitudes, longitudes = np.transpose(list(fixes.values()))
+            east, north, _ = pymap3d.geodetic2enu(latitudes, longitudes, 0, *self._origin_deg, 0)
+            self._places = _Series(list(fixes), np.c_[east, north])
+        if moving:
+            self._velocities = _Series(list(moving), np.array(list(moving.values())))
+        headings = [(t, ship.heading_deg) for t, ship in entries if ship.heading_deg is not None]
+        self.has_heading = bool(headings)
+        if not headings:
+            courses = ((time_s, *self._velocity_mps(time_s)) for time_s in fixes)
+            headings = [
+                (t, np.degrees(np.arctan2(e, n)))
+                for t, e, n in courses
+                if np.hypot(e, n) > _STEERAGE_MPS
+            ]
+        if headings:
+            times_s, headings_deg = np.transpose(headings)
+            self._yaws = _Series(
+                _spread(times_s), np.unwrap(np.radians(90 - headings_deg))[:, None]
+            )
+
+    def covers(self, stamp_ns: int) -> bool:
+        """False where the log has fallen silent."""
+        needed = (self._places, self._yaws if self.has_heading else None)
+        return all(each.covers((stamp_ns - self._start_ns) / SECOND_NS) for each in needed if each)
+
+    def state(self, stamp_ns: int) -> OwnShip:
+        time_s, location_deg = (stamp_ns - self._start_ns) / SECOND_NS, None
+        if self._origin_deg:
+            location_deg = pymap3d.enu2geodetic(*self._place(time_s), *self._origin_deg, 0)[:2]
+        yaw_rad = self._yaws.at(time_s)[0] if self._yaws else np.pi / 2
+        return OwnShip(90 - np.degrees(yaw_rad), location_deg, self._velocity_mps(time_s))
+
+    def readings(self, stamp_ns: int) -> Iterator[Transform | Motion | Fix]:
+        if self.covers(stamp_ns):
+            time_s, ship = (stamp_ns - self._start_ns) / SECOND_NS, self.state(stamp_ns)
+            pose = Pose.from_euler(
+                self._place(time_s), yaw=np.radians(90 - (ship.heading_deg or 0))
+            )
+            velocity_mps = np.append(self._velocity_mps(time_s), 0) @ pose.rotation
+            turn_rps = np.array(
+                [0, 0, self._yaws.slope(time_s, _SLOPE_S / 2)[0] if self._yaws else 0]
+            )
+            yield Transform(stamp_ns, FIXED_FRAME, BASE_FRAME, pose)
+            yield Motion(stamp_ns, FIXED_FRAME, BASE_FRAME, pose, velocity_mps, turn_rps)
+            if ship.location_deg:
+                yield Fix(stamp_ns, BASE_FRAME, *ship.location_deg)
+
+    def _place(self, time_s: float) -> np.ndarray:
+        return np.append(self._places.at(time_s), 0) if self._places else np.zeros(3)
+
+    def _velocity_mps(self, time_s: float) -> np.ndarray:
+        """The receiver's own comes from Doppler, and is far better than its fixes give."""
+        if self._velocities and self._velocities.covers(time_s):
+            return self._velocities.at(time_s)
+        return self._places.slope(time_s, _SLOPE_S) if self._places else np.zeros(2)
+
+
+def _spread(times_s: np.ndarray) -> np.ndarray:
+    """Headings have no time of their own, so those between two fixes are spaced evenly."""
+    distinct_s, firsts = np.unique(times_s, return_index=True)
+    steps_s = np.diff(distinct_s, append=distinct_s[-1] + 1)
+    counts = np.diff(firsts, append=len(times_s))
+    ranks = np.arange(len(times_s)) - firsts.repeat(counts)
+    return times_s + ranks * (np.minimum(steps_s, _HOLD_S) / counts).repeat(counts)
