@@ -31,7 +31,7 @@ reference: .venv/demo.ready
 .venv/bench.ready: EXTRAS := standalone,gadf,train,bench
 .venv/demo.ready .venv/test.ready .venv/bench.ready: setup.py requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-compile --editable '.[$(EXTRAS)]'
-	$(BIN)/python -c 'import seadet_ros.trials, seadet_ros.nodes.cueing'
+	$(BIN)/python -c 'import seadet_ros.trials.running, seadet_ros.ros.nodes.cueing'
 	touch $@
 
 $(BIN)/pip:

@@ -82,7 +82,7 @@ setup(
     entry_points={
         "console_scripts": [
             "seadet = seadet_ros.cli.main:main",
-            *(f"{node} = seadet_ros.nodes.main:{node}" for node in NODES),
+            *(f"{node} = seadet_ros.ros.nodes.main:{node}" for node in NODES),
         ]
     },
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.common import print_table
 from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.evaluation.camera_scores import LEAST_SCORE, run_trials, score
-from seadet_ros.loading import load_detector
+from seadet_ros.inference.loading import load_detector
 from seadet_ros.recordings.labelled import read_labelled_photos
 
 GROUPS = {

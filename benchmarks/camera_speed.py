@@ -15,11 +15,11 @@ import numpy as np
 
 from benchmarks.common import Timing, command_s, seconds
 from benchmarks.live import live
-from seadet_ros.camera.boxes import Frame
+from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.camera.lens import Lens
-from seadet_ros.frames import OPTICAL, Pose
-from seadet_ros.loading import load_detector
+from seadet_ros.inference.loading import load_detector
+from seadet_ros.navigation.transforms import OPTICAL, Pose
 from seadet_ros.sim.render import Weather, render
 
 FEATURE = "Camera, a frame"
@@ -73,7 +73,7 @@ def live_node(pictures, rate_hz):
         for index, pixels in zip(range(10 * rate_hz), cycle(pictures)):
             bench.spin(bench.began_at + index / rate_hz)
             sent_at.append(time.monotonic())
-            bench.node.send(Frame(index, "camera", pixels))
+            bench.node.send(Image(index, "camera", pixels))
         (peak_mb,) = bench.peaks_mb()
     return 1e3 * np.median(delays_s[len(delays_s) // 2 :]), (
         f"The camera node, at 1080p, gives its first boxes {heard_at[0] - bench.began_at:.1f} s "

@@ -7,12 +7,12 @@ import numpy as np
 from benchmarks import tracking
 from benchmarks.common import Timing, replay
 from benchmarks.live import live
-from seadet_ros.frames import SECOND_NS, Pose, Transform
-from seadet_ros.messages.common import time_fields
-from seadet_ros.messages.topics import PLOTS, TOPICS
-from seadet_ros.nodes.building import build
-from seadet_ros.radar.plots import Plot, Plots
+from seadet_ros.navigation.transforms import SECOND_NS, Pose, Transform
 from seadet_ros.recordings.mounting import EPOCH_NS
+from seadet_ros.ros.messages.common import time_fields
+from seadet_ros.ros.messages.topics import PLOTS, TOPICS
+from seadet_ros.ros.nodes.building import build
+from seadet_ros.tracking.measurements import Measurement, Measurements
 
 LINKS = [
     Transform(EPOCH_NS, parent, child, Pose(), static=True)
@@ -34,7 +34,9 @@ def scans_of(targets, count):
 
 
 def plots_at(stamp_ns, places):
-    return Plots(stamp_ns, "base_link", [Plot(place, 25 * np.eye(2), 5.0) for place in places])
+    return Measurements(
+        stamp_ns, "base_link", [Measurement(place, 25 * np.eye(2), 5.0) for place in places]
+    )
 
 
 def python_ms(tracker, scans, strictness):

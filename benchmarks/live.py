@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from benchmarks.common import cpu_s, memory_mb
-from seadet_ros.parameters import Parameters
-from seadet_ros.system import THIS_MACHINE_ONLY, plan
+from seadet_ros.ros.system import THIS_MACHINE_ONLY, plan
+from seadet_ros.settings.parameters import Parameters
 
 
 class Live:
@@ -43,8 +43,8 @@ def live(*names, **settings):
     parameters.set(settings)
     system = plan(parameters, names)
     os.environ.update(system.environment, **THIS_MACHINE_ONLY, ROS_DOMAIN_ID="88")
-    from seadet_ros.nodes.stage import StageNode, running
-    from seadet_ros.nodes.supervisor import started
+    from seadet_ros.ros.nodes.base import BaseNode, running
+    from seadet_ros.ros.nodes.supervisor import started
 
-    with running(lambda: StageNode("bench")) as (node, executor), started(system) as processes:
+    with running(lambda: BaseNode("bench")) as (node, executor), started(system) as processes:
         yield Live(node, executor, processes)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import Timing, command_s, seconds
 from benchmarks.live import live
-from seadet_ros.recordings.nmea import OwnShip, read_sentence
+from seadet_ros.nmea.sentences import ShipState, read_sentence
 
 FEATURE, PORT = "NMEA, a sentence", 10_188
 
@@ -19,7 +19,7 @@ def node_ms(lines):
         live("nmea_bridge", radar="nmea", nmea_input=f"udp://:{PORT}") as bench,
         socket.socket(type=socket.SOCK_DGRAM) as radar,
     ):
-        bench.node.listen(lambda found: heard.extend(found.plots), "radar/detections")
+        bench.node.listen(lambda found: heard.extend(found.measurements), "radar/detections")
         bench.wait_until_up()
         began = time.monotonic()
         for start in range(0, len(lines), 100):
@@ -29,7 +29,7 @@ def node_ms(lines):
 
 
 def python_ms(lines):
-    took_s = seconds(lambda: [read_sentence(line).content.plot(OwnShip()) for line in lines])
+    took_s = seconds(lambda: [read_sentence(line).content.plot(ShipState()) for line in lines])
     return 1e3 * took_s / len(lines)
 
 

@@ -14,15 +14,15 @@ from benchmarks.radar_speed import sea
 from seadet_ros.evaluation.metrics import interval
 from seadet_ros.evaluation.radar_scores import conditioned_windows, detect_in
 from seadet_ros.evaluation.radar_windows import WindowTable, tabulate
-from seadet_ros.inference import Model
-from seadet_ros.parameters import Parameters
-from seadet_ros.radar import classical
-from seadet_ros.radar.calibration import Calibration
-from seadet_ros.radar.classifier import score_images
-from seadet_ros.radar.conditioning import mean_power
-from seadet_ros.radar.encodings import ENCODINGS
+from seadet_ros.inference.models import Model
+from seadet_ros.radar.coherent import classical
+from seadet_ros.radar.coherent.calibration import Calibration
+from seadet_ros.radar.coherent.classifier import score_images
+from seadet_ros.radar.coherent.conditioning import mean_power
+from seadet_ros.radar.coherent.encodings import ENCODINGS
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.radar_labels import read_labelled
+from seadet_ros.settings.parameters import Parameters
 from seadet_ros.sim.radar_examples import target_echoes
 
 MODELS = ("doppler", "gadf_rp")

@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.common import Timing, command_s, seconds
 from benchmarks.live import live
-from seadet_ros.loading import load_classifier, load_encoder
-from seadet_ros.radar.classifier import ClassifierSettings
-from seadet_ros.radar.encoder import EncoderSettings
+from seadet_ros.inference.loading import load_classifier, load_encoder
+from seadet_ros.radar.coherent.classifier import ClassifierSettings
+from seadet_ros.radar.coherent.encoder import EncoderSettings
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.iq import Recording
 from seadet_ros.sim.clutter import Sea
@@ -34,7 +34,7 @@ def peer_ms():
     import torch
     from pyts.image import GramianAngularField, RecurrencePlot
 
-    from seadet_ros.radar.recipe import RadarRecipe
+    from seadet_ros.radar.coherent.recipe import RadarRecipe
     from seadet_ros.training.radar import build_network
 
     torch.set_num_threads(2)

@@ -11,15 +11,15 @@ import cv2
 import numpy as np
 
 from benchmarks.common import print_table
-from seadet_ros.cueing.cueing import Cueing, CueingSettings
-from seadet_ros.cueing.navigation import Navigation, NavigationSettings
-from seadet_ros.frames import Transform
-from seadet_ros.radar.plots import Plots
-from seadet_ros.radar.scanning import ScanDetector, ScanSettings
+from seadet_ros.cueing import Cueing, CueingSettings
+from seadet_ros.navigation.own_ship import OwnShip, OwnShipSettings
+from seadet_ros.navigation.transforms import Transform
+from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
 from seadet_ros.recordings.mounting import EPOCH_NS, default_mounting
 from seadet_ros.sim.scanner import SECTOR_S, SimulatedScanner
 from seadet_ros.sim.scenario import Boat, Radar, Target
 from seadet_ros.sim.vessels import Floating, OwnBoat
+from seadet_ros.tracking.measurements import Measurements
 
 FALSE_TRACKS_AN_HOUR = 6
 SEA_STATE, ECHOES_DB, TARGET_MINUTES = 3, (0, 3, 6, 9), 2
@@ -47,9 +47,9 @@ def voyage(targets, minutes, seed):
     boat = OwnBoat(Boat(), SEA_STATE, rng)
     floating = [Floating(target, SEA_STATE, rng) for target in targets]
     radar = SimulatedScanner(RADAR, SEA_STATE, boat, floating, rng)
-    navigation = Navigation(NavigationSettings())
+    own_ship = OwnShip(OwnShipSettings())
     scanners = {
-        n: kind(ScanSettings(scan_threshold=low), navigation.pose)
+        n: kind(ScanSettings(scan_threshold=low), own_ship.pose)
         for n, (kind, low) in DETECTORS.items()
     }
     logs = {name: default_mounting() for name in scanners}
@@ -61,26 +61,31 @@ def voyage(targets, minutes, seed):
         sector = radar.block(stamp_ns, time_s)
         for name, scanner in scanners.items():
             for link in [*default_mounting()] * (step == 0) + [pose]:
-                navigation.add(link)
-            logs[name] += [pose, *(f for f in scanner.detect(sector) if isinstance(f, Plots))]
+                own_ship.add(link)
+            logs[name] += [
+                pose,
+                *(f for f in scanner.detect(sector) if isinstance(f, Measurements)),
+            ]
     return logs, floating
 
 
 def raised(log, by):
     """Yields the cueing stage and each set of plots, as a threshold so much higher would leave them."""
     cueing = Cueing(CueingSettings())
-    for news in log:
-        if isinstance(news, Plots):
+    for value in log:
+        if isinstance(value, Measurements):
             kept = [
-                replace(plot, margin=plot.margin - by) for plot in news.plots if plot.margin > by
+                replace(plot, margin=plot.margin - by)
+                for plot in value.measurements
+                if plot.margin > by
             ]
-            yield cueing, replace(news, plots=kept)
+            yield cueing, replace(value, plots=kept)
         else:
-            cueing.add(news)
+            cueing.add(value)
 
 
 def count_tracks(log, by):
-    owners = (t for cueing, found in raised(log, by) for t in cueing.fusion.add_plots(found))
+    owners = (t for cueing, found in raised(log, by) for t in cueing.fusion.add_measurements(found))
     return len({track.id for track in owners if track and track.id})
 
 
@@ -88,10 +93,10 @@ def detection_rate(log, by, targets):
     """Of the turns after the fifth."""
     hits, places = set(), np.array([target.path(0.0)[:2] for target in targets])
     for cueing, found in raised(log, by):
-        if found.plots and found.stamp_ns > EPOCH_NS + 12.5e9:
-            origin, turn = cueing.fusion.radar(found.frame, found.stamp_ns)
+        if found.measurements and found.stamp_ns > EPOCH_NS + 12.5e9:
+            origin, turn = cueing.fusion.radar(found.frame_id, found.stamp_ns)
             expected = ((places - origin) @ turn @ (1, 1j))[:, None]
-            seen = np.array([plot.position for plot in found.plots]) @ (1, 1j)
+            seen = np.array([plot.position for plot in found.measurements]) @ (1, 1j)
             near = (abs(abs(seen) - abs(expected)) < 12) & (abs(np.angle(seen / expected)) < 0.07)
             turn = (found.stamp_ns - EPOCH_NS) // (25 * 10**8)
             hits |= {(turn, index) for index in np.flatnonzero(near.any(axis=1))}

@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.common import Timing, command_s, replay, seconds
 from benchmarks.live import live
-from seadet_ros.radar.scan_stage import Scanner, ScanNodeSettings
-from seadet_ros.radar.sweep import Sector
+from seadet_ros.radar.scanning.stage import ScanStage, ScanStageSettings
+from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.recordings.bags import open_bag
 from seadet_ros.recordings.mounting import EPOCH_NS, RADAR_FRAME
 
@@ -35,7 +35,7 @@ def turns(cells, count):
 
 
 def python_ms(sectors):
-    scanner = Scanner(ScanNodeSettings())
+    scanner = ScanStage(ScanStageSettings())
     took_s = seconds(lambda: [list(scanner.process(sector, 0)) for sector in sectors], 1)
     return 1e3 * took_s * SECTORS / len(sectors)
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from seadet_ros.camera.detector import Cue
-from seadet_ros.cueing.conventions import Joints
-from seadet_ros.cueing.cueing import Cueing
-from seadet_ros.cueing.framing import first_look_rad, zoom_for
-from seadet_ros.cueing.pod import PodCommand
-from seadet_ros.cueing.steering import Order
-from seadet_ros.radar.plots import Plots
+from seadet_ros.cueing import Cueing
+from seadet_ros.pod.controller import Order
+from seadet_ros.pod.conventions import Joints
+from seadet_ros.pod.framing import first_look_rad, zoom_for
+from seadet_ros.pod.model import PodCommand
+from seadet_ros.tracking.measurements import Measurements
 
 
 class SlewToCue(Cueing):
@@ -19,11 +19,11 @@ class SlewToCue(Cueing):
 
     _hits = None
 
-    def add(self, news):
-        if not isinstance(news, Plots):
-            return super().add(news)
+    def add(self, value):
+        if not isinstance(value, Measurements):
+            return super().add(value)
         self._hits = (self._hits or {}) | dict(
-            zip(self.fusion.add_plots(news), news.plots, strict=True)
+            zip(self.fusion.add_measurements(value), value.measurements, strict=True)
         )
         return None
 
@@ -32,7 +32,7 @@ class SlewToCue(Cueing):
         settings, camera, pod_settings = (
             self.settings.own_ship,
             self.settings.pod_camera,
-            self.settings.steering.pod,
+            self.settings.controller.pod,
         )
         tracks = [t for t in self.fusion.tracker.established if t in (self._hits or {})]
         if not tracks:
@@ -40,7 +40,7 @@ class SlewToCue(Cueing):
         track = max(tracks, key=lambda each: each.heard_ns)
         plot = self._hits[track]
         range_m = np.linalg.norm(plot.position)
-        pod = self.navigation.frames.pose(settings.base_frame, settings.pod_frame, now_ns)
+        pod = self.own_ship.transforms.pose(settings.base_frame, settings.pod_frame, now_ns)
         pan, tilt = np.arctan2(*plot.position[::-1]), np.arctan2(pod.position[2], range_m)
         across_rad = np.sqrt(np.linalg.eigvalsh(plot.covariance)[1]) / range_m
         spread_rad = np.hypot([across_rad, 0], camera.error_rad)

@@ -11,13 +11,13 @@ import numpy as np
 
 from benchmarks.common import command_s, replay
 from benchmarks.live import live
-from seadet_ros.camera.boxes import Frame
+from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.lens import StampedLens
-from seadet_ros.frames import SECOND_NS, Motion, Transform
-from seadet_ros.messages.common import time_fields
-from seadet_ros.messages.topics import NAVIGATION, PULSES, RAW_FRAMES
-from seadet_ros.radar.pulses import PulseBlock
+from seadet_ros.navigation.transforms import SECOND_NS, Motion, Transform
+from seadet_ros.radar.coherent.pulses import PulseBlock
 from seadet_ros.recordings.mounting import EPOCH_NS
+from seadet_ros.ros.messages.common import time_fields
+from seadet_ros.ros.messages.topics import NAVIGATION, PULSES, RAW_IMAGES
 from seadet_ros.sim.scenario import Scenario
 from seadet_ros.sim.world import STEPS_PER_S, World
 
@@ -39,7 +39,7 @@ def world(frames_per_s):
 
 def whole_system(steps):
     shots = [
-        [each for each in readings if isinstance(each, Frame | StampedLens)]
+        [each for each in readings if isinstance(each, Image | StampedLens)]
         for _, readings in islice(world(STEPS_PER_S), 10)
     ]
     sent_at, delays_s, windows, commands = {}, [], [], []
@@ -50,7 +50,7 @@ def whole_system(steps):
 
     with live(*NODES, use_sim_time=True) as bench:
         node = bench.node
-        node.advertise("/clock", *NAVIGATION, *PULSES, RAW_FRAMES)
+        node.advertise("/clock", *NAVIGATION, *PULSES, RAW_IMAGES)
         node.advertise("camera/camera_info", "pod/joint_states")
         node.listen(hear, "camera/detections")
         node.listen(windows.append, "radar/detections")

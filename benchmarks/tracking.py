@@ -31,8 +31,8 @@ from stonesoup.updater.kalman import KalmanUpdater
 
 from benchmarks.common import print_table
 from seadet_ros.assignment import assign
-from seadet_ros.cueing.tracker import Tracker, TrackerSettings
-from seadet_ros.radar.plots import Plot
+from seadet_ros.tracking.measurements import Measurement
+from seadet_ros.tracking.tracker import Tracker, TrackerSettings
 
 TUNING, REPORTING = (2, 3, 4), (5, 13, 16)
 CUTOFF_M = 50
@@ -69,7 +69,9 @@ def ours(scans, noise_m, acceleration, coast_s, evidence):
     noise = noise_m**2 * np.eye(2)
     for time_s, plots, _ in scans:
         stamp_ns = round(time_s * 1e9)
-        tracker.add_plots(stamp_ns, [Plot(position, noise, 5.0) for position in plots])
+        tracker.add_measurements(
+            stamp_ns, [Measurement(position, noise, 5.0) for position in plots]
+        )
         yield tracker.predict(tracker.established, stamp_ns)[0][:, :2]
 
 

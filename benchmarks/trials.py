@@ -18,10 +18,10 @@ import numpy as np
 from benchmarks.common import print_table
 from benchmarks.slew_to_cue import SlewToCue
 from seadet_ros.outputs import staged
-from seadet_ros.parameters import Parameters
 from seadet_ros.resources import THREAD_POOLS, share_folder
+from seadet_ros.settings.parameters import Parameters
 from seadet_ros.sim.scenario import load_scenario
-from seadet_ros.trials import close_the_loop
+from seadet_ros.trials.running import close_the_loop
 
 GOALS = {
     "buoy_500m": ("named within 3 s", lambda delay_s, held: delay_s <= 3),

@@ -16,10 +16,10 @@ from tempfile import TemporaryDirectory
 from benchmarks.common import print_table
 from benchmarks.live import Live
 from benchmarks.soak import SCENARIO
-from seadet_ros.messages.topics import TOPICS
-from seadet_ros.parameters import Parameters
 from seadet_ros.pipeline import RADARS
-from seadet_ros.system import plan
+from seadet_ros.ros.messages.topics import TOPICS
+from seadet_ros.ros.system import plan
+from seadet_ros.settings.parameters import Parameters
 
 CUT_S = 30
 
@@ -43,7 +43,7 @@ def second_host():
 
 
 def watch(bench, there):
-    from seadet_ros.nodes.building import message_class
+    from seadet_ros.ros.nodes.building import message_class
 
     named, sizes = [], Counter()
     bench.node.listen(
@@ -100,21 +100,21 @@ def on_the_first_host(folder):
     Path(folder, "sea.yaml").write_text(json.dumps(SCENARIO))
     system = plan(Parameters(), sim=f"{folder}/sea.yaml", localhost_only=False, isolate=False)
     os.environ.update(system.environment, ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET")
-    from seadet_ros.nodes.stage import StageNode, running
-    from seadet_ros.nodes.supervisor import ros_arguments
+    from seadet_ros.ros.nodes.base import BaseNode, running
+    from seadet_ros.ros.nodes.supervisor import ros_arguments
 
     processes = {
         name: subprocess.Popen(
             [
                 *(there if name in RADARS["iq"] else []),
-                *(sys.executable, "-m", "seadet_ros.nodes.main", name),
+                *(sys.executable, "-m", "seadet_ros.ros.nodes.main", name),
                 *ros_arguments(parameters, system.remappings),
             ]
         )
         for name, parameters in system.nodes.items()
     }
     try:
-        with running(lambda: StageNode("bench")) as (node, executor):
+        with running(lambda: BaseNode("bench")) as (node, executor):
             watch(Live(node, executor, processes), there)
     finally:
         for process in (*processes.values(), host):

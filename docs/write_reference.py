@@ -1,7 +1,7 @@
 """Prints docs/reference.md from the settings' own declarations. Run it with `make reference`."""
 
-from seadet_ros.parameters import NODES
-from seadet_ros.settings import Settings, allowed_values
+from seadet_ros.settings.declaring import Settings, allowed_values
+from seadet_ros.settings.parameters import NODES
 from seadet_ros.sim import scenario
 
 

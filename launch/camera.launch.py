@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from seadet_ros.launching import describe
-from seadet_ros.system import CAMERA_NODES
+from seadet_ros.ros.launching import describe
+from seadet_ros.ros.system import CAMERA_NODES
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -10,26 +10,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seadet_ros import trials
 from seadet_ros.camera.boxes import Box
 from seadet_ros.camera.decoding import refuse_oversize
 from seadet_ros.camera.detector import DetectorSettings
-from seadet_ros.cueing import tracker
 from seadet_ros.errors import InputError
 from seadet_ros.evaluation.radar_scores import detect_in
-from seadet_ros.frames import SECOND_NS, Pose
-from seadet_ros.loading import load_detector
-from seadet_ros.messages.common import finite
-from seadet_ros.parameters import LaunchSettings, Parameters
-from seadet_ros.radar.plots import CellScores, Plot
-from seadet_ros.radar.scanning import ScanDetector, ScanSettings
+from seadet_ros.inference.loading import load_detector
+from seadet_ros.navigation.transforms import SECOND_NS, Pose
+from seadet_ros.radar.plots import CellScores
+from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
 from seadet_ros.recordings.bags import open_bag
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.iq import recording_of
 from seadet_ros.recordings.mounting import EPOCH_NS
 from seadet_ros.recordings.spokes import Spokes
 from seadet_ros.recordings.tables import RADAR_COLUMNS, as_array, radar_rows, read_table
-from seadet_ros.results import TABLES
+from seadet_ros.ros.messages.common import finite
+from seadet_ros.settings.parameters import LaunchSettings, Parameters
+from seadet_ros.tracking import measurements, tracker
+from seadet_ros.trials import running as trials
+from seadet_ros.trials.results import TABLES
 
 _SURE = 5.0
 """The margin over the threshold, in log odds, that a user's measurement is given."""
@@ -118,7 +118,7 @@ class Tracker:
     ) -> list[Track]:
         """Use one scan of a sensor. Returns the established tracks at that time."""
         stamp_ns = round(float(finite(time_s, "the time")) * SECOND_NS)
-        self._tracker.add_plots(stamp_ns, list(map(_plot, measurements)), sensor=sensor)
+        self._tracker.add_measurements(stamp_ns, list(map(_plot, measurements)), sensor=sensor)
         tracks = self._tracker.established
         return [
             Track(track.id, x, y, (vx, vy), covariance)
@@ -129,12 +129,12 @@ class Tracker:
         ]
 
 
-def _plot(given: Measurement) -> Plot:
+def _plot(given: Measurement) -> measurements.Measurement:
     *place, error_m = finite(given[:3], "a measurement")
     if error_m <= 0:
         raise InputError(f"a measurement's error_m must be over 0, not {error_m:g}")
     velocity_mps = None if given.velocity_mps is None else finite(given.velocity_mps, "a velocity")
-    return Plot(
+    return measurements.Measurement(
         np.array(place), error_m**2 * np.eye(2), _SURE, 0.0, str(given.identity), velocity_mps
     )
 

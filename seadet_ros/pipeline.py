@@ -10,27 +10,27 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from seadet_ros.arpa import ArpaBridge, NmeaSettings
 from seadet_ros.camera.detector import DetectorSettings
-from seadet_ros.cueing.cueing import Cueing, CueingSettings
-from seadet_ros.loading import load_classifier, load_detector, load_encoder
-from seadet_ros.messages.topics import (
+from seadet_ros.cueing import Cueing, CueingSettings
+from seadet_ros.inference.loading import load_classifier, load_detector, load_encoder
+from seadet_ros.nmea.bridge import ArpaBridge, NmeaSettings
+from seadet_ros.radar.coherent.classifier import ClassifierSettings
+from seadet_ros.radar.coherent.encoder import EncoderSettings
+from seadet_ros.radar.scanning.stage import ScanStage, ScanStageSettings
+from seadet_ros.ros.messages.topics import (
     AIM,
-    COMPRESSED_FRAMES,
+    COMPRESSED_IMAGES,
     FEATURES,
     NAVIGATION,
     PLOTS,
     POSE,
     PULSES,
-    RAW_FRAMES,
+    RAW_IMAGES,
     SECTORS,
     TRACKS,
     TRANSFORMS,
 )
-from seadet_ros.radar.classifier import ClassifierSettings
-from seadet_ros.radar.encoder import EncoderSettings
-from seadet_ros.radar.scan_stage import Scanner, ScanNodeSettings
-from seadet_ros.settings import Settings
+from seadet_ros.settings.declaring import Settings
 from seadet_ros.stage import Stage
 
 
@@ -69,8 +69,8 @@ STAGES = {
         backlog="windows",
     ),
     "scan_detector": Wiring(
-        ScanNodeSettings,
-        Scanner,
+        ScanStageSettings,
+        ScanStage,
         inputs=(SECTORS,),
         context=POSE,
         outputs=(PLOTS, "radar/points", "radar/land", "radar/image"),
@@ -83,10 +83,10 @@ STAGES = {
     "camera_detector": Wiring(
         DetectorSettings,
         load_detector,
-        inputs=(RAW_FRAMES, COMPRESSED_FRAMES),
+        inputs=(RAW_IMAGES, COMPRESSED_IMAGES),
         context=(*TRANSFORMS, "camera/camera_info", "cue/target"),
         outputs=("camera/detections", "camera/annotated"),
-        needs=((RAW_FRAMES, COMPRESSED_FRAMES),),
+        needs=((RAW_IMAGES, COMPRESSED_IMAGES),),
     ),
     "cueing": Wiring(
         CueingSettings,

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.io import netcdf_file
 
 from seadet_ros.camera.lens import Lens
-from seadet_ros.frames import OPTICAL, Pose
-from seadet_ros.radar.pulses import Beam, PulseBlock
-from seadet_ros.radar.sweep import Sector
+from seadet_ros.navigation.transforms import OPTICAL, Pose
+from seadet_ros.radar.coherent.pulses import Beam, PulseBlock
+from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.sim.clutter import Sea
 from seadet_ros.sim.echoes import ClutterStream
 from seadet_ros.sim.render import Figure, Weather, render

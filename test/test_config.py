@@ -2,11 +2,11 @@
 
 import pytest
 
-from seadet_ros.messages.topics import TOPICS
-from seadet_ros.parameters import LaunchSettings, Parameters
 from seadet_ros.pipeline import STAGES
 from seadet_ros.recordings.documents import read_yaml
 from seadet_ros.resources import share_folder
+from seadet_ros.ros.messages.topics import TOPICS
+from seadet_ros.settings.parameters import LaunchSettings, Parameters
 from seadet_ros.sim.scenario import load_scenario
 
 CONFIG = share_folder() / "config"

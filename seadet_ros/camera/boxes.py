@@ -6,9 +6,9 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Frame:
+class Image:
     stamp_ns: int
-    frame: str
+    frame_id: str
     pixels: np.ndarray
     """8-bit BGR (height, width, 3)."""
 
@@ -34,7 +34,7 @@ class Box:
 @dataclass(frozen=True)
 class Boxes:
     stamp_ns: int
-    frame: str
+    frame_id: str
     boxes: list[Box]
 
 

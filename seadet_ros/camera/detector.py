@@ -10,21 +10,21 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from seadet_ros.camera.boxes import Box, Boxes, Frame, merge
+from seadet_ros.camera.boxes import Box, Boxes, Image, merge
 from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.following import Follower
 from seadet_ros.camera.horizon import Horizon, find_horizons, horizon_of
-from seadet_ros.camera.lens import Lenses, StampedLens
+from seadet_ros.camera.lens import LensHistory, StampedLens
 from seadet_ros.camera.networks import Network, OwnNetwork
 from seadet_ros.camera.views import COARSE_PX, MIDDLE_PX, View, close_views, shrink
-from seadet_ros.frames import (
+from seadet_ros.navigation.transforms import (
     SECOND_NS,
     FixedFrameSettings,
-    Frames,
     MissingTransformError,
     Transform,
+    TransformBuffer,
 )
-from seadet_ros.settings import refuse_unknown, setting
+from seadet_ros.settings.declaring import refuse_unknown, setting
 from seadet_ros.stage import Stage
 
 _MOST_BOXES = 300
@@ -71,7 +71,7 @@ class Cue:
     """The point at which the pod is being aimed."""
 
     stamp_ns: int
-    frame: str
+    frame_id: str
     position: np.ndarray
 
 
@@ -104,7 +104,7 @@ class CameraDetector(Stage):
         self.own_confidence = own_confidence or _USUAL_CONFIDENCE
         self._helper = ThreadPoolExecutor(1)
         self.configure(settings)
-        self.frames, self.lenses = Frames(_POSE_HOLD_S), Lenses()
+        self.transforms, self.lenses = TransformBuffer(_POSE_HOLD_S), LensHistory()
         self.cue: Cue | None = None
         self._follower = Follower()
         self._least_score = 1.0
@@ -112,14 +112,14 @@ class CameraDetector(Stage):
         """Says which model runs on what, compiling it if need be."""
 
     def process(
-        self, value: Frame | Transform | StampedLens | Cue, now_ns: int
+        self, value: Image | Transform | StampedLens | Cue, now_ns: int
     ) -> Iterator[object]:
         match value:
-            case Frame():
+            case Image():
                 yield (found := self.detect(value))
                 yield Annotated(value, found)
             case Transform():
-                self.frames.add(value)
+                self.transforms.add(value)
             case StampedLens():
                 self.lenses.add(value)
             case Cue():
@@ -134,11 +134,11 @@ class CameraDetector(Stage):
         self.settings = settings
         self._wanted = np.isin(names, settings.classes or names)
 
-    def detect(self, frame: Frame) -> Boxes:
+    def detect(self, frame: Image) -> Boxes:
         """The next frame of a stream. Its boxes carry ids."""
         horizon, cue, projection = self._hints(frame)
         boxes = self._follower.number(frame, self.boxes_in(frame.pixels, horizon, cue), projection)
-        return Boxes(frame.stamp_ns, frame.frame, boxes)
+        return Boxes(frame.stamp_ns, frame.frame_id, boxes)
 
     def boxes_in(
         self, pixels: np.ndarray, horizon: Horizon | None = None, cue: CuedSpot | None = None
@@ -211,14 +211,16 @@ class CameraDetector(Stage):
         found = network.candidates(image, self._least_score)
         return view.place(found[self._wanted[found[:, 5].astype(int)]], image.shape, pixels.shape)
 
-    def _hints(self, frame: Frame) -> _Hints:
+    def _hints(self, frame: Image) -> _Hints:
         lens, cue, hints = self.lenses.at(frame.stamp_ns), self.cue, _Hints()
         if lens and (lens.height, lens.width) == frame.pixels.shape[:2]:
             with suppress(MissingTransformError):
-                camera = self.frames.pose(self.settings.fixed_frame, frame.frame, frame.stamp_ns)
+                camera = self.transforms.pose(
+                    self.settings.fixed_frame, frame.frame_id, frame.stamp_ns
+                )
                 hints = _Hints(horizon_of(lens, camera), None, lens.matrix @ camera.rotation.T)
                 if cue and abs(cue.stamp_ns - frame.stamp_ns) < SECOND_NS:
-                    pose = self.frames.pose(frame.frame, cue.frame, frame.stamp_ns)
+                    pose = self.transforms.pose(frame.frame_id, cue.frame_id, frame.stamp_ns)
                     point = pose.apply(cue.position)
                     if lens.sees(point) and (pixel := lens.pixel(point)) is not None:
                         hints = hints._replace(cue=CuedSpot(pixel, lens.focal_px[0] * _CUED_RAD))
@@ -239,5 +241,5 @@ def _horizons(middle: np.ndarray, height: int, expected: Horizon | None) -> list
     seen = [Horizon(zoom * left, zoom * right) for left, right, _ in find_horizons(middle)]
     if expected is None:
         return seen
-    leeway = expected._replace(doubt=expected.doubt + 0.02 * height)
+    leeway = expected._replace(spread=expected.spread + 0.02 * height)
     return [each for each in seen if leeway.holds(each)] or [expected, *seen[:1]]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import cv2
 
-from seadet_ros.camera.boxes import Boxes, Frame
+from seadet_ros.camera.boxes import Boxes, Image
 
 _MAGENTA = (255, 0, 255)
 
@@ -12,14 +12,14 @@ _MAGENTA = (255, 0, 255)
 class Annotated(NamedTuple):
     """It is drawn only if someone looks."""
 
-    frame: Frame
+    image: Image
     found: Boxes
 
-    def draw(self) -> Frame:
+    def draw(self) -> Image:
         return annotate(*self)
 
 
-def annotate(frame: Frame, found: Boxes) -> Frame:
+def annotate(frame: Image, found: Boxes) -> Image:
     pixels = frame.pixels.copy()
     weight = max(1, round(pixels.shape[1] / 900))
     for box in found.boxes:
@@ -32,4 +32,4 @@ def annotate(frame: Frame, found: Boxes) -> Frame:
         cv2.putText(
             pixels, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * weight, _MAGENTA, weight
         )
-    return Frame(frame.stamp_ns, frame.frame, pixels)
+    return Image(frame.stamp_ns, frame.frame_id, pixels)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seadet_ros.assignment import assign
-from seadet_ros.camera.boxes import Box, Frame
-from seadet_ros.frames import SECOND_NS, jumped_back
+from seadet_ros.camera.boxes import Box, Image
+from seadet_ros.navigation.transforms import SECOND_NS, jumped_back
 
 _MEMORY_NS = 2 * SECOND_NS
 _MOST_REMEMBERED = 1000
@@ -40,7 +40,7 @@ class Follower:
         self._ids = count(1)
         self._earlier = _Earlier(0, (), None)
 
-    def number(self, frame: Frame, boxes: list[Box], projection: np.ndarray | None) -> list[Box]:
+    def number(self, frame: Image, boxes: list[Box], projection: np.ndarray | None) -> list[Box]:
         """`projection` (3, 3) maps directions in the fixed frame to pixels, where that is known."""
         self._carry_forward(_Earlier(frame.stamp_ns, frame.pixels.shape, projection))
         corners = np.reshape([box.corners for box in boxes], (-1, 2, 2))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from seadet_ros.camera.lens import Lens
-from seadet_ros.frames import Pose
+from seadet_ros.navigation.transforms import Pose
 
 _ATTITUDE_ERROR_RAD = np.radians(0.5)
 _STRIPS = 31
@@ -22,10 +22,10 @@ class Horizon(NamedTuple):
 
     left: float
     right: float
-    doubt: float = 0.0
+    spread: float = 0.0
 
     def holds(self, other: "Horizon") -> bool:
-        return max(abs(self.left - other.left), abs(self.right - other.right)) <= self.doubt
+        return max(abs(self.left - other.left), abs(self.right - other.right)) <= self.spread
 
 
 def horizon_of(lens: Lens, camera: Pose) -> Horizon | None:

@@ -50,11 +50,11 @@ class Lens:
 
 class StampedLens(NamedTuple):
     stamp_ns: int
-    frame: str
+    frame_id: str
     lens: Lens
 
 
-class Lenses:
+class LensHistory:
     """The lens through recent time: zoom changes it, and boxes arrive late."""
 
     def __init__(self) -> None:

@@ -101,7 +101,7 @@ def close_views(
 
 def _band(horizon: Horizon, width: int, height: int) -> View | None:
     """It is sheared level, so that a rolling boat's band costs no more."""
-    above, below = horizon.doubt + max(1, height / 1080) * np.array([_ABOVE_PX, _BELOW_PX])
+    above, below = horizon.spread + max(1, height / 1080) * np.array([_ABOVE_PX, _BELOW_PX])
     left, right = horizon[:2]
     if max(left, right) + below < 0 or min(left, right) - above > height:
         return None

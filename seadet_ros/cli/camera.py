@@ -46,7 +46,7 @@ def detect(
 ) -> None:
     """Write the boxes in each picture."""
     from seadet_ros.camera.detector import DetectorSettings
-    from seadet_ros.loading import load_detector
+    from seadet_ros.inference.loading import load_detector
     from seadet_ros.recordings.pictures import read_pictures
     from seadet_ros.recordings.tables import CAMERA_COLUMNS, camera_rows, open_table
 
@@ -122,7 +122,7 @@ def evaluate(
     """Measure a model on labelled photos, by class and by size."""
     from seadet_ros.camera.detector import DetectorSettings
     from seadet_ros.evaluation.camera_scores import LEAST_SCORE, run_trials
-    from seadet_ros.loading import load_detector
+    from seadet_ros.inference.loading import load_detector
     from seadet_ros.report.camera import FILES, write_camera_report
 
     choices = given(camera_model=model, views=views, camera_device=device)
@@ -149,7 +149,7 @@ def evaluate(
 
 
 def _design_of(start: str, asked: Network | None, written: Path) -> Network:
-    from seadet_ros.inference import Model
+    from seadet_ros.inference.models import Model
 
     model = Model(start, "camera")
     refuse_overwriting(written, MODEL, model.path)

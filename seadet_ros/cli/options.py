@@ -9,7 +9,7 @@ import typer
 from seadet_ros.errors import InputError
 from seadet_ros.outputs import Signature, refuse_foreign
 from seadet_ros.recordings.capture import Capture
-from seadet_ros.settings import Settings, allowed_values
+from seadet_ros.settings.declaring import Settings, allowed_values
 
 
 def option(kind: type[Settings], name: str, *flags: str) -> Any:

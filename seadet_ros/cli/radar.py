@@ -22,7 +22,7 @@ from seadet_ros.cli.options import (
 from seadet_ros.cli.terminal import progress, say
 from seadet_ros.errors import InputError
 from seadet_ros.outputs import MODEL, staged, table_signature
-from seadet_ros.radar.recipe import RadarRecipe
+from seadet_ros.radar.coherent.recipe import RadarRecipe
 from seadet_ros.recordings.capture import Capture
 
 app = typer.Typer(help="Find targets in recordings of coherent radar pulses.", no_args_is_help=True)
@@ -56,10 +56,10 @@ def detect(
     import numpy as np
 
     from seadet_ros.evaluation.radar_scores import detect_in
-    from seadet_ros.parameters import Parameters
     from seadet_ros.recordings.iq import read_recording
     from seadet_ros.recordings.mounting import EPOCH_NS
     from seadet_ros.recordings.tables import RADAR_COLUMNS, open_table, radar_rows
+    from seadet_ros.settings.parameters import Parameters
 
     refuse_overwriting(csv, table_signature(RADAR_COLUMNS), file)
     capture = given(
@@ -108,7 +108,7 @@ def train(
     """Train and calibrate a model that the nodes load. The same command resumes a stopped run."""
     from seadet_ros.evaluation.calibrating import calibrate_on_simulation
     from seadet_ros.evaluation.radar_scores import training_cells
-    from seadet_ros.inference import Model
+    from seadet_ros.inference.models import Model
     from seadet_ros.recordings.radar_labels import read_labelled
 
     design = given(network=network, attention=attention, activation=activation)
@@ -155,10 +155,10 @@ def calibrate(
 ) -> None:
     """Copy a model, with thresholds fitted to your own recordings of empty sea."""
     from seadet_ros.evaluation.calibrating import calibrate_on_recordings
-    from seadet_ros.inference import Model
-    from seadet_ros.radar.calibration import supported_pfa
-    from seadet_ros.radar.classifier import ClassifierSettings
-    from seadet_ros.radar.encoder import EncoderSettings
+    from seadet_ros.inference.models import Model
+    from seadet_ros.radar.coherent.calibration import supported_pfa
+    from seadet_ros.radar.coherent.classifier import ClassifierSettings
+    from seadet_ros.radar.coherent.encoder import EncoderSettings
     from seadet_ros.recordings.radar_labels import read_labelled
 
     settings = ClassifierSettings(**given(pfa=pfa, radar_model=model))

@@ -22,7 +22,7 @@ from seadet_ros.outputs import staged_folder
 from seadet_ros.recordings.capture import Capture
 
 if TYPE_CHECKING:
-    from seadet_ros.parameters import Parameters
+    from seadet_ros.settings.parameters import Parameters
 
 ParamsFile = Annotated[Path | None, typer.Option(help="A ROS parameter file.")]
 Overrides = Annotated[
@@ -67,9 +67,9 @@ def run(
     """Run the nodes as processes over DDS: on real sensors, a simulation or a bag."""
     import time
 
-    from seadet_ros.cueing.cueing import CueingSettings
-    from seadet_ros.results import FILES, open_results
-    from seadet_ros.system import plan
+    from seadet_ros.cueing import CueingSettings
+    from seadet_ros.ros.system import plan
+    from seadet_ros.trials.results import FILES, open_results
 
     parameters = _parameters(
         params_file,
@@ -83,7 +83,7 @@ def run(
     )
     system = plan(parameters, sim=sim, bag=bag, isolate=isolate)
     with staged_folder(folder, FILES, replace) as scratch:
-        from seadet_ros.nodes.supervisor import supervise
+        from seadet_ros.ros.nodes.supervisor import supervise
 
         say(f"Starting {', '.join(system.nodes)}. Ctrl-C stops them.")
         start_ns = system.start_ns or (0 if system.use_sim_time else time.time_ns())
@@ -113,10 +113,10 @@ def replay(
     replace: Replace = False,
 ) -> None:
     """Replay a bag through the same stages, with no ROS and no frame dropped."""
-    from seadet_ros import trials
-    from seadet_ros.parameters import LaunchSettings
     from seadet_ros.recordings.bags import open_bag
-    from seadet_ros.results import FILES
+    from seadet_ros.settings.parameters import LaunchSettings
+    from seadet_ros.trials import running as trials
+    from seadet_ros.trials.results import FILES
 
     parameters = _parameters(params_file, namespace, overrides, topics)
     with (
@@ -141,7 +141,7 @@ def simulate(
     replace: Replace = False,
 ) -> None:
     """Run a closed-loop trial with no ROS, and record it as a bag."""
-    from seadet_ros import trials
+    from seadet_ros.trials import running as trials
 
     parameters = _parameters(
         params_file, namespace, overrides, scenario=scenario, seed=seed, duration_s=duration
@@ -193,11 +193,11 @@ def align(
     namespace: Namespace = "",
 ) -> None:
     """Estimate the offsets between radar and pod from a bag, and print them as parameters."""
-    from seadet_ros.cueing.cueing import CueingSettings
+    from seadet_ros.cueing import CueingSettings
     from seadet_ros.evaluation.alignment import as_parameters, fit_alignment
     from seadet_ros.evaluation.survey import survey_bag
-    from seadet_ros.parameters import LaunchSettings
     from seadet_ros.recordings.bags import open_bag
+    from seadet_ros.settings.parameters import LaunchSettings
 
     parameters = _parameters(params_file, namespace, overrides, topics)
     with (
@@ -207,7 +207,7 @@ def align(
         survey = survey_bag(opened, parameters, tell)
     say(
         as_parameters(
-            fit_alignment(survey, parameters.of(CueingSettings).steering.pod.slew_deg_per_s)
+            fit_alignment(survey, parameters.of(CueingSettings).controller.pod.slew_deg_per_s)
         )
     )
 
@@ -219,7 +219,7 @@ def _parameters(
     topics: list[str] | None = None,
     **options: Any,
 ) -> "Parameters":
-    from seadet_ros.parameters import LaunchSettings, Parameters
+    from seadet_ros.settings.parameters import LaunchSettings, Parameters
 
     parameters = Parameters(namespace)
     if file:

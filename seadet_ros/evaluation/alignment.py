@@ -10,11 +10,11 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation, Slerp
 
-from seadet_ros.cueing.pod import askew
-from seadet_ros.cueing.sightlines import angles
 from seadet_ros.errors import InputError
 from seadet_ros.evaluation.survey import Survey
-from seadet_ros.frames import wrap
+from seadet_ros.navigation.transforms import wrap
+from seadet_ros.pod.model import askew
+from seadet_ros.tracking.bearings import angles
 
 _MOST_MARKS, _LEAST_BOXES = 12, 30
 _ATTITUDE_RAD, _ATTITUDE_S = np.radians(0.25), 2.0

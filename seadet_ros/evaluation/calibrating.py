@@ -8,11 +8,11 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 from seadet_ros.evaluation.radar_scores import conditioned_windows
-from seadet_ros.inference import Model, save_model
+from seadet_ros.inference.models import Model, save_model
 from seadet_ros.progress import OnProgress
-from seadet_ros.radar.calibration import Calibration, supported_pfa, windows_needed
-from seadet_ros.radar.classifier import score_images
-from seadet_ros.radar.encodings import ENCODINGS
+from seadet_ros.radar.coherent.calibration import Calibration, supported_pfa, windows_needed
+from seadet_ros.radar.coherent.classifier import score_images
+from seadet_ros.radar.coherent.encodings import ENCODINGS
 from seadet_ros.recordings.radar_labels import LabelledRecording
 from seadet_ros.sim.clutter import Sea, sea_clutter
 from seadet_ros.sim.radar_examples import as_received, assorted_clutter

@@ -8,8 +8,8 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 from seadet_ros.evaluation.radar_windows import WindowTable
-from seadet_ros.radar import classical
-from seadet_ros.radar.calibration import order_statistic
+from seadet_ros.radar.coherent import classical
+from seadet_ros.radar.coherent.calibration import order_statistic
 
 Key = tuple[str, str]
 """A recording's name and its polarisation."""

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from seadet_ros.errors import InputError
-from seadet_ros.loading import load_classifier
-from seadet_ros.parameters import Parameters
-from seadet_ros.radar import conditioning
-from seadet_ros.radar.classifier import ClassifierSettings
-from seadet_ros.radar.encoder import ClutterEncoder, EncoderSettings
+from seadet_ros.inference.loading import load_classifier
+from seadet_ros.radar.coherent import conditioning
+from seadet_ros.radar.coherent.classifier import ClassifierSettings
+from seadet_ros.radar.coherent.encoder import ClutterEncoder, EncoderSettings
+from seadet_ros.radar.coherent.pulses import Beam
 from seadet_ros.radar.plots import CellScores
-from seadet_ros.radar.pulses import Beam
 from seadet_ros.recordings.iq import Recording
+from seadet_ros.settings.parameters import Parameters
 
 
 def _encoder(

@@ -12,15 +12,15 @@ import numpy as np
 from seadet_ros.errors import InputError
 from seadet_ros.evaluation.radar_comparison import SPLITS, Key, Learner, Outcome, Scorer, compare
 from seadet_ros.evaluation.radar_windows import WindowTable, tabulate
-from seadet_ros.inference import Model
+from seadet_ros.inference.models import Model
 from seadet_ros.progress import OnProgress
-from seadet_ros.radar.calibration import HIGHEST_PFA, Calibration, windows_needed
-from seadet_ros.radar.classifier import ClassifierSettings, score_images
-from seadet_ros.radar.encoder import EncoderSettings
-from seadet_ros.radar.encodings import ENCODINGS
-from seadet_ros.radar.recipe import RadarRecipe
+from seadet_ros.radar.coherent.calibration import HIGHEST_PFA, Calibration, windows_needed
+from seadet_ros.radar.coherent.classifier import ClassifierSettings, score_images
+from seadet_ros.radar.coherent.encoder import EncoderSettings
+from seadet_ros.radar.coherent.encodings import ENCODINGS
+from seadet_ros.radar.coherent.recipe import RadarRecipe
 from seadet_ros.recordings.radar_labels import LabelledRecording
-from seadet_ros.settings import Settings, setting
+from seadet_ros.settings.declaring import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from seadet_ros.evaluation.radar_scores import conditioned_windows
-from seadet_ros.frames import SECOND_NS
-from seadet_ros.inference import Model
+from seadet_ros.inference.models import Model
+from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.progress import OnProgress
-from seadet_ros.radar import classical
-from seadet_ros.radar.classifier import score_images
-from seadet_ros.radar.encodings import ENCODINGS
+from seadet_ros.radar.coherent import classical
+from seadet_ros.radar.coherent.classifier import score_images
+from seadet_ros.radar.coherent.encodings import ENCODINGS
 from seadet_ros.recordings.mounting import EPOCH_NS
 from seadet_ros.recordings.radar_labels import LabelledRecording
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
-from seadet_ros.cueing.conventions import Joints
-from seadet_ros.cueing.cueing import Associations, Cueing
-from seadet_ros.cueing.pod import PodCommand
-from seadet_ros.cueing.tracker import Track
+from seadet_ros.cueing import Associations, Cueing
 from seadet_ros.errors import InputError
-from seadet_ros.frames import SECOND_NS, Pose
-from seadet_ros.offline import Pipeline
-from seadet_ros.parameters import Parameters
+from seadet_ros.navigation.transforms import SECOND_NS, Pose
+from seadet_ros.pod.conventions import Joints
+from seadet_ros.pod.model import PodCommand
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.bags import Bag
+from seadet_ros.settings.parameters import Parameters
+from seadet_ros.tracking.tracker import Track
+from seadet_ros.trials.offline import Pipeline
 
 _POSE_EVERY_NS, _POSE_BEHIND_NS = SECOND_NS // 100, SECOND_NS
 
@@ -54,13 +54,13 @@ class _Surveyor:
     """Cueing is told to leave the pod alone, so that every command is one from the bag."""
 
     def __init__(self, cueing: Cueing, start_ns: int) -> None:
-        self._cueing, self._navigation, cueing.enabled = cueing, cueing.navigation, False
+        self._cueing, self._own_ship, cueing.enabled = cueing, cueing.own_ship, False
         self._start_ns = self._sampled_ns = start_ns
         self._camera_frame = ""
         self.survey = Survey()
 
     def add(self, value: object) -> None:
-        driver = self._cueing.settings.steering.pod.driver
+        driver = self._cueing.settings.controller.pod.driver
         match value:
             case Joints():
                 self.survey.joints.append(
@@ -82,14 +82,14 @@ class _Surveyor:
         while self._camera_frame and self._sampled_ns <= until_ns:
             with suppress(InputError):
                 camera, _ = self._cueing.camera_pose(self._camera_frame, self._sampled_ns)
-                level_m = self._navigation.sea_level_m(self._sampled_ns)
+                level_m = self._own_ship.sea_level_m(self._sampled_ns)
                 self.survey.cameras.append((self._seconds(self._sampled_ns), camera, level_m))
             self._sampled_ns += _POSE_EVERY_NS
 
     def _add_plots(self, associations: Associations) -> None:
         found, tracks = associations
-        radar = self._navigation.pose(found.frame, found.stamp_ns)
-        for plot, track in zip(found.plots, tracks, strict=True):
+        radar = self._own_ship.pose(found.frame_id, found.stamp_ns)
+        for plot, track in zip(found.measurements, tracks, strict=True):
             range_m = np.linalg.norm(plot.position)
             along = plot.position / range_m
             variance_m2 = along @ plot.covariance @ along
@@ -100,11 +100,11 @@ class _Surveyor:
                 self.survey.plots[track].append(np.r_[row, spreads])
 
     def _add_boxes(self, found: Boxes) -> None:
-        if self._cueing.cameras[found.frame] is not self._cueing.cameras.pod:
+        if self._cueing.cameras[found.frame_id] is not self._cueing.cameras.pod:
             return
         self._camera_frame, lens = (
-            found.frame,
-            self._cueing.cameras.lens(found.frame, found.stamp_ns),
+            found.frame_id,
+            self._cueing.cameras.lens(found.frame_id, found.stamp_ns),
         )
         for box in found.boxes:
             # The middle of a box that the frame's edge cuts is not the middle of its object.

@@ -8,10 +8,10 @@ import numpy as np
 
 from seadet_ros.assignment import assign
 from seadet_ros.camera.lens import Lens
-from seadet_ros.cueing.identity import UNKNOWN
-from seadet_ros.cueing.reports import Tracks
-from seadet_ros.cueing.tracker import GATE
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+from seadet_ros.tracking.classes import UNKNOWN
+from seadet_ros.tracking.reports import Tracks
+from seadet_ros.tracking.tracker import GATE
 
 _NEAR_M, _NEAR_SHARE = 50.0, 0.08
 """A track is on a target if within this distance, or this share of the target's range."""

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seadet_ros.frames import along_and_across
-from seadet_ros.radar.pulses import Beam
-from seadet_ros.settings import Settings, setting
+from seadet_ros.radar.coherent.pulses import Beam
+from seadet_ros.settings.declaring import Settings, setting
+from seadet_ros.tracking.measurements import Measurement, Measurements
 
 
 @dataclass(frozen=True)
@@ -15,50 +15,11 @@ class BearingSettings(Settings):
 
 
 @dataclass(frozen=True)
-class Plot:
-    """Where a sensor puts one target."""
-
-    position: np.ndarray
-    """x and y in the sensor's frame."""
-    covariance: np.ndarray
-    margin: float
-    """The score less the threshold, in log odds."""
-    size_m: float = 0.0
-    """Its extent, where the radar shows one."""
-    identity: str = ""
-    """The sensor's own name for the target, such as an ARPA's target number."""
-    velocity_mps: np.ndarray | None = None
-    """Over the ground, along the same axes, where the sensor gives one."""
-
-    @classmethod
-    def polar(
-        cls,
-        position: np.ndarray,
-        along_m: float,
-        across_m: float,
-        margin: float,
-        size_m: float = 0.0,
-    ) -> "Plot":
-        """With these standard deviations along the beam and across it."""
-        axes = along_and_across(np.arctan2(position[1], position[0]))
-        return cls(position, axes.T @ np.diag([along_m**2, across_m**2]) @ axes, margin, size_m)
-
-
-@dataclass(frozen=True)
-class Plots:
-    stamp_ns: int
-    frame: str
-    plots: list[Plot]
-    sensor: str = "radar"
-    """Its kind. With `frame`, this tells one sensor from another."""
-
-
-@dataclass(frozen=True)
 class Land:
     """The near edges of extended echoes."""
 
     stamp_ns: int
-    frame: str
+    frame_id: str
     points: np.ndarray
     """(points, 2) in the radar's frame."""
 
@@ -68,7 +29,7 @@ class CellScores:
     """Some or all cells of one window. Each array holds one value a cell."""
 
     stamp_ns: int
-    frame: str
+    frame_id: str
     bearing_rad: float | np.ndarray
     cells: np.ndarray
     ranges_m: np.ndarray
@@ -84,12 +45,14 @@ class CellScores:
 
     def only(self, which: np.ndarray) -> "CellScores":
         columns = (self.cells, self.ranges_m, self.scores, self.thresholds, self.radial_mps)
-        return CellScores(self.stamp_ns, self.frame, self.bearing_rad, *(c[which] for c in columns))
+        return CellScores(
+            self.stamp_ns, self.frame_id, self.bearing_rad, *(c[which] for c in columns)
+        )
 
 
 def find_plots(
     window: CellScores, beam: Beam, cell_m: float, bearing_noise_rad: float
-) -> tuple[Plots, CellScores]:
+) -> tuple[Measurements, CellScores]:
     """The plots of a whole window, and the strongest cell of each.
 
     Detected cells are one target if they touch, or if one cell parts them and their speeds agree.
@@ -106,7 +69,7 @@ def find_plots(
         along_m = cell_m * np.sqrt((1 + run[-1] - run[0]) / 12)
         across_m = max(range_m, cell_m) * np.hypot(beam.width_rad / 12**0.5, bearing_noise_rad)
         plots.append(
-            Plot.polar(max(range_m, 1e-6) * along, along_m, across_m, float(margins.max()))
+            Measurement.polar(max(range_m, 1e-6) * along, along_m, across_m, float(margins.max()))
         )
         peaks.append(run[margins.argmax()])
-    return Plots(beam.stamp_ns, beam.frame, plots), window.only(np.array(peaks, int))
+    return Measurements(beam.stamp_ns, beam.frame_id, plots), window.only(np.array(peaks, int))

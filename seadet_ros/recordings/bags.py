@@ -25,32 +25,32 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from seadet_ros.camera.boxes import Frame
+from seadet_ros.camera.boxes import Image
 from seadet_ros.errors import InputError
-from seadet_ros.frames import SECOND_NS
-from seadet_ros.messages.common import Fields, Message, stamp_of
-from seadet_ros.messages.definitions import DEFINITIONS
-from seadet_ros.messages.images import CompressedFrame
-from seadet_ros.messages.reading import Reader
-from seadet_ros.messages.topics import (
-    COMPRESSED_FRAMES,
+from seadet_ros.navigation.transforms import SECOND_NS
+from seadet_ros.progress import OnProgress
+from seadet_ros.recordings.discovery import discover
+from seadet_ros.recordings.storage import Storage, open_storage
+from seadet_ros.ros.messages.common import Fields, Message, stamp_of
+from seadet_ros.ros.messages.definitions import DEFINITIONS
+from seadet_ros.ros.messages.images import CompressedImage
+from seadet_ros.ros.messages.reading import Reader
+from seadet_ros.ros.messages.topics import (
+    COMPRESSED_IMAGES,
     PLOTS,
     PULSES,
-    RAW_FRAMES,
+    RAW_IMAGES,
     SECTORS,
     SENSORS,
     TOPICS,
     TRUTH,
     Topic,
 )
-from seadet_ros.progress import OnProgress
-from seadet_ros.recordings.discovery import discover
-from seadet_ros.recordings.storage import Storage, open_storage
-from seadet_ros.standalone import message_filters
+from seadet_ros.ros.standalone import message_filters
 
 COMMANDS = "pod/aim"
 _RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COMMANDS)}
-_STAMPED = ("odom", "radar/beam", SECTORS, RAW_FRAMES, COMPRESSED_FRAMES, PLOTS)
+_STAMPED = ("odom", "radar/beam", SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS)
 _LONGEST_DELAY_NS = 2 * SECOND_NS
 _CARRIER_KEY = "seadet_carrier_hz"
 
@@ -157,8 +157,8 @@ class BagWriter:
         self._connections: dict[str, Connection] = {}
 
     def write(self, time_ns: int, reading: object) -> None:
-        if isinstance(reading, Frame):
-            reading = CompressedFrame.of(reading)
+        if isinstance(reading, Image):
+            reading = CompressedImage.of(reading)
         for name, topic in _RECORDED.items():
             for fields in topic.messages(reading):
                 data = typestore().serialize_cdr(build_message(topic.type, fields), topic.type)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from seadet_ros.settings import Settings, setting
+from seadet_ros.settings.declaring import Settings, setting
 
 POLARISATIONS = ("hh", "hv", "vh", "vv")
 

@@ -5,23 +5,23 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from seadet_ros.camera.boxes import Frame
+from seadet_ros.camera.boxes import Image
 from seadet_ros.errors import InputError
-from seadet_ros.frames import SECOND_NS
-from seadet_ros.messages.images import CompressedFrame
+from seadet_ros.navigation.transforms import SECOND_NS
+from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipState
 from seadet_ros.outputs import staged
 from seadet_ros.progress import OnProgress
-from seadet_ros.radar.encoder import EncoderSettings
-from seadet_ros.radar.plots import Plots
+from seadet_ros.radar.coherent.encoder import EncoderSettings
 from seadet_ros.recordings.bags import BagWriter, create_bag
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.iq import IQ_SUFFIXES, Recording, read_recording
 from seadet_ros.recordings.logged_boat import LoggedBoat
 from seadet_ros.recordings.mounting import BASE_FRAME, CAMERA_FRAME, EPOCH_NS, default_mounting
-from seadet_ros.recordings.nmea import ARPA, ArpaTarget, OwnShip
 from seadet_ros.recordings.nmea_log import NMEA_SUFFIXES, on_one_clock, read_log
 from seadet_ros.recordings.pictures import Picture, read_pictures
 from seadet_ros.recordings.spokes import Spokes, read_spokes
+from seadet_ros.ros.messages.images import CompressedImage
+from seadet_ros.tracking.measurements import Measurements
 
 Timed = Iterator[tuple[int, object]]
 
@@ -60,7 +60,7 @@ def convert(
     dated_ns = (round(log.unix_s * 1e6) * 1000 for log in logs if log.unix_s)
     start_ns = unix_ns or min(dated_ns, default=EPOCH_NS)
     entries = on_one_clock(logs, start_ns / SECOND_NS, is_real=bool(unix_ns))
-    own = [(time_s, each) for time_s, each in entries if isinstance(each, OwnShip)]
+    own = [(time_s, each) for time_s, each in entries if isinstance(each, ShipState)]
     targets = [(time_s, each) for time_s, each in entries if isinstance(each, ArpaTarget)]
     boat = LoggedBoat(
         own, start_ns, next((r.location_deg for r in recordings if r.location_deg), None)
@@ -133,7 +133,10 @@ def _targets(
     for time_s, target in targets:
         time_ns = start_ns + round(time_s * SECOND_NS)
         try:
-            yield time_ns, Plots(time_ns, BASE_FRAME, [target.plot(boat.state(time_ns))], ARPA)
+            yield (
+                time_ns,
+                Measurements(time_ns, BASE_FRAME, [target.plot(boat.state(time_ns))], ARPA),
+            )
         except InputError as error:
             skipped[str(error)] += 1
 
@@ -146,12 +149,12 @@ def _frames(albums: Sequence[Iterator[Picture]], photos_per_s: float, start_ns: 
             since_ns = (
                 index * period_ns if picture.time_s is None else round(picture.time_s * SECOND_NS)
             )
-            frame, photo = Frame(start_ns + since_ns, CAMERA_FRAME, picture.pixels), picture.photo
+            frame, photo = Image(start_ns + since_ns, CAMERA_FRAME, picture.pixels), picture.photo
             if photo and (format := _KEPT_AS_THEY_ARE.get(photo.suffix.lower())):
                 yield (
                     frame.stamp_ns,
-                    CompressedFrame(frame.stamp_ns, CAMERA_FRAME, format, photo.read_bytes()),
+                    CompressedImage(frame.stamp_ns, CAMERA_FRAME, format, photo.read_bytes()),
                 )
             else:
-                yield frame.stamp_ns, CompressedFrame.of(frame, "png" if photo else "jpeg")
+                yield frame.stamp_ns, CompressedImage.of(frame, "png" if photo else "jpeg")
         start_ns = frame.stamp_ns + period_ns

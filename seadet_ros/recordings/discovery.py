@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from seadet_ros.errors import InputError
-from seadet_ros.messages.common import Message, stamp_of
-from seadet_ros.messages.images import is_picture
-from seadet_ros.messages.radar import is_pulses
-from seadet_ros.messages.topics import (
-    COMPRESSED_FRAMES,
+from seadet_ros.ros.messages.common import Message, stamp_of
+from seadet_ros.ros.messages.images import is_picture
+from seadet_ros.ros.messages.radar import is_pulses
+from seadet_ros.ros.messages.topics import (
+    COMPRESSED_IMAGES,
     PLOTS,
     PULSES,
-    RAW_FRAMES,
+    RAW_IMAGES,
     SECTORS,
     SENSORS,
     TOPICS,
 )
 
 _INFO, _JOINTS = "camera/camera_info", "pod/joint_states"
-_MAIN = {*PULSES, SECTORS, RAW_FRAMES, COMPRESSED_FRAMES, PLOTS}
+_MAIN = {*PULSES, SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS}
 _OUTPUTS = (*(f"/{name}" for name in TOPICS if name not in SENSORS), "/cmd", "/command")
 
 Peek = Callable[[str, int], Iterator[Message]]
@@ -63,12 +63,12 @@ def discover(
     if not found.keys() >= {iq, beam}:
         found = {ours: topic for ours, topic in found.items() if ours not in PULSES}
         take(SECTORS, candidates(SECTORS))
-    if not found.keys() & {RAW_FRAMES, COMPRESSED_FRAMES}:
-        raw = candidates(RAW_FRAMES, is_picture)
-        packed = candidates(COMPRESSED_FRAMES, lambda image: "depth" not in image.format.lower())
+    if not found.keys() & {RAW_IMAGES, COMPRESSED_IMAGES}:
+        raw = candidates(RAW_IMAGES, is_picture)
+        packed = candidates(COMPRESSED_IMAGES, lambda image: "depth" not in image.format.lower())
         cameras = raw + [topic for topic in packed if topic.removesuffix("/compressed") not in raw]
-        take(RAW_FRAMES if raw else COMPRESSED_FRAMES, cameras)
-    if image := found.get(RAW_FRAMES) or found.get(COMPRESSED_FRAMES):
+        take(RAW_IMAGES if raw else COMPRESSED_IMAGES, cameras)
+    if image := found.get(RAW_IMAGES) or found.get(COMPRESSED_IMAGES):
         sibling = image.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
         take(_INFO, [sibling] if sibling in types else candidates(_INFO))
     take(
@@ -83,7 +83,7 @@ def discover(
     notes += doubts
     # Where both are there, the first of each pair is the source of the second, or as good.
     for first, second in (
-        (RAW_FRAMES, COMPRESSED_FRAMES),
+        (RAW_IMAGES, COMPRESSED_IMAGES),
         (iq, PLOTS),
         (SECTORS, PLOTS),
         (iq, SECTORS),

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.io import netcdf_file
 
 from seadet_ros.errors import InputError
-from seadet_ros.frames import wrap
-from seadet_ros.radar.conditioning import window_pulses
-from seadet_ros.radar.pulses import MAX_CELLS, Beam, PulseBlock
+from seadet_ros.navigation.transforms import wrap
+from seadet_ros.radar.coherent.conditioning import window_pulses
+from seadet_ros.radar.coherent.pulses import MAX_CELLS, Beam, PulseBlock
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.mounting import EPOCH_NS, RADAR_FRAME
 

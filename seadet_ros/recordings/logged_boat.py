@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pymap3d
 
-from seadet_ros.cueing.geodesy import Fix
-from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
+from seadet_ros.navigation.geodesy import Fix
+from seadet_ros.navigation.transforms import SECOND_NS, Motion, Pose, Transform
+from seadet_ros.nmea.sentences import ShipState
 from seadet_ros.recordings.mounting import BASE_FRAME, FIXED_FRAME
-from seadet_ros.recordings.nmea import OwnShip
 
 _LONGEST_GAP_S, _HOLD_S = 30.0, 3.0
 """A series is interpolated across a gap this long, and otherwise held for this long."""
@@ -47,7 +47,7 @@ class LoggedBoat:
 
     def __init__(
         self,
-        entries: Sequence[tuple[float, OwnShip]],
+        entries: Sequence[tuple[float, ShipState]],
         start_ns: int,
         location_deg: tuple[float, float] | None,
     ) -> None:
@@ -82,12 +82,12 @@ class LoggedBoat:
         needed = (self._places, self._yaws if self.has_heading else None)
         return all(each.covers((stamp_ns - self._start_ns) / SECOND_NS) for each in needed if each)
 
-    def state(self, stamp_ns: int) -> OwnShip:
+    def state(self, stamp_ns: int) -> ShipState:
         time_s, location_deg = (stamp_ns - self._start_ns) / SECOND_NS, None
         if self._origin_deg:
             location_deg = pymap3d.enu2geodetic(*self._place(time_s), *self._origin_deg, 0)[:2]
         yaw_rad = self._yaws.at(time_s)[0] if self._yaws else np.pi / 2
-        return OwnShip(90 - np.degrees(yaw_rad), location_deg, self._velocity_mps(time_s))
+        return ShipState(90 - np.degrees(yaw_rad), location_deg, self._velocity_mps(time_s))
 
     def readings(self, stamp_ns: int) -> Iterator[Transform | Motion | Fix]:
         if self.covers(stamp_ns):

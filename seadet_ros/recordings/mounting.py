@@ -1,6 +1,6 @@
 """The frames, mounting and start time of a simulated or converted trial."""
 
-from seadet_ros.frames import SECOND_NS, Pose, Transform
+from seadet_ros.navigation.transforms import SECOND_NS, Pose, Transform
 
 EPOCH_NS = 1_700_000_000 * SECOND_NS
 FIXED_FRAME, BASE_FRAME = "odom", "base_link"

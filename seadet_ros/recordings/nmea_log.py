@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from seadet_ros.errors import InputError
-from seadet_ros.recordings.nmea import ArpaTarget, OwnShip, read_sentence
+from seadet_ros.nmea.sentences import ArpaTarget, ShipState, read_sentence
 
 NMEA_SUFFIXES = (".nmea", ".nma", ".log", ".txt")
 _DAY_S = 86_400
@@ -19,7 +19,7 @@ _UNIX_TIME = re.compile(r"\s*([1-3]\d{9}(?:\.\d+)?)[\s,;]+[$!\\]")
 @dataclass
 class Log:
     path: Path
-    entries: list[tuple[float, ArpaTarget | OwnShip]] = field(default_factory=list)
+    entries: list[tuple[float, ArpaTarget | ShipState]] = field(default_factory=list)
     """Each with the seconds since the log's start."""
     time_of_day_s: float | None = None
     unix_s: float | None = None
@@ -70,9 +70,9 @@ def read_log(path: Path, skipped: Counter[str]) -> Log:
 
 def on_one_clock(
     logs: Sequence[Log], start_s: float, is_real: bool
-) -> list[tuple[float, ArpaTarget | OwnShip]]:
+) -> list[tuple[float, ArpaTarget | ShipState]]:
     """In seconds from `start_s`. If that is a real time, a log with no date is of the same day."""
-    entries: list[tuple[float, ArpaTarget | OwnShip]] = []
+    entries: list[tuple[float, ArpaTarget | ShipState]] = []
     for log in logs:
         if log.unix_s:
             offset_s = log.unix_s - start_s
@@ -81,7 +81,7 @@ def on_one_clock(
         elif (
             log.time_of_day_s is None
             and len(log.entries) > 1
-            and all(isinstance(each, OwnShip) for _, each in log.entries)
+            and all(isinstance(each, ShipState) for _, each in log.entries)
         ):
             raise InputError(
                 f"{log.path} gives no time for its headings: log RMC or GGA too, or Unix time"

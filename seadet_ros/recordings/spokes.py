@@ -10,8 +10,8 @@ from zlib import error as ZlibError  # noqa: N812
 import numpy as np
 
 from seadet_ros.errors import InputError
-from seadet_ros.frames import SECOND_NS, wrap
-from seadet_ros.radar.sweep import Sector
+from seadet_ros.navigation.transforms import SECOND_NS, wrap
+from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.recordings.mounting import RADAR_FRAME
 
 _COLUMNS = ("time_s", "bearing_deg", "range_m")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from seadet_ros.camera.boxes import Box
-from seadet_ros.frames import SECOND_NS
+from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.radar.plots import CellScores
 
 RADAR_COLUMNS = ("time_s", "cell", "range_m", "score", "threshold", "detected", "radial_mps")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from seadet_ros.evaluation.metrics import detection_metrics, roc
 from seadet_ros.evaluation.radar_comparison import SPLITS, Outcome
 from seadet_ros.outputs import PLOT, PLOT_METADATA
-from seadet_ros.radar.calibration import supported_pfa
+from seadet_ros.radar.coherent.calibration import supported_pfa
 from seadet_ros.recordings.tables import as_text, open_table
 
 FILES = {

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from seadet_ros.cueing.identity import UNKNOWN
-from seadet_ros.report.chronicle import Chronicle, Story
+from seadet_ros.report.history import TrackHistory, TrialHistory
+from seadet_ros.tracking.classes import UNKNOWN
 
 FILES = {
     "report.html": rb"(?s).{0,999}<title>Sea trial report</title>",
@@ -20,15 +20,18 @@ _UNNAMED = "#7b8794"
 _MOST_ROWS = 60
 
 
-def write_trial_report(chronicle: Chronicle, summary: dict[str, Any], folder: Path) -> None:
-    stories = list(chronicle.stories.values())
-    features = {"type": "FeatureCollection", "features": [_feature(story) for story in stories]}
+def write_trial_report(history: TrialHistory, summary: dict[str, Any], folder: Path) -> None:
+    tracks = list(history.tracks.values())
+    features = {
+        "type": "FeatureCollection",
+        "features": [_feature(track_history) for track_history in tracks],
+    }
     (folder / "tracks.geojson").write_text(json.dumps(features) + "\n")
 
-    named = [story for story in stories if story.name != UNKNOWN]
-    names = sorted({story.name for story in named})
-    unnamed = sorted((s for s in stories if s.name == UNKNOWN), key=_lifetime_s, reverse=True)
-    hits = np.reshape(chronicle.hits.items, (-1, 3))
+    named = [track_history for track_history in tracks if track_history.name != UNKNOWN]
+    names = sorted({track_history.name for track_history in named})
+    unnamed = sorted((s for s in tracks if s.name == UNKNOWN), key=_lifetime_s, reverse=True)
+    hits = np.reshape(history.hits.items, (-1, 3))
     duration_s, farthest_m = max(summary["duration_s"], 1), 1.1 * hits[:, 1].max(initial=100)
     pages = Environment(
         loader=PackageLoader("seadet_ros.report", ""),
@@ -40,9 +43,9 @@ def write_trial_report(chronicle: Chronicle, summary: dict[str, Any], folder: Pa
     page = pages.get_template("trial.html").render(
         summary=summary,
         named=named,
-        rows=sorted((named + unnamed)[:_MOST_ROWS], key=lambda story: story.id),
+        rows=sorted((named + unnamed)[:_MOST_ROWS], key=lambda track_history: track_history.id),
         colours={UNKNOWN: _UNNAMED} | {n: _COLOURS[i % len(_COLOURS)] for i, n in enumerate(names)},
-        plan=_plan(chronicle),
+        plan=_plan(history),
         hits=hits.tolist(),
         duration_s=duration_s,
         time_ticks=_ticks(duration_s),
@@ -52,35 +55,42 @@ def write_trial_report(chronicle: Chronicle, summary: dict[str, Any], folder: Pa
     (folder / "report.html").write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
-def _lifetime_s(story: Story) -> float:
-    return story.path.items[-1].time_s - story.first_s
+def _lifetime_s(track_history: TrackHistory) -> float:
+    return track_history.path.items[-1].time_s - track_history.first_s
 
 
-def _feature(story: Story) -> dict[str, Any]:
+def _feature(track_history: TrackHistory) -> dict[str, Any]:
     """A track has no geometry without a fix, or while its range is a guess."""
-    moments = story.path.items
+    moments = track_history.path.items
     places = [[round(part, 7) for part in m.location_deg[::-1]] for m in moments if m.location_deg]
     geometry = None
-    if places and story.ranged:
+    if places and track_history.ranged:
         line = len(places) > 1
         geometry = {
             "type": "LineString" if line else "Point",
             "coordinates": places if line else places[0],
         }
     times = {
-        "first_s": story.first_s,
+        "first_s": track_history.first_s,
         "last_s": moments[-1].time_s,
-        "confirmed_s": story.confirmed_s,
+        "confirmed_s": track_history.confirmed_s,
     }
-    properties = {"id": story.id, "class": story.name, **times}
-    return {"type": "Feature", "id": story.id, "geometry": geometry, "properties": properties}
+    properties = {"id": track_history.id, "class": track_history.name, **times}
+    return {
+        "type": "Feature",
+        "id": track_history.id,
+        "geometry": geometry,
+        "properties": properties,
+    }
 
 
-def _plan(chronicle: Chronicle) -> dict[str, Any]:
+def _plan(history: TrialHistory) -> dict[str, Any]:
     """North up, in a square of 600 units."""
-    boat = np.reshape(chronicle.boat.items, (-1, 2))
-    tracks = [s for s in chronicle.stories.values() if s.ranged]
-    paths = [np.array([moment[1:3] for moment in story.path.items]) for story in tracks]
+    boat = np.reshape(history.boat.items, (-1, 2))
+    tracks = [s for s in history.tracks.values() if s.ranged]
+    paths = [
+        np.array([moment[1:3] for moment in track_history.path.items]) for track_history in tracks
+    ]
     everything = np.concatenate([boat if len(boat) else np.zeros((1, 2)), *paths])
     middle = (everything.min(axis=0) + everything.max(axis=0)) / 2
     side_m = max(1.25 * np.ptp(everything, axis=0).max(), 200)
@@ -91,7 +101,7 @@ def _plan(chronicle: Chronicle) -> dict[str, Any]:
     step_m = _ticks(side_m)[1]
     return {
         "boat": placed(boat),
-        "land": placed(chronicle.land[:: len(chronicle.land) // 3000 + 1]),
+        "land": placed(history.land[:: len(history.land) // 3000 + 1]),
         "tracks": list(zip(tracks, map(placed, paths), strict=True)),
         "step_m": step_m,
         "step": 600 * step_m / side_m,

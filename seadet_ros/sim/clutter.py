@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 import scipy.fft
 
-from seadet_ros.radar.conditioning import MODEL_PRF_HZ, phasor
+from seadet_ros.radar.coherent.conditioning import MODEL_PRF_HZ, phasor
 
 
 @dataclass(frozen=True)

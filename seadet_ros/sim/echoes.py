@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seadet_ros.frames import wrap
-from seadet_ros.radar.conditioning import MODEL_CARRIER_HZ, MODEL_PRF_HZ
-from seadet_ros.radar.own_motion import echo_phasor
-from seadet_ros.radar.pulses import Beam, PulseBlock
+from seadet_ros.navigation.transforms import wrap
+from seadet_ros.radar.coherent.conditioning import MODEL_CARRIER_HZ, MODEL_PRF_HZ
+from seadet_ros.radar.coherent.own_motion import echo_phasor
+from seadet_ros.radar.coherent.pulses import Beam, PulseBlock
 from seadet_ros.recordings.mounting import RADAR, RADAR_FRAME
 from seadet_ros.sim.clutter import Sea, sea_clutter
 from seadet_ros.sim.scenario import Radar

@@ -5,9 +5,9 @@ from collections import deque
 import numpy as np
 
 from seadet_ros.camera.lens import Lens
-from seadet_ros.cueing.pod import askew, camera_in_pod
 from seadet_ros.errors import InputError
-from seadet_ros.frames import Pose
+from seadet_ros.navigation.transforms import Pose
+from seadet_ros.pod.model import askew, camera_in_pod
 from seadet_ros.sim.scenario import Pod
 
 _PAN, _TILT, _LOG_ZOOM = range(3)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seadet_ros.radar.conditioning import MODEL_PRF_HZ, SLOWEST_RATE, phasor, resample
-from seadet_ros.radar.encodings import mean_power
+from seadet_ros.radar.coherent.conditioning import MODEL_PRF_HZ, SLOWEST_RATE, phasor, resample
+from seadet_ros.radar.coherent.encodings import mean_power
 from seadet_ros.sim.clutter import (
     Sea,
     column,

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from seadet_ros.camera.lens import Lens
-from seadet_ros.frames import Pose
+from seadet_ros.navigation.transforms import Pose
 from seadet_ros.sim.shapes import Shape
 
 _TEXTURE_PX = 256
@@ -136,16 +136,16 @@ def _paint(
     image: np.ndarray, lens: Lens, camera: Pose, weather: Weather, figure: Figure
 ) -> np.ndarray | None:
     """Paint the figure as a flat that faces the camera, and return its box."""
-    sight = figure.position - camera.position
-    range_m = float(np.linalg.norm(sight))
-    if sight @ camera.rotation[:, 2] < max(0.3 * range_m, 2 * figure.size_m):
+    sighting = figure.position - camera.position
+    range_m = float(np.linalg.norm(sighting))
+    if sighting @ camera.rotation[:, 2] < max(0.3 * range_m, 2 * figure.size_m):
         return None
-    right = np.array([sight[1], -sight[0], 0]) / np.hypot(sight[0], sight[1])
+    right = np.array([sighting[1], -sighting[0], 0]) / np.hypot(sighting[0], sighting[1])
     cos, sin = np.cos(figure.heel_rad), np.sin(figure.heel_rad)
     to_world = np.array([[figure.aspect * cos, sin], [-sin, cos]]) @ [right, [0, 0, 1]]
     polygons = []
     for corners, _ in figure.shape:
-        points = (sight + figure.size_m * corners @ to_world) @ camera.rotation
+        points = (sighting + figure.size_m * corners @ to_world) @ camera.rotation
         polygons.append(points[:, :2] / points[:, 2:] * lens.focal_px + lens.centre_px)
     every, frame = np.concatenate(polygons), (lens.width, lens.height)
     low, high = every.min(axis=0).clip(0, frame), every.max(axis=0).clip(0, frame)

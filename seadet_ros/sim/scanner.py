@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from seadet_ros.frames import wrap
-from seadet_ros.radar.sweep import Sector
+from seadet_ros.navigation.transforms import wrap
+from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.recordings.mounting import RADAR, RADAR_FRAME
 from seadet_ros.sim.scenario import Radar
 from seadet_ros.sim.vessels import Floating, OwnBoat

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from seadet_ros.errors import InputError
 from seadet_ros.recordings.documents import read_yaml
 from seadet_ros.resources import shipped_or_path
-from seadet_ros.settings import Settings, setting
+from seadet_ros.settings.declaring import Settings, setting
 
 _DEGREES = (-360, 360)
 

@@ -10,7 +10,7 @@ from seadet_ros.camera.boxes import Boxes
 @dataclass(frozen=True)
 class TrueTargets:
     stamp_ns: int
-    frame: str
+    frame_id: str
     positions: dict[str, np.ndarray]
 
 

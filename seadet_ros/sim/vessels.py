@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from seadet_ros.frames import Pose
+from seadet_ros.navigation.transforms import Pose
 from seadet_ros.sim.render import Figure
 from seadet_ros.sim.scenario import Boat, Target
 from seadet_ros.sim.shapes import SCENARIO_STYLES, draw_shape

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seadet_ros.camera.boxes import Box, Frame
+from seadet_ros.camera.boxes import Box, Image
 from seadet_ros.camera.lens import Lens, StampedLens
-from seadet_ros.cueing.conventions import Joints
-from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
-from seadet_ros.cueing.pod import camera_in_pod
-from seadet_ros.frames import SECOND_NS, Motion, Pose, Transform
-from seadet_ros.messages.topics import COMPRESSED_FRAMES, PULSES, SECTORS, SENSORS
+from seadet_ros.navigation.geodesy import Attitude, Fix, Georeference
+from seadet_ros.navigation.transforms import SECOND_NS, Motion, Pose, Transform
+from seadet_ros.pod.conventions import Joints
+from seadet_ros.pod.model import camera_in_pod
 from seadet_ros.recordings.mounting import (
     BASE_FRAME,
     CAMERA_FRAME,
@@ -21,6 +20,7 @@ from seadet_ros.recordings.mounting import (
     POD_FRAME,
     default_mounting,
 )
+from seadet_ros.ros.messages.topics import COMPRESSED_IMAGES, PULSES, SECTORS, SENSORS
 from seadet_ros.sim.echoes import SimulatedRadar
 from seadet_ros.sim.gimbal import Gimbal
 from seadet_ros.sim.render import Weather, render
@@ -41,7 +41,7 @@ class World:
         self._targets = [Floating(target, scenario.sea_state, rng) for target in scenario.targets]
         self.gimbal = Gimbal(scenario.pod, rng)
         scans = scenario.radar.kind == "scan"
-        unused = (COMPRESSED_FRAMES, "pod/range", *(PULSES if scans else [SECTORS]))
+        unused = (COMPRESSED_IMAGES, "pod/range", *(PULSES if scans else [SECTORS]))
         self.topics = [name for name in SENSORS if name not in unused]
         self._radar = (SimulatedScanner if scans else SimulatedRadar)(
             scenario.radar, scenario.sea_state, self._boat, self._targets, rng
@@ -98,7 +98,7 @@ class World:
         figures = [target.figure(time_s, camera.position) for target in self._targets]
         pixels, boxes = render(lens, camera, self._weather, figures, time_s)
         yield StampedLens(stamp_ns, CAMERA_FRAME, lens)
-        yield Frame(stamp_ns, CAMERA_FRAME, pixels)
+        yield Image(stamp_ns, CAMERA_FRAME, pixels)
         named = zip(self._scenario.targets, boxes, strict=True)
         seen = [Box(target.name, 1.0, tuple(box)) for target, box in named if box is not None]
         yield TrueBoxes(stamp_ns, CAMERA_FRAME, seen)

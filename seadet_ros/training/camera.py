@@ -10,9 +10,9 @@ from ultralytics.models.yolo.detect import DetectionTrainer
 from ultralytics.nn.tasks import load_checkpoint
 from ultralytics.utils.torch_utils import get_flops, get_num_params
 
-from seadet_ros.inference import Model
+from seadet_ros.inference.models import Model
+from seadet_ros.inference.runtimes import activation_ranges
 from seadet_ros.recordings.labelled import LabelledSet
-from seadet_ros.runtimes import activation_ranges
 from seadet_ros.training.camera_data import Crops, WholePhotos
 from seadet_ros.training.camera_examples import Examples
 from seadet_ros.training.camera_network import SeaDetector

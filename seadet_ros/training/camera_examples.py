@@ -11,7 +11,7 @@ import numpy as np
 from seadet_ros.camera.boxes import areas, intersections
 from seadet_ros.camera.decoding import decode_picture
 from seadet_ros.camera.lens import Lens
-from seadet_ros.frames import OPTICAL, Pose
+from seadet_ros.navigation.transforms import OPTICAL, Pose
 from seadet_ros.recordings.labelled import LabelledPhoto
 from seadet_ros.recordings.pictures import read_photo
 from seadet_ros.sim.clutter import log_uniform

@@ -12,7 +12,7 @@ import onnxslim
 import torch
 from torch import nn
 
-from seadet_ros.inference import save_model
+from seadet_ros.inference.models import save_model
 
 
 def export(

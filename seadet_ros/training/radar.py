@@ -11,9 +11,9 @@ from torch import nn
 from torch.nn import functional
 
 from seadet_ros.outputs import staged
-from seadet_ros.radar.conditioning import MODEL_PRF_HZ
-from seadet_ros.radar.encodings import ENCODINGS
-from seadet_ros.radar.recipe import RadarRecipe
+from seadet_ros.radar.coherent.conditioning import MODEL_PRF_HZ
+from seadet_ros.radar.coherent.encodings import ENCODINGS
+from seadet_ros.radar.coherent.recipe import RadarRecipe
 from seadet_ros.sim import radar_examples as examples
 from seadet_ros.sim.clutter import column
 from seadet_ros.training.export import export

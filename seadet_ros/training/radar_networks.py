@@ -10,7 +10,7 @@ import torchvision
 from torch import nn
 
 from seadet_ros.errors import InputError
-from seadet_ros.radar import amplitude_images, doppler
+from seadet_ros.radar.coherent import amplitude_images, doppler
 from seadet_ros.training.attention import ATTENTIONS
 
 

@@ -4,15 +4,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from making import START, seascape
 
-from seadet_ros.camera.boxes import Frame, merge, overlaps
+from seadet_ros.camera.boxes import Image, merge, overlaps
 from seadet_ros.camera.detector import CameraDetector, Cue, DetectorSettings
 from seadet_ros.camera.horizon import Horizon, find_horizons, horizon_of
 from seadet_ros.camera.lens import Lens, StampedLens
 from seadet_ros.camera.networks import OwnNetwork
 from seadet_ros.camera.views import View, close_views
 from seadet_ros.errors import InputError
-from seadet_ros.frames import OPTICAL, Pose, Transform
-from seadet_ros.loading import load_detector
+from seadet_ros.inference.loading import load_detector
+from seadet_ros.navigation.transforms import OPTICAL, Pose, Transform
 
 sides, rows = st.integers(1, 3000), st.floats(-500, 3500)
 
@@ -158,8 +158,8 @@ def test_the_class_filter_keeps_only_those_named_and_refuses_a_misspelling():
 def test_with_an_attitude_a_speck_off_the_horizon_is_found_only_when_cued():
     detector, lens = square_detector(), Lens.of_view(1920, 1080, 1.0)
     detector.lenses.add(StampedLens(START, "camera", lens))
-    detector.frames.add(Transform(START, "odom", "camera", OPTICAL))
-    frame = Frame(START, "camera", np.zeros((1080, 1920, 3), np.uint8))
+    detector.transforms.add(Transform(START, "odom", "camera", OPTICAL))
+    frame = Image(START, "camera", np.zeros((1080, 1920, 3), np.uint8))
     frame.pixels[900:912, 300:312] = 255
     assert not detector.detect(frame).boxes
     detector.cue = Cue(START, "odom", OPTICAL.apply(50 * lens.rays([[320, 890]])[0]))

@@ -1,17 +1,17 @@
 import numpy as np
 from making import SECOND, START
 
-from seadet_ros.camera.boxes import Box, Frame
+from seadet_ros.camera.boxes import Box, Image
 from seadet_ros.camera.following import Follower
 from seadet_ros.camera.lens import Lens
-from seadet_ros.frames import OPTICAL, Pose
+from seadet_ros.navigation.transforms import OPTICAL, Pose
 
 PIXELS = np.zeros((1080, 1920, 3), np.uint8)
 
 
 def ids(follower, time_s, *centres, size=12, name="vessel", projection=None):
     boxes = [Box(name, 0.9, (x - size / 2, y - 3, x + size / 2, y + 3)) for x, y in centres]
-    frame = Frame(START + round(time_s * SECOND), "eye", PIXELS)
+    frame = Image(START + round(time_s * SECOND), "eye", PIXELS)
     return [box.id for box in follower.number(frame, boxes, projection)]
 
 

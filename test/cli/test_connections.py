@@ -77,7 +77,7 @@ def test_offline_commands_send_nothing_at_all(tmp_path, data_yaml):
 
 def test_nodes_talk_only_to_each_other(tmp_path):
     pytest.importorskip("rclpy")
-    from seadet_ros.nodes.building import message_class
+    from seadet_ros.ros.nodes.building import message_class
 
     message_class("marine_sensor_msgs/RadarSector")
     for connections, unroutable, datagrams in sealed(

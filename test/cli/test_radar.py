@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from making import echoes, rows, write_ipix
 
-from seadet_ros.inference import Model
+from seadet_ros.inference.models import Model
 from seadet_ros.recordings.capture import POLARISATIONS
 from seadet_ros.recordings.radar_labels import IPIX_TARGETS
 

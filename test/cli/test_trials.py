@@ -125,12 +125,12 @@ def test_a_video_gives_boxes_by_command_and_through_a_bag(tmp_path, seadet):
 
 
 def test_a_corrupt_frame_in_a_bag_is_counted_and_the_rest_are_used(tmp_path, seadet):
-    from seadet_ros.camera.boxes import Frame
-    from seadet_ros.messages.images import CompressedFrame
+    from seadet_ros.camera.boxes import Image
+    from seadet_ros.ros.messages.images import CompressedImage
 
     with create_bag(tmp_path / "bag") as bag:
-        bag.write(10, CompressedFrame(10, "camera", "jpeg", b"rubbish"))
-        bag.write(20, Frame(20, "camera", seascape()[0]))
+        bag.write(10, CompressedImage(10, "camera", "jpeg", b"rubbish"))
+        bag.write(20, Image(20, "camera", seascape()[0]))
     with open_bag(tmp_path / "bag") as bag:
         assert bag.topics == {"camera/image_raw/compressed"}
     assert (

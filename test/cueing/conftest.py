@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from seadet_ros.camera.boxes import Box, Boxes, Frame
+from seadet_ros.camera.boxes import Box, Boxes, Image
 from seadet_ros.camera.detector import CameraDetector
-from seadet_ros.parameters import Parameters
+from seadet_ros.settings.parameters import Parameters
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.sim.truth import TrueBoxes
-from seadet_ros.trials import close_the_loop
+from seadet_ros.trials.running import close_the_loop
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def fly(monkeypatch, tmp_path):
     monkeypatch.setattr("seadet_ros.sim.render._sea_and_sky", lambda *_: canvas)
     monkeypatch.setattr("seadet_ros.sim.render._sparkle", lambda *_: None)
     monkeypatch.setattr(
-        CameraDetector, "detect", lambda _, f: Boxes(f.stamp_ns, f.frame, seen[f.stamp_ns])
+        CameraDetector, "detect", lambda _, f: Boxes(f.stamp_ns, f.frame_id, seen[f.stamp_ns])
     )
 
     def fly(scenario, bag=None, **settings):
@@ -34,7 +34,7 @@ def fly(monkeypatch, tmp_path):
                     if box.size.max() > 8 and rng.random() < 0.9
                 ]
             if bag:
-                is_frame = isinstance(reading, Frame)
+                is_frame = isinstance(reading, Image)
                 bag.write(now_ns, replace(reading, pixels=canvas[:8, :8]) if is_frame else reading)
 
         made = []

@@ -3,7 +3,7 @@
 import pytest
 from ruamel.yaml import YAML
 
-from seadet_ros.cueing.cueing import CueingSettings
+from seadet_ros.cueing import CueingSettings
 from seadet_ros.recordings.bags import create_bag
 
 
@@ -29,7 +29,7 @@ def test_a_slower_pod_than_stated_is_measured_and_led_by_that_much(fly, tmp_path
         "duration_s: 15\npod: {lag_s: 0.4}\nradar: {bearing_deg: 60}\ntargets: [{bearing_deg: 60}]"
     )
     _, cueing = fly(tmp_path / "slow.yaml")
-    assert cueing.steering.pod.meter.lag_s == pytest.approx(0.425, abs=0.03)
+    assert cueing.controller.pod.meter.lag_s == pytest.approx(0.425, abs=0.03)
 
 
 def test_align_recovers_the_planted_errors_as_parameters_that_load(fly, tmp_path, seadet):
@@ -39,7 +39,7 @@ def test_align_recovers_the_planted_errors_as_parameters_that_load(fly, tmp_path
     assert code == 0
     found = CueingSettings.of(**YAML(typ="safe").load(said)["cueing"]["ros__parameters"])
     assert found.pod_camera.boresight_rad * 57.296 == pytest.approx([0.8, -0.4], abs=0.1)
-    assert (found.pod_camera.camera_delay_s, found.steering.pod.lag_s) == pytest.approx(
+    assert (found.pod_camera.camera_delay_s, found.controller.pod.lag_s) == pytest.approx(
         (0.08, 0.25), abs=0.02
     )
 

@@ -8,16 +8,17 @@ from making import SECOND, START
 
 from seadet_ros.camera.boxes import Box, Boxes
 from seadet_ros.camera.lens import Lens, StampedLens
-from seadet_ros.cueing.conventions import Joints
-from seadet_ros.cueing.cueing import Cueing, CueingSettings
-from seadet_ros.cueing.fusion import LaserRange
-from seadet_ros.cueing.geodesy import Attitude, Fix, Georeference
-from seadet_ros.cueing.identity import Identity
-from seadet_ros.cueing.pod import PodSettings, askew, camera_in_pod, joints_towards, within_limits
-from seadet_ros.cueing.sightlines import direction
+from seadet_ros.cueing import Cueing, CueingSettings
 from seadet_ros.errors import InputError
-from seadet_ros.frames import Motion, Pose, Transform
-from seadet_ros.radar.plots import Land, Plot, Plots
+from seadet_ros.navigation.geodesy import Attitude, Fix, Georeference
+from seadet_ros.navigation.transforms import Motion, Pose, Transform
+from seadet_ros.pod.conventions import Joints
+from seadet_ros.pod.model import PodSettings, askew, camera_in_pod, joints_towards, within_limits
+from seadet_ros.radar.plots import Land
+from seadet_ros.tracking.bearings import direction
+from seadet_ros.tracking.classes import Classification
+from seadet_ros.tracking.fusion import LaserRange
+from seadet_ros.tracking.measurements import Measurement, Measurements
 
 POD = Pose.from_euler((1, 0, 3), yaw=0.4)
 RADAR = Pose.from_euler((-2, 0, 4), yaw=-1.0)
@@ -67,8 +68,8 @@ class Trial:
                     .inverse()
                     .apply(self.places(now_ns - SECOND))
                 )
-                plots = [Plot(point[:2], 36 * np.eye(2), 5.0) for point in seen]
-                self.cueing.add(Plots(now_ns - SECOND, "radar_link", plots))
+                plots = [Measurement(point[:2], 36 * np.eye(2), 5.0) for point in seen]
+                self.cueing.add(Measurements(now_ns - SECOND, "radar_link", plots))
             self.decisions[now_ns] = self.cueing.decide(now_ns)
         return self.decisions[self.now_ns]
 
@@ -229,7 +230,7 @@ def watched(trial):
     return next(track for track in trial.tracks if track.id == track_id)
 
 
-def show(trial, *sights, size_px=60):
+def show(trial, *sightings, size_px=60):
     """A frame from a pod that looks dead ahead, whatever it is told. A sight is a point and a score.
 
     Returns the ids of the tracks that took boxes, by those boxes' scores.
@@ -237,7 +238,7 @@ def show(trial, *sights, size_px=60):
     trial.run(0.1)
     trial.cueing.add(Joints(trial.now_ns, {"pan": -0.4, "tilt": 0.0}))
     eye, boxes = (POD @ camera_in_pod(-0.4, 0)).inverse(), []
-    for point, score in sights:
+    for point, score in sightings:
         x, y = LENS.pixel(eye.apply(np.array(point)))
         boxes.append(Box("vessel", score, (x - size_px / 2, y - size_px / 3, x + size_px / 2, y)))
     owned = trial.cueing.add(Boxes(trial.now_ns, "camera", boxes))
@@ -425,7 +426,7 @@ def test_the_offsets_that_align_finds_are_taken_out():
 
 
 def test_a_buoy_as_large_as_a_boat_is_named_only_once_it_is_seen_to_lie_still():
-    identity = Identity()
+    identity = Classification()
     for _ in range(4):
         identity.add(Box("buoy", 0.8, (0, 0, 60, 90)), size_m=4.7)
     names = []
@@ -466,17 +467,19 @@ def test_a_target_to_port_is_centred_in_each_drivers_convention(signs):
     assert LENS.pixel((POD @ camera_in_pod(pan, tilt)).inverse().apply(BUOY)) == pytest.approx(
         [960, 540], abs=1
     )
-    assert trial.cueing.settings.steering.pod.driver.from_driver(sent) == pytest.approx([pan, tilt])
+    assert trial.cueing.settings.controller.pod.driver.from_driver(sent) == pytest.approx(
+        [pan, tilt]
+    )
 
 
 def test_a_lens_that_does_not_report_its_zoom_is_scaled_by_the_command():
     trial = Trial(info_follows_zoom=False)
     zoom = trial.run(8).command.zoom
     assert zoom > 5
-    assert trial.cueing.steering.pod.lens(LENS, trial.now_ns).focal_px[0] == pytest.approx(
+    assert trial.cueing.controller.pod.lens(LENS, trial.now_ns).focal_px[0] == pytest.approx(
         zoom * LENS.focal_px[0], rel=0.1
     )
-    assert trial.cueing.steering.pod.lens(LENS, START).focal_px == pytest.approx(LENS.focal_px)
+    assert trial.cueing.controller.pod.lens(LENS, START).focal_px == pytest.approx(LENS.focal_px)
 
 
 @pytest.mark.parametrize("source", ["odometry", "fixes and attitude"])
@@ -493,7 +496,9 @@ def test_a_boat_with_no_tf_places_its_tracks_by_parameters_and_what_it_has(sourc
             cueing.add(Attitude(now_ns, "imu", boat.rotation))
         if step > 10 and step % 5 == 0:
             seen = (boat @ Pose.from_euler((2, 0, 4), yaw=np.pi / 2)).inverse().apply(BUOY)
-            cueing.add(Plots(now_ns, "radar_link", [Plot(seen[:2], 25 * np.eye(2), 5.0)]))
+            cueing.add(
+                Measurements(now_ns, "radar_link", [Measurement(seen[:2], 25 * np.eye(2), 5.0)])
+            )
     command, _, tracks, _ = cueing.decide(now_ns)
     assert tracks.tracks[0].position == pytest.approx(BUOY, abs=0.5)
     assert command.joints.positions_rad["pan"] == pytest.approx(
@@ -560,7 +565,7 @@ def test_waves_that_are_boxed_now_and_then_do_not_drag_a_track():
 
 @pytest.mark.parametrize("named", [False, True])
 def test_a_stern_cameras_empty_frames_do_not_stop_the_pod_camera_naming_a_track(named):
-    trial = Trial(**{"cameras.stern.frame": "stern"} if named else {})
+    trial = Trial(**{"cameras.stern.frame_id": "stern"} if named else {})
     trial.cueing.add(Transform(0, "base_link", "stern", camera_in_pod(np.pi, 0), static=True))
     trial.cueing.add(StampedLens(START, "stern", Lens.of_view(640, 480, 1.5)))
     trial.run(6)

@@ -5,11 +5,11 @@ import pytest
 from making import SECOND, START, block, blocks, echoes
 
 from seadet_ros.errors import InputError
-from seadet_ros.frames import Motion, Pose, Transform
-from seadet_ros.loading import load_classifier, load_encoder
-from seadet_ros.radar.classifier import ClassifierSettings
-from seadet_ros.radar.conditioning import resample
-from seadet_ros.radar.encoder import ClutterEncoder, EncoderSettings, Tiles
+from seadet_ros.inference.loading import load_classifier, load_encoder
+from seadet_ros.navigation.transforms import Motion, Pose, Transform
+from seadet_ros.radar.coherent.classifier import ClassifierSettings
+from seadet_ros.radar.coherent.conditioning import resample
+from seadet_ros.radar.coherent.encoder import ClutterEncoder, EncoderSettings, Tiles
 
 HZ_PER_MPS = 2 * 9.39e9 / 299_792_458
 
@@ -30,7 +30,7 @@ def verdicts(classifier, pulses, encoder=None, **settings):
 def test_a_target_in_three_cells_is_one_plot_with_its_place_and_spread(classifier, dwell):
     iq = echoes(dwell / 1000, 16, [6, 7, 8], doppler_hz=-200)
     (verdict,) = verdicts(classifier, [block(iq, bearing_rad=np.pi / 2)], dwell_pulses=dwell)
-    (plot,) = verdict.plots.plots
+    (plot,) = verdict.plots.measurements
     assert plot.position == pytest.approx([0, 1105], abs=6)
     across_m = 1105 * np.hypot(0.02 / 12**0.5, np.radians(1))
     assert np.sqrt(np.diag(plot.covariance)) == pytest.approx([across_m, 7.5], rel=0.02)
@@ -107,7 +107,7 @@ def test_a_buoy_lies_still_in_its_own_cell_from_a_boat_at_30_knots(classifier):
             Motion(START + step * SECOND // 10, "odom", "base_link", pose, velocity, np.zeros(3))
         )
     (verdict,) = verdicts(classifier, [block(iq, bearing_rad=np.pi)], encoder)
-    (plot,) = verdict.plots.plots
+    (plot,) = verdict.plots.measurements
     assert plot.position[0] == pytest.approx(-1120, abs=4)
     assert verdict.peaks.radial_mps[0] == pytest.approx(-8 / HZ_PER_MPS, abs=0.1)
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from making import blocks, echoes
 
-from seadet_ros.loading import load_classifier, load_encoder
-from seadet_ros.radar import amplitude_images, classical
-from seadet_ros.radar.classifier import ClassifierSettings
-from seadet_ros.radar.encoder import EncoderSettings
-from seadet_ros.radar.encodings import ENCODINGS
+from seadet_ros.inference.loading import load_classifier, load_encoder
+from seadet_ros.radar.coherent import amplitude_images, classical
+from seadet_ros.radar.coherent.classifier import ClassifierSettings
+from seadet_ros.radar.coherent.encoder import EncoderSettings
+from seadet_ros.radar.coherent.encodings import ENCODINGS
 
 
 def test_a_tone_draws_a_line_at_its_doppler_in_every_frame():

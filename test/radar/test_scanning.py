@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from making import SECOND, START, rows, sectors
 
 from seadet_ros.errors import InputError
-from seadet_ros.frames import Pose
-from seadet_ros.radar.plots import Land, Plots
-from seadet_ros.radar.scanning import ScanDetector, ScanSettings
+from seadet_ros.navigation.transforms import Pose
+from seadet_ros.radar.plots import Land
+from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
+from seadet_ros.tracking.measurements import Measurements
 
 
 def water(cells=127):
@@ -26,7 +27,12 @@ def detect(spokes, pose_at=lambda _: Pose(), **given):
     """Where each plot lies in the fixed frame, the plots, and the last of the land."""
     detector = ScanDetector(ScanSettings(**given), lambda _, stamp_ns: pose_at(stamp_ns))
     found = [each for sector in spokes for each in detector.detect(sector)]
-    plots = [(pose_at(f.stamp_ns), plot) for f in found if isinstance(f, Plots) for plot in f.plots]
+    plots = [
+        (pose_at(f.stamp_ns), plot)
+        for f in found
+        if isinstance(f, Measurements)
+        for plot in f.measurements
+    ]
     places = np.reshape(
         [pose.apply(np.append(plot.position, 0))[:2] for pose, plot in plots], (-1, 2)
     )

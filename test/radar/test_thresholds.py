@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 from making import SECOND, START, block
 
-from seadet_ros.radar.adaptation import AdaptiveThreshold
-from seadet_ros.radar.calibration import Calibration, order_statistic, supported_pfa, windows_needed
+from seadet_ros.radar.coherent.adaptation import AdaptiveThreshold
+from seadet_ros.radar.coherent.calibration import (
+    Calibration,
+    order_statistic,
+    supported_pfa,
+    windows_needed,
+)
 
 BEAM = block(np.ones((1, 1))).beam
 CALIBRATION = Calibration.fit(np.random.default_rng(0).exponential(size=200_000), "test")

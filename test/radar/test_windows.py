@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import START, block
 
-from seadet_ros.radar.windows import Windows
+from seadet_ros.radar.coherent.windows import Windows
 
 
 def counting(first, pulses, cells=2):

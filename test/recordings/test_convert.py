@@ -14,7 +14,7 @@ from making import (
 )
 
 import seadet_ros
-from seadet_ros.frames import Motion
+from seadet_ros.navigation.transforms import Motion
 from seadet_ros.recordings.bags import open_bag
 
 START_S = START / SECOND

@@ -11,17 +11,17 @@ import pytest
 from making import START, blocks, echoes, seascape
 
 from seadet_ros.errors import InputError
-from seadet_ros.inference import Model
-from seadet_ros.offline import Pipeline
-from seadet_ros.parameters import Parameters
+from seadet_ros.inference.models import Model
 from seadet_ros.recordings.bags import create_bag, open_bag
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.convert import convert
 from seadet_ros.recordings.mounting import default_mounting
 from seadet_ros.recordings.pictures import read_photo
 from seadet_ros.resources import share_folder
+from seadet_ros.settings.parameters import Parameters
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.sim.world import World
+from seadet_ros.trials.offline import Pipeline
 
 TRIES = int(os.environ.get("SEADET_FUZZ", 25))
 WORDS = (b"nan", b".inf", b"-1", b"1e999", b"[", b"{", b"~", b"\0", b"\xff", b"9" * 30, b"*a", b",")

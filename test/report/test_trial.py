@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import SECOND, START, seascape
 
-from seadet_ros.camera.boxes import Box, Frame
-from seadet_ros.cueing.navigation import NavigationSettings
-from seadet_ros.cueing.reports import TrackBoxes, TrackReport, Tracks
-from seadet_ros.frames import Pose, Transform
-from seadet_ros.report.chronicle import Thinned
-from seadet_ros.results import open_results
+from seadet_ros.camera.boxes import Box, Image
+from seadet_ros.navigation.own_ship import OwnShipSettings
+from seadet_ros.navigation.transforms import Pose, Transform
+from seadet_ros.report.history import Thinned
+from seadet_ros.tracking.reports import TrackBoxes, TrackReport, Tracks
+from seadet_ros.trials.results import open_results
 
 NAME = "<b id=theirs>skiff"
 
@@ -25,7 +25,7 @@ def report(tmp_path):
     """One named track, whose picture is pure green."""
     pixels, corners = seascape()
     pixels[:] = (0, 255, 0)
-    with open_results(tmp_path, START, NavigationSettings(), lambda _: None) as results:
+    with open_results(tmp_path, START, OwnShipSettings(), lambda _: None) as results:
         results.add(Transform(0, "odom", "base_link", Pose(), static=True), START)
         for step in range(20):
             now_ns = START + step * SECOND
@@ -33,7 +33,7 @@ def report(tmp_path):
                 7, NAME, 1, np.array([300.0, 5 * step, 0]), np.zeros(2), np.eye(4), 1
             )
             results.add(Tracks(now_ns, "odom", [track]), now_ns)
-        results.add(Frame(now_ns, "eye", pixels), now_ns)
+        results.add(Image(now_ns, "eye", pixels), now_ns)
         results.add(TrackBoxes(now_ns, "eye", [Box(NAME, 0.9, tuple(corners), 7)]), now_ns)
     results.write_reports(tmp_path)
     return tmp_path / "report.html"

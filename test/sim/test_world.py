@@ -3,7 +3,7 @@ import pytest
 from making import rows
 
 from seadet_ros.errors import InputError
-from seadet_ros.radar.pulses import PulseBlock
+from seadet_ros.radar.coherent.pulses import PulseBlock
 from seadet_ros.sim.gimbal import Gimbal
 from seadet_ros.sim.scenario import Pod, Scenario, load_scenario
 from seadet_ros.sim.world import World

@@ -16,10 +16,10 @@ from ultralytics.utils.ops import xywh2xyxy
 from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.camera.networks import decode_boxes
 from seadet_ros.errors import InputError
-from seadet_ros.inference import Model
-from seadet_ros.loading import load_detector
+from seadet_ros.inference.loading import load_detector
+from seadet_ros.inference.models import Model
+from seadet_ros.inference.runtimes import onnx_runtime
 from seadet_ros.recordings.labelled import read_labelled_photos
-from seadet_ros.runtimes import onnx_runtime
 from seadet_ros.training.camera import Trainer, build_network
 from seadet_ros.training.camera_examples import Examples
 from seadet_ros.training.camera_recipes import Network
@@ -197,7 +197,7 @@ def assert_same_boxes(ours, theirs):
 @pytest.fixture
 def single_precision(monkeypatch):
     """Random weights turn bfloat16's rounding into another order of boxes."""
-    monkeypatch.setattr("seadet_ros.runtimes._ON_X86", False)
+    monkeypatch.setattr("seadet_ros.inference.runtimes._ON_X86", False)
 
 
 @pytest.mark.parametrize(

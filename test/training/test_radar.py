@@ -3,9 +3,9 @@ import pytest
 from making import echoes, rows
 
 from seadet_ros.errors import InputError
-from seadet_ros.inference import Model
-from seadet_ros.radar.recipe import RadarRecipe
-from seadet_ros.runtimes import onnx_runtime
+from seadet_ros.inference.models import Model
+from seadet_ros.inference.runtimes import onnx_runtime
+from seadet_ros.radar.coherent.recipe import RadarRecipe
 
 torch = pytest.importorskip("torch")
 

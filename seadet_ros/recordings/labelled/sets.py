@@ -11,7 +11,7 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 from seadet_ros.recordings.pictures import PHOTO_SUFFIXES, natural_order, read_photo
-from seadet_ros.settings import refuse_unknown
+from seadet_ros.settings.declaring import refuse_unknown
 
 _SPLIT_WORDS = {
     **dict.fromkeys(("train", "training", "trainval"), "train"),

@@ -1,1 +1,0 @@
-"""Detections to tracks, and tracks to pod commands."""

@@ -1,0 +1,44 @@
+"""Gives each stage that runs a model its model."""
+
+from collections.abc import Callable
+from copy import copy
+
+from seadet_ros.camera.detector import CameraDetector, DetectorSettings
+from seadet_ros.camera.networks import Network, OwnNetwork, UltralyticsNetwork
+from seadet_ros.inference.models import Model
+from seadet_ros.radar.coherent.classifier import ClassifierSettings, RadarClassifier
+from seadet_ros.radar.coherent.encoder import ClutterEncoder, EncoderSettings
+
+
+def load_encoder(settings: EncoderSettings) -> ClutterEncoder:
+    return ClutterEncoder(settings, Model(settings.radar_model, "radar").card["encoding"])
+
+
+def load_classifier(settings: ClassifierSettings) -> RadarClassifier:
+    model = Model(settings.radar_model, "radar", settings.radar_threads)
+    return RadarClassifier(settings, model.card, model.run)
+
+
+def load_detector(
+    settings: DetectorSettings, say: Callable[[str], None] | None = None
+) -> CameraDetector:
+    """With `say`, the model is compiled now, and `say` is told which device it took."""
+    how = (settings.camera_threads, settings.camera_device, settings.camera_int8)
+    model = Model(settings.camera_model, "camera", *how)
+    twin = None
+    if settings.all_views(model.card.get("whole_px")) and model.threads > 1:
+        model.threads //= 2
+        twin = _network(copy(model))
+    detector = CameraDetector(settings, _network(model), twin, model.card.get("confidence"))
+    detector.describe = lambda: f"{settings.camera_model} runs on {model.runtime.device}"
+    if say:
+        say(detector.describe())
+    return detector
+
+
+def _network(model: Model) -> Network:
+    run, card = model.run, model.card
+    if foreign := card.get("ultralytics"):
+        names, whole_px = card["classes"], card["whole_px"]
+        return UltralyticsNetwork(run, names, whole_px, model.shape, model.dtype, **foreign)
+    return OwnNetwork(run, card["classes"], card["strides"], card.get("whole_px"))

@@ -1,0 +1,1 @@
+"""Poses, the transform buffer, own ship and geodesy."""

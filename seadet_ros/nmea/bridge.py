@@ -1,0 +1,150 @@
+"""Between NMEA sentences and the rest of the system, whatever carries them."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from seadet_ros.errors import InputError
+from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
+from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError
+from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipState, read_sentence, ttm_sentence
+from seadet_ros.settings.declaring import Settings, group, setting
+from seadet_ros.stage import Stage
+from seadet_ros.tracking.measurements import Measurement, Measurements
+from seadet_ros.tracking.reports import TrackReport, Tracks
+
+LOOPBACK = "127.0.0.1"
+_NUMBERS = range(1, 100)
+_FORMS = "udp://HOST:PORT, tcp://HOST:PORT or /dev/PORT:BAUD"
+
+
+class Address(NamedTuple):
+    kind: str
+    place: str
+    number: int
+    """The port, or the baud rate."""
+
+    @classmethod
+    def of(cls, text: str) -> "Address":
+        """With no host, it is this machine's loopback."""
+        text = text.strip()
+        network = re.fullmatch(r"(?i)(udp|tcp):(?://)?(?:([\w.-]*):)?(\d{1,5})/?", text)
+        if network and 0 < int(network[3]) < 65_536:
+            return cls(network[1].lower(), network[2] or LOOPBACK, int(network[3]))
+        if wire := re.fullmatch(r"(?:serial://)?(/.+?)(?::(\d{3,7}))?", text):
+            return cls("serial", wire[1], int(wire[2] or 4800))
+        raise InputError(f"'{text:.60}' is not an NMEA address: use {_FORMS}")
+
+
+@dataclass(frozen=True)
+class NmeaSettings(Settings):
+    own_ship: OwnShipSettings = group(OwnShipSettings)
+    nmea_input: str = setting(f"udp://{LOOPBACK}:10110", f"Where targets come from: {_FORMS}.")
+    nmea_output: str = setting("", "Where tracks go as TTM, in the same forms. Empty for nowhere.")
+    nmea_period_s: float = setting(1.0, "Between one track's sentences.", "s", (0.2, 60))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for address in filter(None, (self.nmea_input, self.nmea_output)):
+            Address.of(address)
+
+
+class ArpaBridge(Stage):
+    """An ARPA radar's sentences to measurements, and tracks to TTM sentences."""
+
+    period_s = 1.0
+
+    def __init__(self, settings: NmeaSettings) -> None:
+        self._settings, self._own_ship = settings, OwnShip(settings.own_ship)
+        self._writer, self._written_ns = TtmWriter(self._own_ship), 0
+        self._own_lines: deque[str] = deque(maxlen=500)
+        self._sentences = self._ticked = self._targets = 0
+
+    def process(self, value: str | Tracks | OwnShipInput, now_ns: int) -> Iterator[object]:
+        match value:
+            case str():
+                self._sentences += 1
+                # A multiplexer echoes our own tracks, which would then keep themselves alive.
+                target = None if value in self._own_lines else read_sentence(value).content
+                if isinstance(target, ArpaTarget):
+                    yield self._plots(now_ns, target.plot(self._ship_state(now_ns)))
+                    self._targets += 1
+            case Tracks():
+                if (
+                    abs(value.stamp_ns - self._written_ns)
+                    > 0.95 * self._settings.nmea_period_s * SECOND_NS
+                ):
+                    self._written_ns = value.stamp_ns
+                    for sentence in self._writer.sentences(value):
+                        self._own_lines.append(sentence.strip())
+                        yield sentence
+            case _:
+                self._own_ship.add(value)
+
+    def tick(self, now_ns: int) -> Iterator[Measurements]:
+        """The radar lives, even if it holds no target."""
+        if self._sentences > self._ticked:
+            self._ticked = self._sentences
+            yield self._plots(now_ns)
+
+    def facts(self) -> dict[str, object]:
+        return {"nmea received": self._sentences, "nmea targets": self._targets}
+
+    def problems(self) -> list[str]:
+        source = self._settings.nmea_input
+        return [f"nothing on {source}"] * bool(source and not self._sentences)
+
+    def _plots(self, now_ns: int, *plots: Measurement) -> Measurements:
+        return Measurements(now_ns, self._settings.own_ship.base_frame, list(plots), ARPA)
+
+    def _ship_state(self, now_ns: int) -> ShipState:
+        with suppress(MissingTransformError):
+            boat, earth = self._own_ship.boat(now_ns), self._own_ship.earth
+            velocity_mps = earth.east_north(self._own_ship.velocity_mps(now_ns))
+            return ShipState(
+                earth.bearing_deg(boat.rotation[:2, 0]), earth.locate(boat.position), velocity_mps
+            )
+        return ShipState()
+
+
+class TtmWriter:
+    """A TTM target's number has two digits, so the nearest 99 tracks each borrow one."""
+
+    def __init__(self, own_ship: OwnShip) -> None:
+        self._own_ship = own_ship
+        self._sent: dict[int, tuple[int, TrackReport]] = {}
+        self._last_number = 0
+
+    def sentences(self, found: Tracks) -> list[str]:
+        """A track that has ended is sent once more, as lost. A guessed range is never sent."""
+        earth, boat = self._own_ship.earth, self._own_ship.boat(found.stamp_ns).position
+
+        def sentence(number: int, track: TrackReport, status: str) -> str:
+            offset, velocity = (track.position - boat)[:2], track.velocity_mps
+            place, motion = ((np.hypot(*v), earth.bearing_deg(v)) for v in (offset, velocity))
+            approach, utc_s = (track.cpa_m, track.tcpa_s), found.stamp_ns / SECOND_NS
+            return ttm_sentence(number, track.name, status, utc_s, place, motion, approach)
+
+        ranged = (track for track in found.tracks if track.ranged)
+        nearest = sorted(ranged, key=lambda track: np.hypot(*(track.position - boat)[:2]))
+        tracks = {track.id: track for track in nearest[: len(_NUMBERS)]}
+        lost = [self._sent.pop(id_) for id_ in list(self._sent) if id_ not in tracks]
+        for id_, track in tracks.items():
+            self._sent[id_] = (
+                self._sent[id_][0] if id_ in self._sent else self._free_number(),
+                track,
+            )
+        return [sentence(*each, "L") for each in lost] + [
+            sentence(*each, "T") for each in self._sent.values()
+        ]
+
+    def _free_number(self) -> int:
+        """In turn, so that a plotter does not take a new target for the last one of that number."""
+        free = set(_NUMBERS) - {number for number, _ in self._sent.values()}
+        self._last_number = min(free, key=lambda number: (number - self._last_number - 1) % 100)
+        return self._last_number

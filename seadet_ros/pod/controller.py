@@ -1,0 +1,194 @@
+"""Tracks to pod commands."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from seadet_ros.camera.detector import Cue
+from seadet_ros.errors import InputError
+from seadet_ros.navigation.own_ship import OwnShip
+from seadet_ros.navigation.transforms import SECOND_NS, Pose
+from seadet_ros.pod.conventions import Joints
+from seadet_ros.pod.framing import AimError, search, zoom_for
+from seadet_ros.pod.model import PodCommand, PodSettings, joints_towards, within_limits
+from seadet_ros.pod.scheduler import Prospects, Scheduler, SchedulerSettings
+from seadet_ros.pod.state import PodState
+from seadet_ros.settings.declaring import Settings, group, setting
+from seadet_ros.tracking.bearings import TrackBearings, angles, direction
+from seadet_ros.tracking.cameras import Camera, Cameras
+from seadet_ros.tracking.encounters import threat_time_s
+from seadet_ros.tracking.fusion import Fusion
+from seadet_ros.tracking.tracker import Track
+
+_CHOOSE_NS = SECOND_NS // 4
+_HOMING_S = 1.0
+"""Home is still commanded so long after the pod should have got there."""
+
+
+@dataclass(frozen=True)
+class ControllerSettings(Settings):
+    pod: PodSettings = group(PodSettings)
+    scheduler: SchedulerSettings = group(SchedulerSettings)
+    command_rate_hz: float = setting(20.0, "How often the pod is commanded.", "Hz", (1, 200))
+    early_look: bool = setting(
+        True, "With no track, and a live camera, look at a strong plot that is not yet one."
+    )
+    hold_s: float = setting(
+        5.0, "How long the pod stays where its last track ended, before going home.", "s", (0, 1e6)
+    )
+
+
+class OutOfViewError(InputError):
+    """There are tracks, but the pod can see none of them."""
+
+
+class Order(NamedTuple):
+    command: PodCommand | None = None
+    cue: Cue | None = None
+
+
+class _Aim(NamedTuple):
+    stamp_ns: int
+    point: np.ndarray
+    zoom: float
+    track_id: int
+
+
+class Controller:
+    def __init__(
+        self, settings: ControllerSettings, own_ship: OwnShip, fusion: Fusion, cameras: Cameras
+    ) -> None:
+        self._settings, self._own_ship, self._fusion = settings, own_ship, fusion
+        self._cameras = cameras
+        self.scheduler, self.pod = Scheduler(settings.scheduler), PodState(settings.pod, own_ship)
+        self.watched: Track | None = None
+        self._aim_error = AimError()
+        self._arrives_ns = self._chosen_ns = 0
+        self._situation: object = None
+        self._last: _Aim | None = None
+
+    def release(self) -> None:
+        """Someone else has the pod, or it has nothing to go by: it is not sent home afterwards."""
+        self.watched = self._last = None
+
+    def add_view(self, camera: Camera) -> None:
+        """After a frame's boxes have been used: how well was the watched track centred in it?"""
+        if (
+            self.watched
+            and (sighting := camera.sightings.get(self.watched))
+            and sighting.seen_ns == camera.image_ns
+        ):
+            x, y, z = camera.pose.inverse().apply(sighting.point)
+            self._aim_error.add(sighting, self._arrives_ns, np.arctan2([x, y], z))
+
+    def steer(self, now_ns: int, radar_alive: bool, camera_alive: bool) -> Order:
+        """For where the boat and the target will be once the pod responds."""
+        own_ship, camera, tracks = (
+            self._own_ship,
+            self._cameras.pod,
+            self._fusion.tracker.established,
+        )
+        if not tracks and camera_alive and self._settings.early_look:
+            promising = self._fusion.promising(now_ns)
+            tracks = [track for track in promising if track is self.watched] or promising[:1]
+        lag_s, names = self.pod.meter.lag_s, own_ship.settings
+        boat = own_ship.boat(now_ns, lag_s)
+        base = boat @ own_ship.transforms.pose(names.base_frame, names.pod_frame, now_ns)
+        if not tracks:
+            self.watched = None
+            if not radar_alive:
+                self.release()
+            return self._retire(now_ns, base)
+
+        then_ns = now_ns + round(lag_s * SECOND_NS)
+        sea_level_m = boat.position[2] + names.waterline_m
+        eye = base.position, sea_level_m, camera.settings.error_rad
+        if self._is_choice_due(now_ns, tracks):
+            lines = self._fusion.bearings(tracks, then_ns, *eye)
+            self._choose(
+                now_ns, then_ns, tracks, self._prospects(now_ns, tracks, lines, boat, base)
+            )
+        if (track := self.watched) is None:
+            if not tracks[0].established:
+                return self._retire(now_ns, base)
+            raise OutOfViewError("every track is in a blind arc or beyond the pod's limits")
+
+        if sighting := camera.sighting_of(track, now_ns):
+            point, field_rad = sighting.at(then_ns), self._aim_error.field_rad(sighting, now_ns)
+        else:
+            line = self._fusion.bearings([track], then_ns, *eye)
+            since_ns = max(
+                self._arrives_ns,
+                camera.sightings[track].seen_ns if track in camera.sightings else 0,
+            )
+            looked_s = (now_ns - since_ns) / SECOND_NS if camera_alive else 0
+            aside_rad, field_rad = search(line.spreads_rad[0], looked_s)
+            azimuth_rad, elevation_rad = angles(line.offsets[0])
+            towards = direction(azimuth_rad + aside_rad, elevation_rad)
+            point = base.position + line.ranges_m[0] * towards
+        self._last = _Aim(now_ns, point, zoom_for(self._settings.pod, field_rad), track.id)
+        return self._point(now_ns, base, self._last)
+
+    def _is_choice_due(self, now_ns: int, tracks: list[Track]) -> bool:
+        """Weighing every track is dear, so it is done only on news, or now and then."""
+        watched = self.watched if self.watched in tracks else None
+        value = (len(tracks), self.scheduler.selected, watched and watched.classification.name)
+        if watched and value == self._situation and now_ns - self._chosen_ns < _CHOOSE_NS:
+            return False
+        self._situation, self._chosen_ns = value, now_ns
+        return True
+
+    def _choose(self, now_ns: int, then_ns: int, tracks: list[Track], prospects: Prospects) -> None:
+        index = self.scheduler.choose(now_ns, tracks, prospects)
+        if index is not None and tracks[index] is not self.watched:
+            self._arrives_ns = then_ns + round(min(prospects.slew_s[index], 10) * SECOND_NS)
+        self.watched = None if index is None else tracks[index]
+
+    def _prospects(
+        self, now_ns: int, tracks: list[Track], lines: TrackBearings, boat: Pose, base: Pose
+    ) -> Prospects:
+        start = self.pod.position(now_ns)
+        wanted = joints_towards(base, lines.offsets, self._cameras.pod.settings.boresight_rad)
+        reached, visible = within_limits(self._settings.pod, wanted, start[0])
+        slew_s = np.degrees(np.abs(reached - start).max(axis=1)) / self._settings.pod.slew_deg_per_s
+        velocities = np.array([track.mean[2:] for track in tracks])
+        velocities = velocities - self._own_ship.velocity_mps(now_ns)
+        spreads_mps = np.sqrt([track.covariance[2, 2] + track.covariance[3, 3] for track in tracks])
+        return Prospects(
+            lines.ranges_m,
+            np.degrees(boat.yaw_rad - angles(lines.offsets)[:, 0]),
+            threat_time_s(
+                lines.offsets[:, :2], velocities, spreads_mps, self._settings.scheduler.threat_cpa_m
+            ),
+            np.where(visible, slew_s, np.inf),
+        )
+
+    def _retire(self, now_ns: int, base: Pose) -> Order:
+        """With no track left: watch where the last one was, go home, and then send nothing."""
+        if (last := self._last) is None:
+            return Order()
+        homing_s = (now_ns - last.stamp_ns) / SECOND_NS
+        homing_s -= self._settings.hold_s if last.track_id else 0
+        if homing_s < 0:
+            return self._point(now_ns, base, last)
+        start = self.pod.position(now_ns)
+        (home,), _ = within_limits(self._settings.pod, self._settings.pod.home_rad[None], start[0])
+        if homing_s > _HOMING_S and np.allclose(start, home):
+            self._last = None
+        return Order(self._command(now_ns, home, 1.0, 0))
+
+    def _point(self, now_ns: int, base: Pose, aim: _Aim) -> Order:
+        wanted = joints_towards(
+            base, (aim.point - base.position)[None], self._cameras.pod.settings.boresight_rad
+        )
+        (reached,), _ = within_limits(self._settings.pod, wanted, self.pod.position(now_ns)[0])
+        cue = Cue(now_ns, self._own_ship.settings.fixed_frame, aim.point)
+        return Order(self._command(now_ns, reached, aim.zoom, aim.track_id), cue)
+
+    def _command(self, now_ns: int, wanted: np.ndarray, zoom: float, track_id: int) -> PodCommand:
+        settings, driver = self._settings, self._settings.pod.driver
+        pan, tilt = self.pod.command(now_ns, wanted, 1 / settings.command_rate_hz).tolist()
+        self.pod.zoom(now_ns, zoom)
+        joints = Joints(now_ns, {driver.pan_joint: pan, driver.tilt_joint: tilt})
+        return PodCommand(joints, zoom, track_id)

@@ -1,0 +1,53 @@
+"""Between our pan and tilt, and a pod driver's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seadet_ros.errors import InputError
+from seadet_ros.settings.declaring import Settings, setting
+
+
+@dataclass(frozen=True)
+class Joints:
+    stamp_ns: int
+    positions_rad: dict[str, float]
+
+
+@dataclass(frozen=True)
+class DriverCommand:
+    """Pan and then tilt, as the driver counts them."""
+
+    joints: Joints
+    speed_rps: float
+    period_s: float
+    track_id: int
+
+
+@dataclass(frozen=True)
+class DriverSettings(Settings):
+    pod_output: str = setting(
+        "joint_state",
+        "The type of pod/command. joint_state_speed also fills velocity with the slew speed.",
+        choices=("joint_state", "joint_state_speed", "float_array", "trajectory"),
+    )
+    pan_joint: str = setting("pan", "The joint's name, in commands and joint states.")
+    tilt_joint: str = setting("tilt", "The joint's name, in commands and joint states.")
+    pan_sign: int = setting(1, "-1 if the driver's pan is positive to the right.", choices=(1, -1))
+    tilt_sign: int = setting(1, "-1 if the driver's tilt is positive upwards.", choices=(1, -1))
+    pan_offset_deg: float = setting(0.0, "The driver's pan at our 0.", "deg", (-360, 360))
+    tilt_offset_deg: float = setting(0.0, "The driver's tilt at our 0.", "deg", (-360, 360))
+
+    def to_driver(self, ours: Joints) -> Joints:
+        theirs = np.array(list(ours.positions_rad.values())) * (self.pan_sign, self.tilt_sign)
+        theirs += np.radians([self.pan_offset_deg, self.tilt_offset_deg])
+        return Joints(ours.stamp_ns, dict(zip(ours.positions_rad, theirs.tolist(), strict=True)))
+
+    def from_driver(self, theirs: Joints) -> np.ndarray:
+        """Pan and tilt."""
+        names = (self.pan_joint, self.tilt_joint)
+        angles_rad = np.array([theirs.positions_rad.get(name, np.nan) for name in names])
+        if not np.isfinite(angles_rad).all():
+            raise InputError(f"the joint states hold no position for '{names[0]}' and '{names[1]}'")
+        angles_rad -= np.radians([self.pan_offset_deg, self.tilt_offset_deg])
+        return angles_rad * (self.pan_sign, self.tilt_sign)

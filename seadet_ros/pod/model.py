@@ -1,0 +1,98 @@
+"""A pan-tilt-zoom pod: its geometry, and the joint angles that point it.
+
+Pan is positive to the left and tilt is positive down, as REP-103 has it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seadet_ros.errors import InputError
+from seadet_ros.navigation.transforms import OPTICAL, Pose, in_arc, wrap
+from seadet_ros.pod.conventions import DriverSettings, Joints
+from seadet_ros.settings.declaring import Settings, group, grouped, setting
+from seadet_ros.tracking.bearings import angles
+
+_OVERRUN_RAD = np.radians(2)
+"""A target this little past a limit is still in the picture, and not worth a whole turn."""
+
+
+@dataclass(frozen=True)
+class PodSettings(Settings):
+    driver: DriverSettings = group(DriverSettings)
+    continuous_pan: bool = setting(False, "True if pan has no limits. It then turns the short way.")
+    pan_min_deg: float = setting(-180.0, "The limit to starboard.", "deg", (-720, 720))
+    pan_max_deg: float = setting(180.0, "The limit to port.", "deg", (-720, 720))
+    tilt_min_deg: float = setting(-45.0, "The limit upwards.", "deg", (-90, 90))
+    tilt_max_deg: float = setting(45.0, "The limit downwards.", "deg", (-90, 90))
+    blind_arcs_deg: tuple[float, ...] = setting(
+        (), "Pans where the view is blocked. Two numbers an arc: from, and leftwards to."
+    )
+    home_pan_deg: float = setting(0.0, "Where it rests with no track.", "deg", (-720, 720))
+    home_tilt_deg: float = setting(0.0, "Where it rests with no track.", "deg", (-90, 90))
+    slew_deg_per_s: float = setting(60.0, "The fastest turn of each joint.", "deg/s", (1, 2000))
+    widest_deg: float = setting(60.0, "The horizontal field of view at zoom 1.", "deg", (1, 170))
+    max_zoom: float = setting(30.0, "The largest zoom factor.", "", (1, 1000))
+    zoom_s: float = setting(1.4, "From zoom 1 to the largest, in equal ratios.", "s", (0.01, 60))
+    lag_s: float = setting(
+        0.15, "From a command to the response, until joint states have measured it.", "s", (0, 2)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        grouped(self.blind_arcs_deg, 2, "blind_arcs_deg")
+        for axis in ("pan", "tilt"):
+            if getattr(self, f"{axis}_min_deg") > getattr(self, f"{axis}_max_deg"):
+                raise InputError(f"{axis}_min_deg is more than {axis}_max_deg")
+
+    @property
+    def home_rad(self) -> np.ndarray:
+        return np.radians([self.home_pan_deg, self.home_tilt_deg])
+
+
+@dataclass(frozen=True)
+class PodCommand:
+    joints: Joints
+    """Pan, then tilt."""
+    zoom: float
+    track_id: int
+    """0 for a look at a plot that is not yet a track, and on the way home."""
+
+
+def camera_in_pod(pan_rad: float, tilt_rad: float) -> Pose:
+    """The optical frame, in the frame of the pod's base."""
+    return Pose.from_euler(pitch=tilt_rad, yaw=pan_rad) @ OPTICAL
+
+
+def askew(pan_rad: float, tilt_rad: float) -> Pose:
+    """A camera that looks so far to the left and down, in its stated optical frame."""
+    return OPTICAL.inverse() @ camera_in_pod(pan_rad, tilt_rad)
+
+
+def joints_towards(pod: Pose, directions: np.ndarray, boresight_rad: np.ndarray) -> np.ndarray:
+    """Pan and tilt (n, 2) for directions (n, 3) in the fixed frame, whatever the limits."""
+    return angles(directions @ pod.rotation) * (1, -1) - boresight_rad
+
+
+def within_limits(
+    settings: PodSettings, wanted_rad: np.ndarray, last_pan_rad: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest pan and tilt (n, 2) that are allowed, and whether each sees what was wanted."""
+    pans, tilts = wanted_rad.T
+    pans = last_pan_rad + wrap(pans - last_pan_rad)
+    clear = np.ones(len(pans), bool)
+    for start, end in grouped(settings.blind_arcs_deg, 2, "blind_arcs_deg"):
+        blind = in_arc(np.degrees(pans), start, end)
+        back, on = (
+            -np.radians((np.degrees(pans) - start) % 360),
+            np.radians((end - np.degrees(pans)) % 360),
+        )
+        pans, clear = pans + blind * np.where(-back < on, back, on), clear & ~blind
+    if not settings.continuous_pan:
+        turns = pans + 2 * np.pi * np.array([[0], [-1], [1]])
+        reached = turns.clip(*np.radians([settings.pan_min_deg, settings.pan_max_deg]))
+        short = np.maximum(np.abs(reached - turns) - _OVERRUN_RAD, 0)
+        best = short.argmin(axis=0), np.arange(len(pans))
+        pans, clear = reached[best], clear & (short[best] == 0)
+    allowed = tilts.clip(*np.radians([settings.tilt_min_deg, settings.tilt_max_deg]))
+    return np.stack([pans, allowed], axis=1), clear & (np.abs(allowed - tilts) < 10 * _OVERRUN_RAD)

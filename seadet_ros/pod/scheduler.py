@@ -1,0 +1,120 @@
+"""Which track the one pod looks at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from seadet_ros.errors import InputError
+from seadet_ros.navigation.transforms import SECOND_NS, in_arc
+from seadet_ros.settings.declaring import Settings, grouped, setting
+from seadet_ros.tracking.tracker import Track
+
+_THREAT, _NEW, _ZONE, _UNNAMED = 30.0, 20.0, 10.0, 5.0
+"""What each is worth, in seconds of slewing."""
+_GLANCE_NS = 2 * SECOND_NS
+
+
+@dataclass(frozen=True)
+class SchedulerSettings(Settings):
+    dwell_s: float = setting(
+        10.0, "How long the pod stays on one of several tracks.", "s", (0.5, 600)
+    )
+    revisit_s: float = setting(
+        20.0, "How long a named, harmless track can go without a look.", "s", (0, 3600)
+    )
+    threat_cpa_m: float = setting(
+        150.0, "A track that may pass this near is a threat.", "m", (0, 20_000)
+    )
+    threat_tcpa_s: float = setting(
+        300.0, "It is none while further off than this in time.", "s", (1, 7200)
+    )
+    priority_zones: tuple[float, ...] = setting(
+        (),
+        "Four numbers a zone: from and to, in degrees clockwise of the bow; inner and outer, in m.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for *_, inner_m, outer_m in grouped(self.priority_zones, 4, "priority_zones"):
+            if not 0 <= inner_m < outer_m:
+                raise InputError(
+                    f"priority_zones: the inner range {inner_m:g} must be from 0 to under the "
+                    f"outer, {outer_m:g}"
+                )
+
+
+class Prospects(NamedTuple):
+    """One value for each track."""
+
+    ranges_m: np.ndarray
+    bearings_deg: np.ndarray
+    """Clockwise from the bow."""
+    threat_s: np.ndarray
+    """How soon it could come dangerously near."""
+    slew_s: np.ndarray
+    """Infinite where the pod cannot see it."""
+
+
+class Scheduler:
+    """The operator's choice; else the track that is worth most, less the time to slew to it."""
+
+    def __init__(self, settings: SchedulerSettings) -> None:
+        self._settings = settings
+        self._current, self._since_ns = 0, 0
+        self._looked_ns: dict[int, int] = {}
+        self.selected = 0
+
+    def choose(self, now_ns: int, tracks: Sequence[Track], prospects: Prospects) -> int | None:
+        """An index into `tracks`."""
+        ids = [track.id for track in tracks]
+        self._looked_ns = {id_: self._looked_ns[id_] for id_ in ids if id_ in self._looked_ns}
+        if self.selected and self.selected in ids:
+            index: int | None = ids.index(self.selected)
+        else:
+            self.selected = 0
+            index = self._best(now_ns, tracks, prospects)
+        chosen = 0 if index is None else ids[index]
+        if chosen != self._current:
+            self._current, self._since_ns = chosen, now_ns
+        # A look that is cut short at once does not count as one.
+        if chosen and (
+            now_ns - self._since_ns > _GLANCE_NS
+            or tracks[ids.index(chosen)].classification.confirmed
+        ):
+            self._looked_ns[chosen] = now_ns
+        return index
+
+    def _best(self, now_ns: int, tracks: Sequence[Track], prospects: Prospects) -> int | None:
+        settings, visible = self._settings, np.isfinite(prospects.slew_s)
+        if not visible.any():
+            return None
+        named = np.array([track.classification.confirmed for track in tracks])
+        new = np.array([track.id not in self._looked_ns for track in tracks]) & ~named
+        waited_s = (
+            np.array([now_ns - self._looked_ns.get(t.id, now_ns) for t in tracks]) / SECOND_NS
+        )
+        ranged = np.array([track.ranged for track in tracks])
+        danger = ranged * (1 - prospects.threat_s / settings.threat_tcpa_s).clip(0, 1)
+        threat = danger > 0
+        zoned = np.zeros(len(tracks), bool)
+        for start, end, inner_m, outer_m in grouped(settings.priority_zones, 4, "priority_zones"):
+            within = (inner_m <= prospects.ranges_m) & (prospects.ranges_m <= outer_m)
+            zoned |= within & in_arc(prospects.bearings_deg, start, end)
+        # A threat that has been named must not starve those that have not.
+        urgency = np.where(named, 0.2, 1) * (_THREAT * (threat + danger) + _ZONE * zoned)
+        worth = (
+            urgency + _NEW * new + _UNNAMED * ~named + 10 * waited_s / max(settings.revisit_s, 1)
+        )
+        worth = worth - prospects.slew_s - 2 * np.log(prospects.ranges_m) + 3 * ranged
+
+        waiting = visible & (~named | threat | zoned | (waited_s >= settings.revisit_s))
+        current = next((i for i, t in enumerate(tracks) if t.id == self._current), None)
+        if current is not None and visible[current]:
+            waiting[current] = False
+            if now_ns - self._since_ns < settings.dwell_s * SECOND_NS:
+                waiting &= new & (named[current] | (danger > danger[current] + 0.15))
+            if not waiting.any():
+                return current
+        return int(np.where(waiting if waiting.any() else visible, worth, -np.inf).argmax())

@@ -1,0 +1,1 @@
+"""A coherent radar's pulses to detections."""

@@ -1,0 +1,1 @@
+"""A scanning radar's spokes to detections and land."""

@@ -1,0 +1,1 @@
+"""All that concerns ROS: messages, nodes and launching."""

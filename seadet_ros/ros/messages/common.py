@@ -1,0 +1,103 @@
+"""Headers, points and poses.
+
+A message is read by attribute, which suits rclpy's classes and rosbags' alike. It is written as
+nested dictionaries of the fields that matter, from which either kind can be built.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from seadet_ros.errors import InputError
+from seadet_ros.navigation.transforms import SECOND_NS, Pose
+
+Message = Any
+Fields = dict[str, Any]
+
+
+def time_fields(stamp_ns: int) -> Fields:
+    return {"sec": stamp_ns // SECOND_NS, "nanosec": stamp_ns % SECOND_NS}
+
+
+def header(stamp_ns: int, frame: str) -> Fields:
+    return {"stamp": time_fields(stamp_ns), "frame_id": frame}
+
+
+def stamp_of(message: Message) -> int:
+    return message.header.stamp.sec * SECOND_NS + message.header.stamp.nanosec
+
+
+def origin_of(message: Message) -> tuple[int, str]:
+    """Its stamp and its frame. TF ignores the leading slash of a ROS 1 frame name."""
+    return stamp_of(message), message.header.frame_id.lstrip("/")
+
+
+def finite(values: Any, what: str) -> np.ndarray:
+    array = np.array(values, float)
+    if not np.isfinite(array).all():
+        raise InputError(f"{what} is not finite")
+    return array
+
+
+def xyz(vector: Any) -> Fields:
+    return dict(zip("xyz", map(float, vector), strict=False))
+
+
+def vector_of(message: Message) -> np.ndarray:
+    return finite([message.x, message.y, message.z], "a position or velocity")
+
+
+def quaternion(rotation: np.ndarray) -> Fields:
+    return dict(zip("xyzw", Rotation.from_matrix(rotation).as_quat().tolist(), strict=True))
+
+
+def rotation_of(message: Message) -> np.ndarray:
+    parts = finite([message.x, message.y, message.z, message.w], "a quaternion")
+    if parts @ parts < 1e-6:
+        raise InputError("a quaternion is all zero")
+    return Rotation.from_quat(parts).as_matrix()
+
+
+def pose_fields(pose: Pose) -> Fields:
+    return {"position": xyz(pose.position), "orientation": quaternion(pose.rotation)}
+
+
+def upright_at(position: Any) -> Fields:
+    return {"position": xyz(position), "orientation": {"w": 1.0}}
+
+
+def planar_covariance(xy: np.ndarray) -> np.ndarray:
+    """A 6x6 covariance, by rows, from that of x and y. Height is known to about a metre."""
+    full = np.diag([0, 0, 1.0, 0, 0, 0])
+    full[:2, :2] = xy
+    return full.ravel()
+
+
+def point_cloud(stamp_ns: int, frame: str, columns: dict[str, Any]) -> Fields:
+    """An unordered PointCloud2 of float32 fields."""
+    points = np.stack([np.asarray(column, "<f4") for column in columns.values()], axis=1)
+    fields = [
+        {"name": name, "offset": 4 * index, "datatype": 7, "count": 1}
+        for index, name in enumerate(columns)
+    ]
+    return {
+        "header": header(stamp_ns, frame),
+        "height": 1,
+        "width": len(points),
+        "fields": fields,
+        "point_step": 4 * len(columns),
+        "row_step": points.nbytes,
+        "data": points.view(np.uint8).ravel(),
+        "is_dense": True,
+    }
+
+
+def cloud_columns(cloud: Message, names: Sequence[str]) -> np.ndarray:
+    """(fields, points) of a PointCloud2 that has just these float32 fields."""
+    step = 4 * len(names)
+    named = [field.name for field in cloud.fields] == list(names)
+    if not named or cloud.point_step != step or len(cloud.data) % step:
+        raise InputError(f"the cloud must have just the float32 fields {', '.join(names)}")
+    return np.frombuffer(cloud.data, "<f4").reshape(-1, len(names)).T

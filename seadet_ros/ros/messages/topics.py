@@ -1,0 +1,185 @@
+"""Every topic: its type, and how it is read and written."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from seadet_ros.camera.boxes import Boxes, Image
+from seadet_ros.camera.detector import Cue
+from seadet_ros.camera.drawing import Annotated
+from seadet_ros.camera.lens import StampedLens
+from seadet_ros.navigation.geodesy import Attitude, Fix
+from seadet_ros.navigation.transforms import Motion, Transform
+from seadet_ros.pod.conventions import DriverCommand, Joints
+from seadet_ros.pod.model import PodCommand
+from seadet_ros.radar.coherent.encoder import Tiles
+from seadet_ros.radar.coherent.pulses import PulseBlock
+from seadet_ros.radar.plots import CellScores, Land
+from seadet_ros.radar.scanning.detector import PlanPicture
+from seadet_ros.radar.scanning.sweep import Sector
+from seadet_ros.ros.messages import (
+    detections,
+    images,
+    markers,
+    navigation,
+    pods,
+    radar,
+    scanning,
+    tracks,
+)
+from seadet_ros.ros.messages.common import Fields
+from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+from seadet_ros.tracking.fusion import LaserRange
+from seadet_ros.tracking.measurements import Measurements
+from seadet_ros.tracking.obstacles import Obstacles
+from seadet_ros.tracking.reports import TrackBoxes, Tracks
+
+
+@dataclass(frozen=True)
+class Topic:
+    type: str
+    carries: Any = None
+    """The class whose objects `write` turns into messages."""
+    write: Callable[[Any], list[Fields]] = lambda _: []
+    read: Callable[[Any], Sequence[Any]] = lambda message: [message]
+    depth: int = 50
+    latched: bool = False
+    takes: Callable[[Any], bool] = lambda _: True
+    """Whether an object of that class belongs on this topic."""
+
+    def messages(self, value: object) -> list[Fields]:
+        return self.write(value) if type(value) is self.carries and self.takes(value) else []
+
+
+_IMAGE, _SCAN = "sensor_msgs/msg/Image", "sensor_msgs/msg/LaserScan"
+_CLOUD, _JOINTS = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/JointState"
+_ODOMETRY, _FIX = "nav_msgs/msg/Odometry", "sensor_msgs/msg/NavSatFix"
+_2D, _3D = "vision_msgs/msg/Detection2DArray", "vision_msgs/msg/Detection3DArray"
+
+
+def _transforms(static: bool) -> Topic:
+    read = partial(navigation.read_transforms, static)
+    return Topic(
+        "tf2_msgs/msg/TFMessage",
+        Transform,
+        navigation.write_transform,
+        read,
+        depth=100 if static else 1000,
+        latched=static,
+        takes=lambda link: link.static == static,
+    )
+
+
+RAW_IMAGES, COMPRESSED_IMAGES = "camera/image_raw", "camera/image_raw/compressed"
+SECTORS, PLOTS = "radar/sector", "radar/detections"
+PULSES = ("radar/iq", "radar/beam")
+FEATURES = ("radar/features", "radar/features_beam")
+TRACKS = ("tracks", "tracks/odometry", "tracks/approach")
+AIM = ("pod/aim", "pod/zoom")
+TRANSFORMS = ("/tf", "/tf_static")
+POSE = (*TRANSFORMS, "odom")
+NAVIGATION = (*POSE, "imu", "gps/fix")
+
+SENSORS = {
+    "radar/iq": Topic(_IMAGE, PulseBlock, radar.write_iq, depth=400),
+    "radar/beam": Topic(_SCAN, PulseBlock, radar.write_beam, depth=400),
+    SECTORS: Topic(
+        "marine_sensor_msgs/msg/RadarSector",
+        Sector,
+        scanning.write_sector,
+        scanning.read_sector,
+        depth=400,
+    ),
+    RAW_IMAGES: Topic(_IMAGE, Image, images.write_image, images.read_image, depth=1),
+    COMPRESSED_IMAGES: Topic(
+        "sensor_msgs/msg/CompressedImage",
+        images.CompressedImage,
+        images.write_compressed,
+        images.read_compressed,
+        depth=1,
+    ),
+    "camera/camera_info": Topic(
+        "sensor_msgs/msg/CameraInfo", StampedLens, images.write_lens, images.read_lens
+    ),
+    "pod/joint_states": Topic(_JOINTS, Joints, pods.write_joints, pods.read_joints),
+    "pod/range": Topic("sensor_msgs/msg/Range", LaserRange, read=navigation.read_laser),
+    "odom": Topic(_ODOMETRY, Motion, navigation.write_motion, navigation.read_motion, depth=200),
+    "imu": Topic(
+        "sensor_msgs/msg/Imu",
+        Attitude,
+        navigation.write_attitude,
+        navigation.read_attitude,
+    ),
+    "gps/fix": Topic(_FIX, Fix, navigation.write_fix, navigation.read_fix, depth=5),
+    "/tf": _transforms(static=False),
+    "/tf_static": _transforms(static=True),
+}
+
+TRUTH = {
+    "ground_truth/targets": Topic(
+        _3D, TrueTargets, detections.write_true_targets, detections.read_true_targets
+    ),
+    "ground_truth/boxes": Topic(
+        _2D, TrueBoxes, detections.write_boxes, partial(detections.read_boxes, TrueBoxes)
+    ),
+}
+
+COMMAND_TOPICS = {
+    "joint_state": Topic(_JOINTS, DriverCommand, pods.write_command),
+    "joint_state_speed": Topic(_JOINTS, DriverCommand, pods.write_with_speed),
+    "float_array": Topic("std_msgs/msg/Float64MultiArray", DriverCommand, pods.write_array),
+    "trajectory": Topic(
+        "trajectory_msgs/msg/JointTrajectory", DriverCommand, pods.write_trajectory
+    ),
+}
+"""What pod/command is, for each value of pod_output."""
+
+TOPICS = (
+    SENSORS
+    | TRUTH
+    | {
+        "radar/features": Topic(_IMAGE, Tiles, radar.write_tiles, depth=80),
+        "radar/features_beam": Topic(_SCAN, Tiles, radar.write_tile_beams, depth=400),
+        "radar/detections": Topic(
+            _3D, Measurements, detections.write_plots, detections.read_plots, depth=400
+        ),
+        "radar/points": Topic(_CLOUD, CellScores, radar.write_points, radar.read_points),
+        "camera/detections": Topic(
+            _2D, Boxes, detections.write_boxes, partial(detections.read_boxes, Boxes)
+        ),
+        "camera/annotated": Topic(
+            _IMAGE, Annotated, lambda both: images.write_image(both.draw()), depth=1
+        ),
+        "cue/select": Topic("std_msgs/msg/String", read=lambda text: [text.data]),
+        "cue/target": Topic(
+            "geometry_msgs/msg/PointStamped",
+            Cue,
+            navigation.write_cue,
+            navigation.read_cue,
+            depth=1,
+        ),
+        "pod/command": COMMAND_TOPICS["joint_state"],
+        "pod/aim": Topic(_JOINTS, PodCommand, pods.write_command, pods.read_aim),
+        "pod/zoom": Topic("std_msgs/msg/Float64", PodCommand, pods.write_zoom),
+        "tracks": Topic(_3D, Tracks, tracks.write_tracks),
+        "tracks/odometry": Topic(_ODOMETRY, Tracks, tracks.write_odometry, depth=2000),
+        "tracks/fix": Topic(_FIX, Tracks, tracks.write_fixes, depth=2000),
+        "tracks/approach": Topic(_CLOUD, Tracks, tracks.write_approaches),
+        "obstacles": Topic(_CLOUD, Obstacles, tracks.write_obstacles, depth=5),
+        "obstacles/former": Topic(_CLOUD, Obstacles, tracks.write_former_obstacles, depth=5),
+        "tracks/boxes": Topic(
+            _2D, TrackBoxes, detections.write_boxes, partial(detections.read_boxes, TrackBoxes)
+        ),
+        "radar/land": Topic(_CLOUD, Land, scanning.write_land, scanning.read_land, depth=5),
+        "radar/image": Topic(_IMAGE, PlanPicture, scanning.write_plan, depth=1),
+        "radar/markers": Topic(
+            "visualization_msgs/msg/MarkerArray", Tiles, markers.write_beam_marker, depth=5
+        ),
+        "markers": Topic(
+            "visualization_msgs/msg/MarkerArray", Tracks, markers.write_markers, depth=5
+        ),
+        "/clock": Topic("rosgraph_msgs/msg/Clock", depth=1),
+        "/diagnostics": Topic("diagnostic_msgs/msg/DiagnosticArray"),
+    }
+)

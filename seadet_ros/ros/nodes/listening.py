@@ -1,0 +1,96 @@
+"""A subscription that hears reliable and best-effort publishers alike."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+
+from seadet_ros.ros.messages.common import Message
+from seadet_ros.ros.messages.topics import TOPICS
+from seadet_ros.ros.nodes.building import message_class
+
+_HAS_INFO = hasattr(Subscription, "CallbackType")  # Not in Humble.
+
+
+def quality_of(
+    name: str, reliability: ReliabilityPolicy = ReliabilityPolicy.RELIABLE
+) -> QoSProfile:
+    topic = TOPICS[name]
+    durability = DurabilityPolicy.TRANSIENT_LOCAL if topic.latched else DurabilityPolicy.VOLATILE
+    return QoSProfile(depth=topic.depth, reliability=reliability, durability=durability)
+
+
+class Listener:
+    """Reliable, since best effort loses large messages, unless a publisher offers only best effort."""
+
+    def __init__(self, node: Node, name: str, callback: Callable[[Message], None]) -> None:
+        self._node, self._name, self._callback = node, name, callback
+        self._subscription = None
+        self._reliability: ReliabilityPolicy | None = None
+        self.wanted = True
+        self.topic = node.resolve_topic_name(name)
+        """In full, after remapping."""
+        self.received = self.dropped = 0
+        self._sequence = 0
+        self._counts: deque[tuple[float, int]] = deque(maxlen=5)
+        self.heard_at = -float("inf")
+        self.review()
+
+    def review(self) -> None:
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        self._counts.append((time.monotonic(), self.received))
+        offered = {publisher.qos_profile.reliability for publisher in publishers}
+        best_effort = ReliabilityPolicy.BEST_EFFORT
+        needed = best_effort if best_effort in offered else ReliabilityPolicy.RELIABLE
+        reliability = needed if self.wanted else None
+        if reliability == self._reliability:
+            return
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription, self._reliability, self._sequence = None, reliability, 0
+        if reliability is not None:
+            kind = message_class(TOPICS[self._name].type)
+            quality = quality_of(self._name, reliability)
+            self._subscription = self._node.create_subscription(
+                kind, self._name, self._hear_with_info if _HAS_INFO else self._hear, quality
+            )
+
+    def drain(self) -> None:
+        """Hear every message that is waiting, now."""
+        if (subscription := self._subscription) is None:
+            return
+        for _ in range(TOPICS[self._name].depth):
+            with subscription.handle:
+                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            if taken is None:
+                return
+            self._hear_with_info(*taken)
+
+    def facts(self) -> dict[str, object]:
+        """For the diagnostics. The rate is over the last few reviews."""
+        (first_s, first), now_s = self._counts[0], time.monotonic()
+        facts = {
+            "received": self.received,
+            "dropped": self.dropped,
+            "rate Hz": f"{(self.received - first) / max(now_s - first_s, 1):.1f}",
+            "age s": f"{now_s - self.heard_at:.1f}" if self.received else "never heard",
+        }
+        return {f"{self._name} {key}": value for key, value in facts.items()}
+
+    def _hear_with_info(self, message: Message, info: dict[str, Any]) -> None:
+        """A gap in one publisher's numbering was lost on the way, or gave way to a newer message."""
+        alone = self._node.count_publishers(self.topic) == 1  # Each has a numbering of its own.
+        sequence = (info.get("publication_sequence_number") or 0) if alone else 0
+        if 0 < self._sequence < sequence:
+            self.dropped += sequence - self._sequence - 1
+        self._sequence = sequence
+        self._hear(message)
+
+    def _hear(self, message: Message) -> None:
+        self.received += 1
+        self.heard_at = time.monotonic()
+        self._callback(message)

@@ -1,0 +1,133 @@
+"""Which processes make up the system. The launch files and `seadet run` both start these."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from seadet_ros.errors import InputError
+from seadet_ros.navigation.transforms import SECOND_NS
+from seadet_ros.nmea.bridge import NmeaSettings
+from seadet_ros.pipeline import RADARS, STAGES
+from seadet_ros.recordings.bags import open_bag
+from seadet_ros.recordings.mounting import EPOCH_NS
+from seadet_ros.resources import share_folder
+from seadet_ros.ros.messages.topics import TOPICS
+from seadet_ros.settings.parameters import (
+    SIMULATOR_OWNS,
+    LaunchSettings,
+    Parameters,
+    PlayerSettings,
+)
+from seadet_ros.sim.scenario import load_scenario
+
+RADAR_NODES = tuple(name for names in RADARS.values() for name in names)
+CAMERA_NODES = ("camera_detector",)
+ALL_NODES = (*RADAR_NODES, *CAMERA_NODES, "cueing")
+POD_TOPICS = ("pod/command", "pod/aim", "pod/zoom")
+TRIAL_NAMESPACES = SIMULATION, REPLAY = "sim", "replay"
+
+# Jazzy's own set-up script asks for SUBNET, so a value already in the environment is no choice.
+THIS_MACHINE_ONLY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
+
+
+@dataclass(frozen=True)
+class System:
+    nodes: dict[str, dict[str, Any]]
+    """Each node's parameters."""
+    source: str | None
+    """The node that stands in for the sensors, whose end is the end of the trial."""
+    start_ns: int | None
+    duration_s: float
+    """0 if it has no end."""
+    use_sim_time: bool
+    namespace: str
+    remappings: dict[str, str]
+    environment: dict[str, str]
+    notes: list[str]
+    """About the bag."""
+
+
+def plan(
+    parameters: Parameters,
+    stages: Sequence[str] = ALL_NODES,
+    sim: str = "",
+    bag: str = "",
+    localhost_only: bool = True,
+    isolate: bool = True,
+) -> System:
+    """Checks the models, scenario and bag, so that a mistake shows before any process starts.
+
+    A simulation or a replay must never reach a live stack. With `isolate`, all its topics lie in a
+    namespace of their own, which holds in every RMW; without, the pod's commands still do. With
+    `localhost_only` no other machine can find its nodes. Nor does it send NMEA, which pods obey.
+    """
+    if sim and bag:
+        raise InputError("choose a simulation or a bag, not both")
+    source = start_ns = None
+    duration_s = parameters.of(PlayerSettings).duration_s
+    launch = parameters.of(LaunchSettings)
+    radar, notes = launch.radar, []
+    if sim:
+        scenario = load_scenario(sim, duration_s)
+        duration_s, radar = scenario.duration_s, scenario.radar.kind
+        parameters.forget(SIMULATOR_OWNS)
+        source, start_ns = "simulator", EPOCH_NS
+        parameters.set({"scenario": sim}, source)
+    elif bag:
+        with open_bag(Path(bag).expanduser(), launch.remappings) as opened:
+            source, start_ns = "bag_player", opened.start_ns
+            duration_s = duration_s or opened.duration_ns / SECOND_NS
+            parameters.assume(opened.parameters)
+            radar, notes = opened.radar, opened.notes
+        parameters.set({"topics": launch.remap}, source)
+        parameters.set({"bag": str(Path(bag).expanduser())}, source)
+    running = RADARS["none" if launch.radar == "none" else radar]
+    if (
+        not source
+        and radar != "nmea"
+        and parameters.of(NmeaSettings).nmea_output
+        and "cueing" in stages
+    ):
+        running += RADARS["nmea"]
+        parameters.set({"nmea_input": ""})
+    stages = [name for name in stages if name in running or name not in RADAR_NODES]
+    for name in stages:
+        STAGES[name].load(parameters.of(STAGES[name].settings)).facts()
+    if "camera_detector" in stages:
+        # The camera has the first two cores.
+        parameters.assume({"radar_threads": 2 if len(os.sched_getaffinity(0)) >= 4 else 1})
+    if source:
+        parameters.forget(["state_file"])
+    if "cueing" in stages:
+        parameters.assume({"state_file": str(_folder_until_exit() / "cueing.json")})
+
+    use_sim_time = bool(source) or parameters.use_sim_time
+    nodes = {name: parameters.given[name] | {"use_sim_time": use_sim_time} for name in stages}
+    namespace, remappings, environment = parameters.namespace, launch.remappings, {}
+    if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
+        environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share_folder() / "config/fastdds.xml")
+    if source:
+        nodes[source] = parameters.given[source] | {"wait_for": " ".join(stages)}
+        apart = SIMULATION if sim else REPLAY
+        if isolate:
+            namespace = f"{namespace}/{apart}".lstrip("/")
+            remappings = {name: name[1:] for name in TOPICS if name[0] == "/"}
+        else:
+            remappings = {topic: f"{apart}/{topic}" for topic in POD_TOPICS}
+        if localhost_only:
+            on_humble = os.environ.get("ROS_DISTRO") == "humble"
+            environment |= {"ROS_LOCALHOST_ONLY": "1"} if on_humble else THIS_MACHINE_ONLY
+    return System(
+        nodes, source, start_ns, duration_s, use_sim_time, namespace, remappings, environment, notes
+    )
+
+
+def _folder_until_exit() -> Path:
+    folder = tempfile.mkdtemp(prefix="seadet-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)

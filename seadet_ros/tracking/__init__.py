@@ -1,0 +1,1 @@
+"""Measurements to tracks: the tracker, fusion with cameras, classes and encounters."""

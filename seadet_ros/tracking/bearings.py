@@ -1,0 +1,106 @@
+"""Directions from the pod, to tracks and to the camera's boxes, and which belong together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seadet_ros.assignment import assign
+from seadet_ros.camera.boxes import Box
+from seadet_ros.camera.lens import Lens
+from seadet_ros.navigation.transforms import Pose, wrap
+from seadet_ros.tracking.sightings import Sighting
+from seadet_ros.tracking.tracker import GATE, Track
+
+_PLAUSIBLE_M = (0.15, 450.0)
+_GROWTH = 0.3
+"""The spread, in logarithms, of one thing's size from frame to frame."""
+_UNPROVEN = 0.15
+"""Until a box has lasted, it is held to this share of the usual doubt, or glitter would do."""
+
+
+def angles(directions: np.ndarray) -> np.ndarray:
+    """Azimuth and elevation (..., 2) of vectors (..., 3)."""
+    x, y, z = np.moveaxis(directions, -1, 0)
+    return np.stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))], axis=-1)
+
+
+def direction(azimuth_rad: float, elevation_rad: float) -> np.ndarray:
+    level = np.cos(elevation_rad)
+    return np.array(
+        [level * np.cos(azimuth_rad), level * np.sin(azimuth_rad), np.sin(elevation_rad)]
+    )
+
+
+@dataclass(frozen=True)
+class TrackBearings:
+    """From an eye to each of some tracks, in the fixed frame."""
+
+    offsets: np.ndarray
+    """(tracks, 3)."""
+    spreads_rad: np.ndarray
+    """(tracks, 2): the standard deviations of azimuth and elevation."""
+    ranges_m: np.ndarray
+
+    @classmethod
+    def to(cls, offsets: np.ndarray, covariances: np.ndarray, error_rad: float) -> "TrackBearings":
+        ranges_m = np.maximum(np.linalg.norm(offsets, axis=1), 1.0)
+        across = offsets[:, 1::-1] * (-1, 1) / ranges_m[:, None]
+        sideways_m2 = np.einsum("ni,nij,nj->n", across, covariances[:, :2, :2], across)
+        spreads_m = np.sqrt(np.stack([sideways_m2, np.ones(len(offsets))], axis=1))
+        return cls(offsets, np.hypot(spreads_m / ranges_m[:, None], error_rad), ranges_m)
+
+
+@dataclass(frozen=True)
+class BoxBearings:
+    """One frame's boxes, as azimuths and elevations (boxes, 2) in the fixed frame."""
+
+    stamp_ns: int
+    eye: np.ndarray
+    boxes: Sequence[Box]
+    centres_rad: np.ndarray
+    feet_rad: np.ndarray
+    sizes_rad: np.ndarray
+
+    @classmethod
+    def of(cls, stamp_ns: int, boxes: Sequence[Box], lens: Lens, camera: Pose) -> "BoxBearings":
+        centres, feet = (
+            angles(lens.rays(np.array(pixels)) @ camera.rotation.T)
+            for pixels in ([b.centre for b in boxes], [(b.centre[0], b.corners[3]) for b in boxes])
+        )
+        sizes_rad = np.array([max(box.size.max(), 1) for box in boxes]) / lens.focal_px[0]
+        return cls(stamp_ns, camera.position, boxes, centres, feet, sizes_rad)
+
+    def match(
+        self,
+        tracks: Sequence[Track],
+        sightings: Mapping[Track, Sighting],
+        lines: TrackBearings,
+        free: np.ndarray,
+    ) -> dict[int, Track]:
+        """Tracks by their boxes: each lies its track's way, with a believable size at its range.
+
+        `free` says which pairs may be made, and is broadcast to (tracks, boxes).
+        """
+        if not free.any():
+            return {}
+        offsets = self.feet_rad - angles(lines.offsets)[:, None]
+        spreads, growths = lines.spreads_rad.copy(), np.zeros(offsets.shape[:2])
+        for row, track in enumerate(tracks):
+            sighting = sightings.get(track)
+            if sighting and (
+                not track.ranged
+                or (track.classification.confirmed and sighting.holds(self.stamp_ns))
+            ):
+                offsets[row] = self.centres_rad - angles(sighting.at(self.stamp_ns) - self.eye)
+                spreads[row] = sighting.spread_rad(self.stamp_ns) * (
+                    1 if track.established else _UNPROVEN
+                )
+                growths[row] = np.log(self.sizes_rad / sighting.size_rad) / _GROWTH
+        variances = spreads[:, None] ** 2 + (self.sizes_rad[:, None] / 4) ** 2
+        distances = (wrap(offsets) ** 2 / variances).sum(axis=2) + growths**2
+        sizes_m = self.sizes_rad * lines.ranges_m[:, None]
+        fits = free & (distances < GATE) & (_PLAUSIBLE_M[0] < sizes_m) & (sizes_m < _PLAUSIBLE_M[1])
+        doubts = -np.log([max(box.score, 1e-3) for box in self.boxes])
+        costs = (distances + np.log(variances).sum(axis=2)) / 2 + 2 * doubts
+        return {column: tracks[row] for row, column in assign(np.where(fits, costs, np.inf))}

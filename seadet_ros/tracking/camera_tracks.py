@@ -1,0 +1,96 @@
+"""Tracks that only the camera sees: a good bearing, and a range that is little more than a guess."""
+
+import numpy as np
+
+from seadet_ros.navigation.transforms import SECOND_NS, along_and_across, wrap
+from seadet_ros.tracking.bearings import BoxBearings, angles
+from seadet_ros.tracking.cameras import Camera, Cameras
+from seadet_ros.tracking.classes import oddness
+from seadet_ros.tracking.tracker import GATE, Track, Tracker
+
+_RANGES_M = np.geomspace(3, 20_000, 150)
+_STEADY_NS, _STEADY_SHARE = 3 * SECOND_NS, 0.7
+"""A box must last so long, in this share of the frames, to be more than a breaking wave."""
+_MOST_TRACKS = 100
+
+
+def guess_place(
+    seen: BoxBearings, index: int, height_m: float, error_rad: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A position and its covariance: by how far under the horizon the box is, and by its size."""
+    azimuth_rad, elevation_rad = seen.feet_rad[index]
+    dips = (elevation_rad + np.arctan2(max(height_m, 0.1), _RANGES_M)) / error_rad
+    surprise = dips**2 + oddness(seen.boxes[index].name, seen.sizes_rad[index] * _RANGES_M) ** 2
+    weights = np.exp((surprise.min() - surprise) / 2)
+    range_m = np.average(_RANGES_M, weights=weights)
+    variance_m2 = np.average((_RANGES_M - range_m) ** 2, weights=weights) + 1
+    axes = along_and_across(azimuth_rad)
+    covariance = axes.T @ np.diag([variance_m2, (range_m * error_rad) ** 2]) @ axes
+    return seen.eye[:2] + range_m * axes[0], covariance
+
+
+class CameraTracks:
+    """Its tracks take no plots: with so wide a range, any false alarm would capture one."""
+
+    def __init__(self, tracker: Tracker, cameras: Cameras) -> None:
+        self._tracker, self._cameras = tracker, cameras
+
+    @property
+    def tracks(self) -> list[Track]:
+        return [track for track in self._tracker.tracks if not track.ranged]
+
+    def next_frame(self, camera: Camera) -> None:
+        """End the tentative tracks that this camera has missed too often."""
+        own = [track for track in self.tracks if track in camera.sightings]
+        for track in own:
+            track.evidence -= _STEADY_SHARE
+        self._tracker.end(
+            [track for track in own if not track.established and track.evidence <= -1.5]
+        )
+
+    def place(
+        self, track: Track | None, stamp_ns: int, position: np.ndarray, covariance: np.ndarray
+    ) -> Track:
+        """Each guess replaces the last, since they all make the same error."""
+        fresh = self._tracker.start(stamp_ns, position, covariance)
+        if track is None:
+            track, fresh.ranged = fresh, False
+            self._tracker.tracks += [fresh] * (len(self.tracks) < _MOST_TRACKS)
+        track.mean, track.covariance = fresh.mean, fresh.covariance
+        track.stamp_ns = track.heard_ns = stamp_ns
+        track.floor, track.evidence = np.zeros((2, 2)), min(track.evidence + 1, 5)
+        steady = track.evidence > 1.5 and stamp_ns - track.looked_ns >= _STEADY_NS
+        if steady and not track.established:
+            self._tracker.establish(track)
+        return track
+
+    def hand_over(self, radar_track: Track) -> int:
+        """A track that radar has just established takes the id and name of one on its bearing."""
+        seen = [
+            (_distance(radar_track, track, camera), track)
+            for track in self.tracks
+            for camera in self._cameras.all.values()
+            if radar_track.ranged and track.established and track in camera.sightings
+        ]
+        distance, nearest = min(seen, key=lambda pair: pair[0], default=(np.inf, radar_track))
+        if distance > GATE:
+            return 0
+        self._tracker.end([nearest])
+        radar_track.classification = nearest.classification
+        for camera in self._cameras.all.values():
+            if nearest in camera.sightings:
+                camera.sightings[radar_track] = camera.sightings.pop(nearest)
+        return nearest.id
+
+
+def _distance(radar_track: Track, track: Track, camera: Camera) -> float:
+    """Squared, in standard deviations of the radar track's bearing and of the other's range."""
+    eye = camera.pose.position
+    offset = radar_track.mean[:2] - eye[:2]
+    azimuth_rad = np.arctan2(offset[1], offset[0])
+    along, across = along_and_across(azimuth_rad)
+    variance_rad2 = across @ (radar_track.covariance[:2, :2] + radar_track.floor) @ across
+    variance_rad2 /= max(offset @ offset, 1)
+    turn = wrap(angles(camera.sightings[track].point - eye)[0] - azimuth_rad)
+    further = along @ (track.mean[:2] - radar_track.mean[:2])
+    return turn**2 / variance_rad2 + further**2 / (along @ track.covariance[:2, :2] @ along)

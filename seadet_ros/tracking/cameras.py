@@ -1,0 +1,99 @@
+"""Each camera's settings, and what cueing remembers of it."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from seadet_ros.camera.lens import Lens, LensHistory
+from seadet_ros.errors import InputError
+from seadet_ros.navigation.transforms import SECOND_NS, Pose
+from seadet_ros.settings.declaring import Settings, setting
+from seadet_ros.tracking.sightings import Sighting
+from seadet_ros.tracking.tracker import Track
+
+_MOST_CAMERAS = 32
+_SLEWING_RPS = np.radians(25)
+"""Faster than this, a slight error in an image's stamp would give its boxes to the wrong tracks."""
+
+
+@dataclass(frozen=True)
+class CameraSettings(Settings):
+    info_follows_zoom: bool = setting(
+        True,
+        "False if camera_info always describes zoom 1. It is then scaled by the zoom commanded.",
+    )
+    pointing_error_deg: float = setting(
+        0.7, "The spread of boresight and attitude errors together.", "deg", (0.01, 20)
+    )
+    boresight_pan_deg: float = setting(
+        0.0, "How far to the left of its stated pose the camera looks.", "deg", (-20, 20)
+    )
+    boresight_tilt_deg: float = setting(
+        0.0, "How far below its stated pose the camera looks.", "deg", (-20, 20)
+    )
+    camera_delay_s: float = setting(
+        0.0, "How long after its exposure a frame is stamped.", "s", (-2, 2)
+    )
+
+    @property
+    def boresight_rad(self) -> np.ndarray:
+        return np.radians([self.boresight_pan_deg, self.boresight_tilt_deg])
+
+    @property
+    def error_rad(self) -> float:
+        return float(np.radians(self.pointing_error_deg))
+
+
+@dataclass(frozen=True)
+class OtherCameraSettings(CameraSettings):
+    frame_id: str = setting("", "The frame_id of its images. It needs to be in TF.")
+
+
+class Camera:
+    def __init__(self, settings: CameraSettings, named: bool = False) -> None:
+        self.settings, self.named = settings, named
+        self.lenses = LensHistory()
+        self.sightings: WeakKeyDictionary[Track, Sighting] = WeakKeyDictionary()
+        self.pose, self.field_rad = Pose(), 0.0
+        self.image_ns = self.earlier_ns = 0
+        """When its last image was taken, and the one before."""
+        self.heard_ns = -np.inf
+
+    def advance(self, stamp_ns: int, pose: Pose, field_rad: float) -> bool:
+        """Note a new image. Returns whether the camera was steady enough for its boxes to be used."""
+        if stamp_ns <= self.image_ns:
+            return False
+        turn_rad = np.linalg.norm(pose.rotation[:, 2] - self.pose.rotation[:, 2])
+        self.earlier_ns, self.image_ns = self.image_ns, stamp_ns
+        self.pose, self.field_rad = pose, field_rad
+        return bool(turn_rad <= _SLEWING_RPS * (stamp_ns - self.earlier_ns) / SECOND_NS)
+
+    def sighting_of(self, track: Track, now_ns: int) -> Sighting | None:
+        sighting = self.sightings.get(track)
+        return sighting if sighting and sighting.holds(now_ns) else None
+
+
+class Cameras:
+    """By the frame of their images. One that the settings do not name has the pod camera's."""
+
+    def __init__(self, pod_camera: CameraSettings, others: dict[str, OtherCameraSettings]) -> None:
+        self._usual = pod_camera
+        self.all = {each.frame_id: Camera(each, named=True) for each in others.values()}
+        self.pod = Camera(pod_camera)
+        """The one on the pod that was last heard from."""
+
+    def __getitem__(self, frame: str) -> Camera:
+        if frame not in self.all:
+            if len(self.all) >= _MOST_CAMERAS:
+                raise InputError(f"images come in more than {_MOST_CAMERAS} frames")
+            self.all[frame] = Camera(self._usual)
+        return self.all[frame]
+
+    def lens(self, frame: str, stamp_ns: int) -> Lens:
+        """Some drivers give camera_info another frame than its images. No images come in that one."""
+        spare = (camera for camera in self.all.values() if not camera.image_ns and not camera.named)
+        for camera in (self[frame], *spare):
+            if lens := camera.lenses.at(stamp_ns):
+                return lens
+        raise InputError("boxes cannot confirm a track without camera_info")

@@ -1,0 +1,69 @@
+"""What the camera has made of a track."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from seadet_ros.camera.boxes import Box
+
+UNKNOWN = "unknown"
+_CLEAR_PX = 24
+"""A smaller box says that something is there, but little about what."""
+_VOTES_NEEDED = 1.5
+_FADE = 0.97
+_UNDER_WAY_MPS = 1.5
+_STILL_MPS, _BOAT_SIZED_M = 2.5, 3.5
+_USUAL_SIZES = {"vessel": (12.0, 1.0), "buoy": (1.5, 0.8), "floater": (0.7, 0.8)}
+_ANY_SIZE = (4.0, 1.6)
+"""The median length in metres, and the spread of its logarithm."""
+
+
+def oddness(name: str, size_m: np.ndarray | float) -> np.ndarray:
+    """How many standard deviations this size is from the usual one for the class."""
+    median_m, spread = _USUAL_SIZES.get(name, _ANY_SIZE)
+    return np.abs(np.log(size_m / median_m)) / spread
+
+
+@dataclass
+class Classification:
+    votes: dict[str, float] = field(default_factory=dict)
+    looks_like: str = UNKNOWN
+    boat_sized: bool = False
+    under_way: bool = False
+    has_lain_still: bool = False
+
+    @property
+    def name(self) -> str:
+        """End on, a vessel looks much like a buoy. So a large one's name waits on how it moves."""
+        if self.looks_like not in ("buoy", "floater"):
+            return self.looks_like
+        if self.under_way:
+            return "vessel"
+        return UNKNOWN if self.boat_sized and not self.has_lain_still else self.looks_like
+
+    @property
+    def confirmed(self) -> bool:
+        return self.name != UNKNOWN
+
+    @property
+    def confidence(self) -> float:
+        votes = sum(self.votes.get(name, 0) for name in {self.name, self.looks_like})
+        return votes / sum(self.votes.values()) if self.confirmed else 0.0
+
+    def add_speed(self, speed_mps: float, spread_mps: float) -> None:
+        """Once under way, it stays so until it may well be lying still."""
+        self.under_way = speed_mps - 2 * spread_mps > (0 if self.under_way else _UNDER_WAY_MPS)
+        self.has_lain_still |= speed_mps + spread_mps < _STILL_MPS
+
+    def add(self, box: Box, size_m: float | None) -> None:
+        """With a size from radar's range, a class counts for less where that size is odd for it."""
+        self.votes = {name: votes * _FADE for name, votes in self.votes.items()}
+        weight = box.score * min(1.0, box.size.max() / _CLEAR_PX) ** 2
+        if size_m is not None:
+            if not self.confirmed:
+                self.boat_sized = size_m > _BOAT_SIZED_M
+            weight *= float(np.clip(2.5 - oddness(box.name, size_m), 0.25, 1))
+        self.votes[box.name] = self.votes.get(box.name, 0.0) + weight
+        leader = max(self.votes, key=self.votes.__getitem__)
+        if self.votes[leader] >= _VOTES_NEEDED:
+            self.looks_like = leader

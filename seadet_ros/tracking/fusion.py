@@ -1,0 +1,234 @@
+"""Radar plots, camera boxes and laser ranges, each at its own time, to one list of tracks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from seadet_ros.camera.boxes import Box, Boxes
+from seadet_ros.camera.lens import Lens
+from seadet_ros.navigation.own_ship import OwnShip
+from seadet_ros.navigation.transforms import SECOND_NS, along_and_across
+from seadet_ros.settings.declaring import Settings, group, setting
+from seadet_ros.tracking.bearings import BoxBearings, TrackBearings, direction
+from seadet_ros.tracking.camera_tracks import CameraTracks, guess_place
+from seadet_ros.tracking.cameras import Camera, Cameras
+from seadet_ros.tracking.measurements import Measurements
+from seadet_ros.tracking.sightings import Sighting
+from seadet_ros.tracking.tracker import BEARING_LASTS_NS, GATE, Track, Tracker, TrackerSettings
+
+_LASER_NOISE_M = 2.0
+_PROMISE_NS = 5 * SECOND_NS
+_PROOF_FRAMES = 5
+_BEARING_EVERY_NS = SECOND_NS // 2
+"""Bearings closer together than this share their attitude error."""
+
+
+@dataclass(frozen=True)
+class FusionSettings(Settings):
+    tracker: TrackerSettings = group(TrackerSettings)
+    radar_offset_deg: float = setting(
+        0.0, "How far to the left of its plots targets truly lie.", "deg", (-180, 180)
+    )
+    camera_tracks: bool = setting(True, "Report targets that only the camera sees.")
+    camera_track_score: float = setting(
+        0.55, "The lowest score of a box that counts without radar.", "", (0, 1)
+    )
+
+
+class LaserRange(NamedTuple):
+    stamp_ns: int
+    range_m: float
+
+
+class Fusion:
+    def __init__(self, settings: FusionSettings, own_ship: OwnShip, cameras: Cameras) -> None:
+        self._settings, self._own_ship = settings, own_ship
+        self.tracker = Tracker(settings.tracker, lambda track: self._camera_tracks.hand_over(track))
+        self._camera_tracks = CameraTracks(self.tracker, cameras)
+
+    def promising(self, now_ns: int) -> list[Track]:
+        """Not yet tracks, but worth a look: the camera can settle in a second what radar may not in ten."""
+        return self.tracker.promising(now_ns - _PROMISE_NS)
+
+    def predict(self, tracks: Sequence[Track], stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
+        """States and covariances, with the errors that do not average out."""
+        states, covariances = self.tracker.predict(tracks, stamp_ns)
+        covariances[:, :2, :2] += np.array([track.floor for track in tracks]).reshape(-1, 2, 2)
+        return states, covariances
+
+    def bearings(
+        self,
+        tracks: Sequence[Track],
+        stamp_ns: int,
+        eye: np.ndarray,
+        sea_level_m: float,
+        error_rad: float,
+    ) -> TrackBearings:
+        states, covariances = self.predict(tracks, stamp_ns)
+        offsets = np.c_[states[:, :2], np.full(len(tracks), sea_level_m)] - eye
+        return TrackBearings.to(offsets, covariances, error_rad)
+
+    def add_measurements(self, found: Measurements) -> list[Track | None]:
+        """Returns the track that each plot went to."""
+        if not found.measurements:
+            return []
+        origin, turn = self.radar(found.frame_id, found.stamp_ns)
+        positions = origin + np.array([plot.position for plot in found.measurements]) @ turn.T
+        covariances = turn @ np.array([plot.covariance for plot in found.measurements]) @ turn.T
+        plots = [
+            replace(
+                plot,
+                position=position,
+                covariance=covariance,
+                velocity_mps=None if plot.velocity_mps is None else turn @ plot.velocity_mps,
+            )
+            for position, covariance, plot in zip(
+                positions, covariances, found.measurements, strict=True
+            )
+        ]
+        owners = self.tracker.add_measurements(
+            found.stamp_ns, plots, origin, f"{found.sensor} {found.frame_id}"
+        )
+        for track in owners:
+            if track and track.classification.votes:
+                track.classification.add_speed(*track.speed_mps)
+        return owners
+
+    def radar(self, frame: str, stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
+        """Its place, and its turn (2, 2). Roll and pitch do not move what lies on the water."""
+        radar = self._own_ship.pose(frame, stamp_ns)
+        heading_rad = radar.yaw_rad + np.radians(self._settings.radar_offset_deg)
+        return radar.position[:2], along_and_across(heading_rad).T
+
+    def add_boxes(
+        self, found: Boxes, lens: Lens, camera: Camera, watched: Track | None
+    ) -> list[Box]:
+        """Of the camera's latest image. Returns those of established tracks, under their ids."""
+        self._camera_tracks.next_frame(camera)
+        if not found.boxes:
+            return []
+        stamp_ns, seen = (
+            found.stamp_ns,
+            BoxBearings.of(found.stamp_ns, found.boxes, lens, camera.pose),
+        )
+        strong = np.array([box.score for box in found.boxes]) >= self._settings.camera_track_score
+        owners = self._give_to_established(camera, seen, strong, watched)
+        for index, track in owners.items():
+            # Waves that are boxed now and then, one beside the next, would walk the track away.
+            steady = (
+                track in camera.sightings and camera.sightings[track].seen_ns == camera.earlier_ns
+            )
+            if self._see(camera, track, seen, index).holds(stamp_ns) and steady:
+                self._add_bearing(track, seen, index, camera.settings.error_rad)
+        owners |= self._give_to_promising(camera, seen, _spare(strong, owners))
+        if self._settings.camera_tracks:
+            owners |= self._give_to_camera_tracks(camera, seen, strong, owners)
+        return [replace(found.boxes[at], id=t.id) for at, t in owners.items() if t.established]
+
+    def _give_to_established(
+        self, camera: Camera, seen: BoxBearings, strong: np.ndarray, watched: Track | None
+    ) -> dict[int, Track]:
+        """Those that should be in the picture choose first, and only they take weak boxes.
+
+        Returns the owners, by box.
+        """
+        if not (tracks := [track for track in self.tracker.established if track.ranged]):
+            return {}
+        lines, axis = self._lines(camera, seen, tracks), camera.pose.rotation[:, 2]
+        shown = lines.offsets @ axis > lines.ranges_m * np.cos(camera.field_rad / 2)
+        shown[[track is watched for track in tracks]] = True
+        owners = seen.match(tracks, camera.sightings, lines, shown[:, None])
+        others = ~shown[:, None] & _spare(strong, owners)
+        return owners | seen.match(tracks, camera.sightings, lines, others)
+
+    def _give_to_promising(
+        self, camera: Camera, seen: BoxBearings, spare: np.ndarray
+    ) -> dict[int, Track]:
+        owners = self._match(camera, seen, self.promising(seen.stamp_ns), spare)
+        for index, track in owners.items():
+            if self._see(camera, track, seen, index).frames >= _PROOF_FRAMES:
+                self.tracker.establish(track)
+        return owners
+
+    def _give_to_camera_tracks(
+        self, camera: Camera, seen: BoxBearings, strong: np.ndarray, taken: dict[int, Track]
+    ) -> dict[int, Track]:
+        """One of its tracks whose box has gone to a radar track was that same thing, and ends."""
+        height_m, owners = seen.eye[2] - self._own_ship.sea_level_m(seen.stamp_ns), {}
+        matches = self._match(camera, seen, self._camera_tracks.tracks, strong)
+        for index in np.flatnonzero(strong).tolist():
+            if index not in taken:
+                place = guess_place(seen, index, height_m, camera.settings.error_rad)
+                owners[index] = self._camera_tracks.place(matches.get(index), seen.stamp_ns, *place)
+                self._see(camera, owners[index], seen, index)
+            elif index in matches and taken[index].established:
+                self.tracker.end([matches[index]])
+        return owners
+
+    def _match(
+        self, camera: Camera, seen: BoxBearings, tracks: list[Track], free: np.ndarray
+    ) -> dict[int, Track]:
+        if not tracks:
+            return {}
+        return seen.match(tracks, camera.sightings, self._lines(camera, seen, tracks), free)
+
+    def _lines(self, camera: Camera, seen: BoxBearings, tracks: list[Track]) -> TrackBearings:
+        sea_level_m = self._own_ship.sea_level_m(seen.stamp_ns)
+        return self.bearings(
+            tracks, seen.stamp_ns, seen.eye, sea_level_m, camera.settings.error_rad
+        )
+
+    def add_range(self, laser: LaserRange, track: Track, pod: np.ndarray) -> None:
+        """A range that is far from the track's has hit a wave, or something else."""
+        (state,), (covariance,) = self.predict([track], laser.stamp_ns)
+        offset = state[:2] - pod[:2]
+        along = along_and_across(np.arctan2(offset[1], offset[0]))[:1]
+        variance_m2 = (along @ covariance[:2, :2] @ along.T).item() + _LASER_NOISE_M**2
+        if (laser.range_m - np.linalg.norm(offset)) ** 2 < GATE * variance_m2:
+            measured, noise = (along @ pod[:2] + laser.range_m)[None], np.eye(1) * _LASER_NOISE_M**2
+            self.tracker.correct([track], laser.stamp_ns, along, measured, noise)
+            track.ranged = True
+
+    def _see(self, camera: Camera, track: Track, seen: BoxBearings, index: int) -> Sighting:
+        stamp_ns, size_rad = seen.stamp_ns, float(seen.sizes_rad[index])
+        (state,), _ = self.tracker.predict([track], stamp_ns)
+        range_m = max(float(np.linalg.norm(state[:2] - seen.eye[:2])), 1.0)
+        offset, sighting = (
+            range_m * direction(*seen.centres_rad[index]),
+            camera.sightings.get(track),
+        )
+        if sighting and sighting.fits(stamp_ns, seen.eye, offset, size_rad):
+            sighting.follow(stamp_ns, seen.eye, offset, size_rad)
+        else:
+            sighting = camera.sightings[track] = Sighting(
+                stamp_ns, stamp_ns, seen.eye + offset, size_rad
+            )
+        track.size_m = sighting.size_rad * range_m
+        if track.established:
+            track.classification.add(
+                seen.boxes[index], size_rad * range_m if track.ranged else None
+            )
+            track.classification.add_speed(*track.speed_mps)
+        return sighting
+
+    def _add_bearing(self, track: Track, seen: BoxBearings, index: int, error_rad: float) -> None:
+        if seen.stamp_ns - track.bearing_ns < _BEARING_EVERY_NS:
+            return
+        along, across = axes = along_and_across(seen.centres_rad[index, 0])
+        noise_m2 = (along @ (track.mean[:2] - seen.eye[:2]) * error_rad) ** 2
+        if seen.stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
+            # The step from radar's bearing to the camera's is no movement of the target.
+            track.covariance = track.covariance.copy()
+            track.covariance[:2, :2] += (
+                4 * np.outer(across, across) * (across @ track.floor @ across)
+            )
+        measured = np.array([[across @ seen.eye[:2]]])
+        self.tracker.correct([track], seen.stamp_ns, across[None], measured, np.eye(1) * noise_m2)
+        track.floor = axes.T @ np.diag([along @ track.floor @ along, noise_m2]) @ axes
+        track.bearing_ns = seen.stamp_ns
+
+
+def _spare(strong: np.ndarray, owners: dict[int, Track]) -> np.ndarray:
+    return strong & ~np.isin(np.arange(len(strong)), list(owners))

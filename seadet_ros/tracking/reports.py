@@ -1,0 +1,45 @@
+"""What cueing tells the rest of the boat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seadet_ros.camera.boxes import Boxes
+from seadet_ros.navigation.transforms import Pose
+
+
+@dataclass(frozen=True)
+class TrackReport:
+    id: int
+    name: str
+    """Its class, or "unknown" until the camera has confirmed it."""
+    confidence: float
+    position: np.ndarray
+    """x, y and z in the fixed frame."""
+    velocity_mps: np.ndarray
+    """x and y."""
+    covariance: np.ndarray
+    """(4, 4): of x, y and their rates."""
+    size_m: float
+    location_deg: tuple[float, float] | None = None
+    """Latitude and longitude."""
+    cpa_m: float = np.nan
+    tcpa_s: float = np.nan
+    """How near it will come, and how soon. NaN where that is unknown."""
+    ranged: bool = True
+    """False while only the camera has seen it, and its range is a guess."""
+
+
+@dataclass(frozen=True)
+class Tracks:
+    stamp_ns: int
+    frame_id: str
+    tracks: list[TrackReport]
+    boat: Pose | None = None
+    view: tuple[Pose, float] | None = None
+    """The camera's optical frame, and its horizontal field of view in radians."""
+
+
+@dataclass(frozen=True)
+class TrackBoxes(Boxes):
+    """The boxes of one frame that belong to tracks, each with its track's id."""

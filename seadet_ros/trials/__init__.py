@@ -1,0 +1,1 @@
+"""Whole trials: replay, simulation and their results."""

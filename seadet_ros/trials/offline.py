@@ -1,0 +1,86 @@
+"""Runs the stages in one process with no ROS, passing values where nodes would pass messages."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from typing import cast
+
+from seadet_ros.cueing import Cueing
+from seadet_ros.errors import InputError
+from seadet_ros.navigation.transforms import SECOND_NS
+from seadet_ros.pipeline import STAGES
+from seadet_ros.ros.messages.reading import LATER_PARTS
+from seadet_ros.ros.messages.topics import PLOTS, SENSORS, TOPICS
+from seadet_ros.settings.parameters import Parameters
+
+Steps = Iterable[tuple[int, Iterable[object]]]
+"""Times in order, each with the readings that arrive then."""
+
+_SOURCES = (*SENSORS, PLOTS)
+
+
+class Pipeline:
+    """It runs the stages that these sensor topics feed, and cueing."""
+
+    def __init__(self, parameters: Parameters, topics: Collection[str]) -> None:
+        self.stages, fed = {}, set(topics)
+        for name, wiring in STAGES.items():
+            if name == "cueing" or fed & set(wiring.inputs):
+                self.stages[name] = wiring.load(parameters.of(wiring.settings))
+                fed |= set(wiring.outputs)
+        self.skipped: Counter[str] = Counter()
+        """Input that could not be used, by cause."""
+        self._ticked_ns = dict.fromkeys(self.stages, 0)
+        self._routes: dict[tuple[tuple[str, ...], type], list[tuple[str, str]]] = {}
+
+    @property
+    def cueing(self) -> Cueing:
+        return cast(Cueing, self.stages["cueing"])
+
+    def run(self, steps: Steps) -> Iterator[tuple[int, object, int]]:
+        """Yields each reading, and each output once the stages that listen to it have had it.
+
+        With each come the time, and how long the stages had worked on it.
+        """
+        for index, (now_ns, readings) in enumerate(steps):
+            for name, stage in self.stages.items() if index == 0 else ():
+                yield from (
+                    (now_ns, each, 0) for each in self._publish(name, stage.start(), now_ns)
+                )
+            for reading in readings:
+                yield now_ns, reading, 0
+                began_ns = time.perf_counter_ns()
+                for output in self._deliver(_SOURCES, reading, now_ns):
+                    yield now_ns, output, time.perf_counter_ns() - began_ns
+            for name, stage in self.stages.items():
+                if 0 < 0.99 * stage.period_s * SECOND_NS <= abs(now_ns - self._ticked_ns[name]):
+                    self._ticked_ns[name] = now_ns
+                    yield from (
+                        (now_ns, each, 0)
+                        for each in self._publish(name, stage.tick(now_ns), now_ns)
+                    )
+
+    def _publish(self, name: str, outputs: Iterable[object], now_ns: int) -> Iterator[object]:
+        for output in list(outputs):
+            caused = list(self._deliver(STAGES[name].outputs, output, now_ns))
+            yield output
+            yield from caused
+
+    def _deliver(self, topics: tuple[str, ...], value: object, now_ns: int) -> Iterator[object]:
+        for name, topic in self._listeners(topics, type(value)):
+            if TOPICS[topic].takes(value):
+                try:
+                    yield from self._publish(name, self.stages[name].process(value, now_ns), now_ns)
+                except InputError as error:
+                    self.skipped[f"{topic}: {error}"] += 1
+
+    def _listeners(self, topics: tuple[str, ...], kind: type) -> list[tuple[str, str]]:
+        """The stages that hear this kind of value, and on which of these topics."""
+        if (topics, kind) not in self._routes:
+            self._routes[topics, kind] = [
+                (name, topic)
+                for name in self.stages
+                for topic in (*STAGES[name].context, *STAGES[name].inputs)
+                if topic in topics and TOPICS[topic].carries is kind and topic not in LATER_PARTS
+            ]
+        return self._routes[topics, kind]

@@ -1,0 +1,251 @@
+"""What `run`, `replay` and `simulate` write, and say as they go."""
+
+import json
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seadet_ros.camera.boxes import Boxes, Image
+from seadet_ros.camera.lens import StampedLens
+from seadet_ros.evaluation.trial import TrialScore
+from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
+from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, along_and_across
+from seadet_ros.outputs import staged_folder, table_signature
+from seadet_ros.pod.model import PodCommand
+from seadet_ros.radar.plots import CellScores, Land
+from seadet_ros.recordings import tables
+from seadet_ros.report.history import Moment, TrackHistory, TrialHistory
+from seadet_ros.report.trial import FILES as REPORT_FILES
+from seadet_ros.report.trial import write_trial_report
+from seadet_ros.ros.messages.topics import (
+    AIM,
+    COMPRESSED_IMAGES,
+    NAVIGATION,
+    RAW_IMAGES,
+    TRACKS,
+    TRUTH,
+)
+from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+from seadet_ros.tracking.classes import UNKNOWN
+from seadet_ros.tracking.reports import TrackBoxes, TrackReport, Tracks
+
+TABLES = {
+    "radar_detections": tables.RADAR_COLUMNS,
+    "camera_detections": tables.CAMERA_COLUMNS,
+    "tracks": tables.TRACK_COLUMNS,
+    "pod_commands": tables.COMMAND_COLUMNS,
+}
+_OLDEST_WIDTH = 14
+"""Of tracks.csv, which has gained columns."""
+_REPORTS = {"summary.json": rb'{\n  "duration_s": .*\n  "radar_windows": ', **REPORT_FILES}
+FILES = {
+    f"{name}.csv": table_signature(columns, columns[:_OLDEST_WIDTH])
+    for name, columns in TABLES.items()
+} | _REPORTS
+RECORDED = (
+    *(*NAVIGATION, *TRUTH, "camera/camera_info", RAW_IMAGES, COMPRESSED_IMAGES),
+    *("radar/points", "radar/land", "camera/detections", "tracks/boxes", *TRACKS, *AIM),
+)
+"""The topics whose values a live trial's results need."""
+
+
+class Results:
+    """Times count from `start_ns`. `say` is given each thing worth telling a person."""
+
+    def __init__(
+        self,
+        files: dict[str, tables.Table],
+        start_ns: int,
+        settings: OwnShipSettings,
+        say: Callable[[str], None],
+    ) -> None:
+        self._tables, self._start_ns, self._say = files, start_ns, say
+        self._own_ship, self._score = OwnShip(settings), TrialScore()
+        self._boat = np.full(3, np.nan)
+        self.history = TrialHistory()
+        self._tracks = self.history.tracks
+        self.notes: list[str] = []
+        self._cued = 0
+        self._latencies_ms = {"radar": array("f"), "camera": array("f")}
+        self.elapsed_s = 0.0
+        self.skipped: Counter[str] = Counter()
+        """Input that could not be used, by cause."""
+
+    def add(self, value: object, now_ns: int, work_ns: int = 0) -> None:
+        """Any reading or output, delivered at `now_ns` plus the time spent working on it."""
+        self.elapsed_s = max(self.elapsed_s, self._seconds(now_ns))
+        match value:
+            case TrueTargets():
+                self._score.add_targets(value)
+            case TrueBoxes():
+                self._score.add_boxes(self._seconds(value.stamp_ns), value)
+            case TrackBoxes():
+                self.history.add_boxes(value)
+            case Image():
+                self.history.add_frame(value)
+            case Land():
+                with suppress(MissingTransformError):
+                    radar = self._own_ship.pose(value.frame_id, value.stamp_ns)
+                    points = radar.position[:2] + value.points @ along_and_across(radar.yaw_rad)
+                    self.history.land = self._own_ship.earth.east_north(points)
+            case StampedLens():
+                self._score.lens = value.lens
+            case CellScores():
+                self._latencies_ms["radar"].append((now_ns + work_ns - value.stamp_ns) / 1e6)
+                self._tables["radar_detections"].add(tables.radar_rows(value, self._start_ns))
+                for range_m, margin in zip(
+                    value.ranges_m, value.scores - value.thresholds, strict=True
+                ):
+                    self.history.hits.add((self._seconds(value.stamp_ns), range_m, margin))
+            case Boxes():
+                self._latencies_ms["camera"].append((now_ns + work_ns - value.stamp_ns) / 1e6)
+                stamp = "{}.{:09d}".format(*divmod(value.stamp_ns, SECOND_NS))
+                self._tables["camera_detections"].add(tables.camera_rows(stamp, value.boxes))
+            case Tracks():
+                self._add_tracks(value)
+            case PodCommand():
+                self._add_command(value)
+            case _ if isinstance(value, OwnShipInput):
+                self._own_ship.add(value)
+
+    def note(self, value: str) -> None:
+        self._say(f"{self.elapsed_s:6.1f} s  {value}")
+        self.notes.append(f"at {self.elapsed_s:.1f} s, {value}")
+
+    def write_reports(self, folder: Path) -> None:
+        """All of them or none."""
+        summary = self.summary()
+        with staged_folder(folder, _REPORTS, replace=True) as scratch:
+            (scratch / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+            write_trial_report(self.history, summary, scratch)
+
+    @property
+    def fault(self) -> str:
+        """Why a table lacks rows, if one does."""
+        return max(table.fault for table in self._tables.values())
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "duration_s": round(self.elapsed_s, 2),
+            "radar_windows": len(self._latencies_ms["radar"]),
+            "radar_detections": self._tables["radar_detections"].rows,
+            "camera_frames": len(self._latencies_ms["camera"]),
+            "camera_detections": self._tables["camera_detections"].rows,
+            "tracks": len(self._tracks),
+            "confirmed_tracks": sum(
+                track_history.name != UNKNOWN for track_history in self._tracks.values()
+            ),
+            "pod_commands": self._tables["pod_commands"].rows,
+            "latency_ms": {
+                stage: {
+                    "median": round(float(np.median(ms)), 1),
+                    "p95": round(float(np.percentile(ms, 95)), 1),
+                }
+                for stage, ms in self._latencies_ms.items()
+                if ms
+            },
+            "notes": self.notes,
+            "skipped": dict(self.skipped),
+            **self._score.summary(),
+        }
+
+    def _seconds(self, stamp_ns: int) -> float:
+        return (stamp_ns - self._start_ns) / SECOND_NS
+
+    def _add_tracks(self, found: Tracks) -> None:
+        time_s = self._seconds(found.stamp_ns)
+        with suppress(MissingTransformError):
+            self._boat = self._own_ship.boat(found.stamp_ns).position
+            self.history.boat.add(self._own_ship.earth.east_north(self._boat[:2]))
+        self._score.add_tracks(time_s, found, self._boat)
+        places = self._own_ship.earth.locate_all(
+            np.reshape([t.position[:2] for t in found.tracks], (-1, 2))
+        )
+        self._tables["tracks"].add(map(partial(self._track_row, time_s), found.tracks, places))
+
+    def _track_row(
+        self, time_s: float, track: TrackReport, location_deg: tuple[float, float] | None
+    ) -> list[object]:
+        earth, offset = self._own_ship.earth, (track.position - self._boat)[:2]
+        range_m, bearing_deg = np.hypot(*offset), earth.bearing_deg(offset)
+        if track.id not in self._tracks:
+            self._tracks[track.id] = TrackHistory(track.id, time_s)
+            about = "" if track.ranged else "a guessed "
+            self._say(
+                f"{time_s:6.1f} s  found      track {track.id} at {about}{range_m:.0f} m, "
+                f"bearing {bearing_deg:05.1f}°"
+            )
+        track_history = self._tracks[track.id]
+        if track.name != track_history.name:
+            track_history.name, track_history.confirmed_s = (
+                track.name,
+                track_history.confirmed_s or time_s,
+            )
+            self._say(f"{time_s:6.1f} s  confirmed  track {track.id} as {track.name}")
+        speed_mps, course_deg = np.hypot(*track.velocity_mps), earth.bearing_deg(track.velocity_mps)
+        if track.ranged and not track_history.ranged:
+            track_history.ranged = True
+            track_history.path = TrackHistory(
+                track.id, time_s
+            ).path  # Its guessed places are dropped.
+        east_north = earth.east_north(track.position[:2])
+        track_history.path.add(
+            Moment(
+                time_s, east_north[0], east_north[1], range_m, bearing_deg, speed_mps, location_deg
+            )
+        )
+        figures = (
+            f"{value:.2f}"
+            for value in (*track.position[:2], range_m, bearing_deg, speed_mps, course_deg)
+        )
+        place = [f"{degrees:.7f}" for degrees in location_deg or ()] or ["", ""]
+        error_m = np.sqrt(track.covariance[:2, :2].trace())
+        risk = ["" if np.isnan(v) else f"{v:.1f}" for v in (track.cpa_m, track.tcpa_s, error_m)]
+        return [
+            f"{time_s:.3f}",
+            track.id,
+            tables.as_text(track.name),
+            *figures,
+            *place,
+            *risk,
+            f"{self._start_ns / SECOND_NS + time_s:.3f}",
+        ]
+
+    def _add_command(self, command: PodCommand) -> None:
+        time_s, (pan, tilt) = (
+            self._seconds(command.joints.stamp_ns),
+            command.joints.positions_rad.values(),
+        )
+        self.history.watch(time_s, command.track_id)
+        if command.track_id != self._cued and command.track_id in self._tracks:
+            self._cued = command.track_id
+            self._say(
+                f"{time_s:6.1f} s  cued       track {self._cued}: pan {np.degrees(pan):+.1f}°, "
+                f"tilt {np.degrees(tilt):+.1f}°, zoom {command.zoom:.1f}x"
+            )
+        row = (
+            f"{time_s:.3f}",
+            f"{pan:.5f}",
+            f"{tilt:.5f}",
+            f"{command.zoom:.2f}",
+            command.track_id,
+        )
+        self._tables["pod_commands"].add([row])
+
+
+@contextmanager
+def open_results(
+    folder: Path, start_ns: int, settings: OwnShipSettings, say: Callable[[str], None]
+) -> Iterator[Results]:
+    with ExitStack() as stack:
+        files = {
+            name: stack.enter_context(tables.open_table(folder / f"{name}.csv", columns))
+            for name, columns in TABLES.items()
+        }
+        yield Results(files, start_ns, settings, say)
