@@ -58,5 +58,5 @@ ATTENTIONS: dict[str, Callable[[int], nn.Module]] = {
     "se": lambda channels: SEModule(channels, rd_ratio=1 / 4),
     "cbam": lambda channels: CbamModule(channels, rd_ratio=1 / 4),
     "gam": GlobalAttention,
-    "none": nn.Classification,
+    "none": nn.Identity,
 }
