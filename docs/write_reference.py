@@ -11,7 +11,7 @@ def print_table(title: str, kind: type[Settings]) -> None:
         if field.type in (float, int, bool, str, tuple[str, ...], tuple[float, ...]):
             default = f"{field.default:g}" if field.type is float else str(field.default)
             default = default.lower() if field.type is bool else default
-            default = default.replace("()", "")
+            default = default.replace("()", "").replace("nan", "")
             meaning = field.metadata["help"] + " Live." * field.metadata["live"]
             print(f"| `{name}` | {default} | {allowed_values(field)} | {meaning} |")
 
@@ -28,4 +28,11 @@ if __name__ == "__main__":
     print_table("At the top", scenario.Scenario)
     for key in ("boat", "radar", "pod"):
         print_table(f"Under `{key}`", getattr(scenario, key.title()))
-    print_table("In each item of `targets`", scenario.Target)
+    for key, kind in (
+        ("targets", scenario.Target),
+        ("waypoints", scenario.Place),
+        ("turns", scenario.Turn),
+        ("land", scenario.Shore),
+        ("rain", scenario.Rain),
+    ):
+        print_table(f"In each item of `{key}`", kind)

@@ -28,6 +28,7 @@ from seadet_ros.recordings.tables import RADAR_COLUMNS, as_array, radar_rows, re
 from seadet_ros.ros.messages.common import finite
 from seadet_ros.settings.parameters import LaunchSettings, Parameters
 from seadet_ros.tracking import measurements, tracker
+from seadet_ros.tracking.association import Scan
 from seadet_ros.trials import running as trials
 from seadet_ros.trials.results import TABLES
 
@@ -118,7 +119,7 @@ class Tracker:
     ) -> list[Track]:
         """Use one scan of a sensor. Returns the established tracks at that time."""
         stamp_ns = round(float(finite(time_s, "the time")) * SECOND_NS)
-        self._tracker.add_measurements(stamp_ns, list(map(_plot, measurements)), sensor=sensor)
+        self._tracker.add_scan(stamp_ns, Scan.of(list(map(_plot, measurements))), sensor)
         tracks = self._tracker.established
         return [
             Track(track.id, x, y, (vx, vy), covariance)
@@ -135,7 +136,7 @@ def _plot(given: Measurement) -> measurements.Measurement:
         raise InputError(f"a measurement's error_m must be over 0, not {error_m:g}")
     velocity_mps = None if given.velocity_mps is None else finite(given.velocity_mps, "a velocity")
     return measurements.Measurement(
-        np.array(place), error_m**2 * np.eye(2), _SURE, 0.0, str(given.identity), velocity_mps
+        np.array(place), error_m**2 * np.eye(2), _SURE, (0, 0), str(given.identity), velocity_mps
     )
 
 

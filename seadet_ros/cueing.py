@@ -28,12 +28,11 @@ from seadet_ros.stage import Stage
 from seadet_ros.tracking.cameras import Cameras, CameraSettings, OtherCameraSettings
 from seadet_ros.tracking.encounters import closest_approach
 from seadet_ros.tracking.fusion import Fusion, FusionSettings, LaserRange
-from seadet_ros.tracking.measurements import Measurements
+from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 from seadet_ros.tracking.obstacles import ObstacleMap, Obstacles
-from seadet_ros.tracking.reports import TrackBoxes, TrackReport, Tracks
-from seadet_ros.tracking.tracker import Track
+from seadet_ros.tracking.reports import SMALLEST_M, TrackBoxes, TrackReport, Tracks
+from seadet_ros.tracking.tracks import Track, turn_about
 
-_SMALLEST_M = 1.0
 REPORT_S = 0.2
 _SILENT_NS = 5 * SECOND_NS
 
@@ -61,7 +60,18 @@ class CueingSettings(Settings):
                 )
 
 
-CueingInput = Measurements | Land | Boxes | StampedLens | Joints | LaserRange | OwnShipInput | str
+CueingInput = (
+    Measurements
+    | Coverage
+    | Swing
+    | Land
+    | Boxes
+    | StampedLens
+    | Joints
+    | LaserRange
+    | OwnShipInput
+    | str
+)
 
 
 class Associations(NamedTuple):
@@ -135,6 +145,12 @@ class Cueing(Stage):
             case Measurements():
                 self._radar_ns = self._now_ns
                 return Associations(value, self.fusion.add_measurements(value))
+            case Coverage():
+                with suppress(MissingTransformError):  # Its measurements say so.
+                    self.fusion.add_coverage(value)
+            case Swing():
+                origin, _ = self.fusion.radar(value.frame_id, value.stamp_ns)
+                turn_about(self.fusion.tracker.tracks, origin, -value.turn_rad)
             case Boxes():
                 return self._add_boxes(value)
             case Land():
@@ -221,22 +237,11 @@ class Cueing(Stage):
             approaches[:, [not track.ranged for track in tracks]] = np.nan
             sea_level_m += boat[2]
         places = own_ship.earth.locate_all(states[:, :2])
-        reports = [
-            TrackReport(
-                track.id,
-                track.classification.name,
-                track.classification.confidence,
-                np.append(states[row, :2], sea_level_m),
-                states[row, 2:],
-                covariances[row],
-                max(track.size_m, _SMALLEST_M),
-                places[row],
-                approaches[0, row],
-                approaches[1, row],
-                track.ranged,
-            )
-            for row, track in enumerate(tracks)
-        ]
+        positions = np.c_[states[:, :2], np.full(len(tracks), sea_level_m)]
+        columns = zip(
+            tracks, positions, states[:, 2:], covariances, places, *approaches.tolist(), strict=True
+        )
+        reports = [_report_of(*row) for row in columns]
         camera = self.cameras.pod
         view = (camera.pose, camera.field_rad) if now_ns - camera.heard_ns < _SILENT_NS else None
         return Tracks(now_ns, own_ship.settings.fixed_frame, reports, pose, view)
@@ -283,3 +288,19 @@ class Cueing(Stage):
         if track and track.established and self.cameras.pod.sighting_of(track, laser.stamp_ns):
             pod = self.own_ship.pose(self.own_ship.settings.pod_frame, laser.stamp_ns)
             self.fusion.add_range(laser, track, pod.position)
+
+
+def _report_of(
+    track: Track,
+    position: np.ndarray,
+    velocity_mps: np.ndarray,
+    covariance: np.ndarray,
+    location_deg: tuple[float, float] | None,
+    cpa_m: float,
+    tcpa_s: float,
+) -> TrackReport:
+    (length_m, width_m, yaw_rad), named = track.hull, track.classification
+    return TrackReport(
+        track.id, named.name, named.confidence, position, velocity_mps, covariance, max(length_m, SMALLEST_M),
+        location_deg, cpa_m, tcpa_s, track.ranged, max(width_m, SMALLEST_M), yaw_rad,
+    )  # fmt: skip

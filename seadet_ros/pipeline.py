@@ -20,6 +20,7 @@ from seadet_ros.radar.scanning.stage import ScanStage, ScanStageSettings
 from seadet_ros.ros.messages.topics import (
     AIM,
     COMPRESSED_IMAGES,
+    COVERAGE,
     FEATURES,
     NAVIGATION,
     PLOTS,
@@ -27,6 +28,7 @@ from seadet_ros.ros.messages.topics import (
     PULSES,
     RAW_IMAGES,
     SECTORS,
+    SWING,
     TRACKS,
     TRANSFORMS,
 )
@@ -64,7 +66,7 @@ STAGES = {
         load_classifier,
         inputs=FEATURES,
         context=(),
-        outputs=(PLOTS, "radar/points"),
+        outputs=(PLOTS, COVERAGE, "radar/points"),
         needs=(FEATURES[:1],),
         backlog="windows",
     ),
@@ -73,7 +75,7 @@ STAGES = {
         ScanStage,
         inputs=(SECTORS,),
         context=POSE,
-        outputs=(PLOTS, "radar/points", "radar/land", "radar/image"),
+        outputs=(PLOTS, COVERAGE, SWING, "radar/points", "radar/land", "radar/image"),
         needs=((SECTORS,),),
         backlog="sectors",
     ),
@@ -91,7 +93,15 @@ STAGES = {
     "cueing": Wiring(
         CueingSettings,
         Cueing,
-        inputs=(PLOTS, "radar/land", "camera/detections", "pod/range", "cue/select"),
+        inputs=(
+            PLOTS,
+            COVERAGE,
+            SWING,
+            "radar/land",
+            "camera/detections",
+            "pod/range",
+            "cue/select",
+        ),
         context=(*NAVIGATION, "camera/camera_info", "pod/joint_states"),
         outputs=(
             *("pod/command", *AIM, "cue/target"),

@@ -15,7 +15,7 @@ from seadet_ros.pod.model import PodCommand
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.bags import Bag
 from seadet_ros.settings.parameters import Parameters
-from seadet_ros.tracking.tracker import Track
+from seadet_ros.tracking.tracks import Track
 from seadet_ros.trials.offline import Pipeline
 
 _POSE_EVERY_NS, _POSE_BEHIND_NS = SECOND_NS // 100, SECOND_NS

@@ -9,12 +9,14 @@ import numpy as np
 from seadet_ros.assignment import assign
 from seadet_ros.camera.lens import Lens
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+from seadet_ros.tracking.association import GATE
 from seadet_ros.tracking.classes import UNKNOWN
 from seadet_ros.tracking.reports import Tracks
-from seadet_ros.tracking.tracker import GATE
 
 _NEAR_M, _NEAR_SHARE = 50.0, 0.08
 """A track is on a target if within this distance, or this share of the target's range."""
+_ELLIPSE_95 = 5.991
+"""The squared Mahalanobis distance that should hold the truth 95% of the time."""
 
 
 @dataclass
@@ -28,6 +30,8 @@ class _Progress:
     frames: int = 0
     frames_held: int = 0
     reports: int = 0
+    chances: int = 0
+    inside: int = 0
     squared_error_m2: float = 0.0
 
 
@@ -76,6 +80,8 @@ class TrialScore:
                 near[row] = distances < GATE
             if track.name != UNKNOWN:
                 self._confirmed.add(track.id)
+        for each in self._targets.values():
+            each.chances += 1
         self._on_target.subtract(track.id for track in found.tracks)
         # As two targets pass, each keeps its track for as long as that stays near it.
         keeps = np.equal.outer(
@@ -87,7 +93,10 @@ class TrialScore:
             if track.ranged:
                 target.id_changes += target.track_id not in (0, track.id)
                 target.track_id = track.id
-            if track.ranged:
+                error = truth[column] - tracked[row]
+                target.inside += (
+                    error @ np.linalg.solve(track.covariance[:2, :2], error) < _ELLIPSE_95
+                )
                 target.reports += 1
                 target.squared_error_m2 += errors_m[row, column] ** 2
             if target.tracked_s is None:
@@ -107,6 +116,8 @@ class TrialScore:
                 "confirmed_s": t.confirmed_s,
                 "confirmed_as": t.confirmed_as,
                 "id_changes": t.id_changes,
+                "tracked_fraction": round(t.reports / max(t.chances, 1), 3),
+                "in_ellipse_fraction": round(float(t.inside) / t.reports, 3) if t.reports else None,
                 "held_fraction": round(t.frames_held / t.frames, 3) if t.frames else None,
                 "position_rmse_m": round(float(t.squared_error_m2 / t.reports) ** 0.5, 1)
                 if t.reports

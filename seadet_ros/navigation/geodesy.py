@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pymap3d
 
-from seadet_ros.navigation.transforms import Pose, along_and_across, wrap
+from seadet_ros.navigation.transforms import Pose, along_and_across
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,11 @@ class Georeference:
         else:
             self._turn_rad = Pose(rotation=reading.rotation @ sensor.rotation.T).yaw_rad
 
-    def bearing_deg(self, vector: np.ndarray) -> float:
-        """Clockwise from true north."""
-        azimuth_rad = wrap(np.arctan2(vector[1], vector[0]) + self._turn_rad)
-        return float((90 - np.degrees(azimuth_rad)) % 360)
+    def bearing_deg(self, vectors: np.ndarray) -> Any:
+        """Of vectors (..., 2), clockwise from true north."""
+        return (
+            90 - np.degrees(np.arctan2(vectors[..., 1], vectors[..., 0]) + self._turn_rad)
+        ) % 360
 
     def east_north(self, vectors: np.ndarray) -> np.ndarray:
         """Vectors (..., 2) of the fixed frame."""

@@ -10,7 +10,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.navigation.own_ship import OwnShip
 from seadet_ros.navigation.transforms import SECOND_NS, Pose
 from seadet_ros.pod.conventions import Joints
-from seadet_ros.pod.framing import AimError, search, zoom_for
+from seadet_ros.pod.framing import AimError, neighbours_field_rad, search, zoom_for
 from seadet_ros.pod.model import PodCommand, PodSettings, joints_towards, within_limits
 from seadet_ros.pod.scheduler import Prospects, Scheduler, SchedulerSettings
 from seadet_ros.pod.state import PodState
@@ -19,7 +19,7 @@ from seadet_ros.tracking.bearings import TrackBearings, angles, direction
 from seadet_ros.tracking.cameras import Camera, Cameras
 from seadet_ros.tracking.encounters import threat_time_s
 from seadet_ros.tracking.fusion import Fusion
-from seadet_ros.tracking.tracker import Track
+from seadet_ros.tracking.tracks import Track
 
 _CHOOSE_NS = SECOND_NS // 4
 _HOMING_S = 1.0
@@ -116,6 +116,7 @@ class Controller:
 
         if sighting := camera.sighting_of(track, now_ns):
             point, field_rad = sighting.at(then_ns), self._aim_error.field_rad(sighting, now_ns)
+            field_rad = max(field_rad, neighbours_field_rad(camera, sighting, now_ns))
         else:
             line = self._fusion.bearings([track], then_ns, *eye)
             since_ns = max(

@@ -2,15 +2,19 @@
 
 import numpy as np
 
-from seadet_ros.navigation.transforms import SECOND_NS
+from seadet_ros.navigation.transforms import SECOND_NS, wrap
 from seadet_ros.pod.model import PodSettings
+from seadet_ros.tracking.bearings import angles
+from seadet_ros.tracking.cameras import Camera
 from seadet_ros.tracking.sightings import Sighting
+from seadet_ros.tracking.tracks import TrackState
 
 ASPECT = np.array([1, 16 / 9])
 """What an angle across, and one upright, each ask of the horizontal field of view."""
 _FIRST_LOOK_S, _TILE_S = 2.0, 0.8
 _SETTLE_NS = 0.6 * SECOND_NS
 _CALM_S = 8.0
+_BEAM_RAD = np.radians(7)
 _LEAST_ERROR_RAD, _FIRST_ERROR_RAD = np.radians([0.5, 1.2])
 
 
@@ -54,6 +58,20 @@ class AimError:
         """It keeps the target in the middle half, and widens while no box comes."""
         unseen = 3 * ASPECT[1] * sighting.spread_rad(now_ns)
         return float(max(5.5 * self._peak_rad, 10 * sighting.size_rad, unseen))
+
+
+def neighbours_field_rad(camera: Camera, watched: Sighting, now_ns: int) -> float:
+    """Wide enough for what has been seen within a radar's beam of it, until that has its own track."""
+    eye = camera.pose.position
+    turns_rad = [
+        abs(wrap(angles(other.point - eye)[0] - angles(watched.point - eye)[0])) + other.size_rad
+        for track, other in camera.sightings.items()
+        if track.state is TrackState.TENTATIVE
+        and not track.ranged
+        and other.frames > 2
+        and other.age_s(now_ns) < _TILE_S
+    ]
+    return 2.4 * max((float(each) for each in turns_rad if each < _BEAM_RAD), default=0.0)
 
 
 def zoom_for(settings: PodSettings, field_rad: float) -> float:

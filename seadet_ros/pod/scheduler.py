@@ -9,7 +9,7 @@ import numpy as np
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, in_arc
 from seadet_ros.settings.declaring import Settings, grouped, setting
-from seadet_ros.tracking.tracker import Track
+from seadet_ros.tracking.tracks import Track
 
 _THREAT, _NEW, _ZONE, _UNNAMED = 30.0, 20.0, 10.0, 5.0
 """What each is worth, in seconds of slewing."""

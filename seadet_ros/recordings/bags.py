@@ -37,11 +37,13 @@ from seadet_ros.ros.messages.images import CompressedImage
 from seadet_ros.ros.messages.reading import Reader
 from seadet_ros.ros.messages.topics import (
     COMPRESSED_IMAGES,
+    COVERAGE,
     PLOTS,
     PULSES,
     RAW_IMAGES,
     SECTORS,
     SENSORS,
+    SWING,
     TOPICS,
     TRUTH,
     Topic,
@@ -49,7 +51,7 @@ from seadet_ros.ros.messages.topics import (
 from seadet_ros.ros.standalone import message_filters
 
 COMMANDS = "pod/aim"
-_RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COMMANDS)}
+_RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COVERAGE, SWING, COMMANDS)}
 _STAMPED = ("odom", "radar/beam", SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS)
 _LONGEST_DELAY_NS = 2 * SECOND_NS
 _CARRIER_KEY = "seadet_carrier_hz"

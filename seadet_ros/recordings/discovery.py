@@ -8,11 +8,13 @@ from seadet_ros.ros.messages.images import is_picture
 from seadet_ros.ros.messages.radar import is_pulses
 from seadet_ros.ros.messages.topics import (
     COMPRESSED_IMAGES,
+    COVERAGE,
     PLOTS,
     PULSES,
     RAW_IMAGES,
     SECTORS,
     SENSORS,
+    SWING,
     TOPICS,
 )
 
@@ -90,6 +92,9 @@ def discover(
     ):
         if first in found:
             found.pop(first if second in told and first not in told else second, None)
+    if PLOTS not in found:
+        found.pop(COVERAGE, None)
+        found.pop(SWING, None)
     return found
 
 

@@ -1,9 +1,11 @@
 """The CSV files that commands write."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from io import FileIO, StringIO
+from functools import lru_cache
+from io import FileIO
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +14,14 @@ import numpy as np
 from seadet_ros.camera.boxes import Box
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.radar.plots import CellScores
+from seadet_ros.tracking.reports import SMALLEST_M, TrackReport
 
 RADAR_COLUMNS = ("time_s", "cell", "range_m", "score", "threshold", "detected", "radial_mps")
 CAMERA_COLUMNS = ("image", "class", "score", "x1", "y1", "x2", "y2")
 TRACK_COLUMNS = (
     *("time_s", "id", "class", "x_m", "y_m", "range_m", "bearing_deg"),
     *("speed_mps", "course_deg", "latitude", "longitude", "cpa_m", "tcpa_s", "error_m"),
-    "stamp_s",
+    *("stamp_s", "length_m", "width_m"),
 )
 COMMAND_COLUMNS = ("time_s", "pan_rad", "tilt_rad", "zoom", "track_id")
 _KINDS: dict[str, Any] = {
@@ -35,18 +38,19 @@ class Table:
         self._file = file
         self.fault = ""
         """Why some rows are missing."""
-        self._write([columns])
-        self.rows = 0
+        self.rows = -1
+        self.add([columns])
 
     def add(self, rows: Iterable[Sequence[object]]) -> None:
-        if given := list(rows):
-            self._write(given)
-            self.rows += len(given)
+        self.add_lines([_line(row) for row in rows])
 
-    def _write(self, rows: list[Sequence[object]]) -> None:
-        text = StringIO()
-        csv.writer(text, lineterminator="\n").writerows(rows)
-        left, whole = text.getvalue().encode("utf-8", "backslashreplace"), self._file.tell()
+    def add_lines(self, lines: list[str]) -> None:
+        if lines:
+            self._write("\n".join(lines) + "\n")
+            self.rows += len(lines)
+
+    def _write(self, text: str) -> None:
+        left, whole = text.encode("utf-8", "backslashreplace"), self._file.tell()
         try:
             while left:
                 left = left[self._file.write(left) :]
@@ -54,6 +58,16 @@ class Table:
             self.fault = str(error.strerror)
             self._file.truncate(self._file.seek(whole))
             raise
+
+
+class _Echo:
+    """With this as its file, a CSV writer returns each line."""
+
+    def write(self, line: str) -> str:
+        return line[:-2]
+
+
+_line: Callable[[Sequence[object]], str] = csv.writer(_Echo()).writerow
 
 
 @contextmanager
@@ -117,3 +131,26 @@ def camera_rows(image: str, boxes: Iterable[Box]) -> Iterator[Sequence[object]]:
     for box in boxes:
         corners = (f"{value:.1f}" for value in box.corners)
         yield as_text(image), as_text(box.name), f"{box.score:.4f}", *corners
+
+
+def track_line(
+    time_s: str,
+    stamp_s: str,
+    track: TrackReport,
+    figures: Sequence[float],
+    location_deg: tuple[float, float] | None,
+) -> str:
+    """`figures` are x, y, range, bearing, speed, course and error. A busy trial has millions of these."""
+    x, y, range_m, bearing_deg, speed_mps, course_deg, error_m = figures
+    place = "{:.7f},{:.7f}".format(*location_deg) if location_deg else ","
+    approach = "," if isnan(track.cpa_m) else f"{track.cpa_m:.1f},{track.tcpa_s:.1f}"
+    size = f"{track.length_m:.0f},{track.width_m:.0f}" if track.length_m > SMALLEST_M else ","
+    return (
+        f"{time_s},{track.id},{_text_field(track.name)},{x:.2f},{y:.2f},{range_m:.2f},{bearing_deg:.2f},"
+        f"{speed_mps:.2f},{course_deg:.2f},{place},{approach},{error_m:.1f},{stamp_s},{size}"
+    )
+
+
+@lru_cache(1000)
+def _text_field(text: str) -> str:
+    return _line([as_text(text)])

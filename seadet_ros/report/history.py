@@ -30,8 +30,9 @@ class Thinned(Generic[T]):
         if len(self._kept) == self._most and self._count % self._every == 0:
             self._kept, self._every = self._kept[::2], 2 * self._every
         due = self._count % self._every == 0
-        self._kept += [item] * due
-        self._last, self._count = [item] * (not due), self._count + 1
+        if due:
+            self._kept.append(item)
+        self._last, self._count = [] if due else [item], self._count + 1
 
     @property
     def items(self) -> list[T]:

@@ -10,8 +10,9 @@ from seadet_ros.radar.coherent.own_motion import echo_phasor
 from seadet_ros.radar.coherent.pulses import Beam, PulseBlock
 from seadet_ros.recordings.mounting import RADAR, RADAR_FRAME
 from seadet_ros.sim.clutter import Sea, sea_clutter
-from seadet_ros.sim.scenario import Radar
-from seadet_ros.sim.vessels import Floating, OwnBoat, azimuth_rad
+from seadet_ros.sim.routes import azimuth_rad
+from seadet_ros.sim.scenario import Scenario
+from seadet_ros.sim.vessels import Floating, OwnBoat
 
 BLOCK_PULSES = 100
 _OFFSET, _IMAGE = 0.4 + 0.7j, 0.05j
@@ -47,12 +48,12 @@ class ClutterStream:
 class SimulatedRadar:
     def __init__(
         self,
-        radar: Radar,
-        sea_state: float,
+        scenario: Scenario,
         boat: OwnBoat,
         targets: Sequence[Floating],
         rng: np.random.Generator,
     ) -> None:
+        radar, sea_state = scenario.radar, scenario.sea_state
         self._radar, self._boat, self._targets = radar, boat, targets
         self._ranges_m = radar.first_range_m + radar.cell_m * np.arange(radar.cells)
         self._clutter = ClutterStream(

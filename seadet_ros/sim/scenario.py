@@ -1,19 +1,49 @@
 """What a simulated trial holds. Bearings and courses are clockwise from true north."""
 
 from dataclasses import dataclass
+from math import isnan, log10, nan
 
 from seadet_ros.errors import InputError
 from seadet_ros.recordings.documents import read_yaml
 from seadet_ros.resources import shipped_or_path
-from seadet_ros.settings.declaring import Settings, setting
+from seadet_ros.settings.declaring import Settings, grouped, setting
 
-_DEGREES = (-360, 360)
+_DEGREES, _METRES = (-360, 360), (-100_000, 100_000)
+_BUOY_DB = 6.0
+"""The echo of a target of the default size, at the default range."""
 
 
 @dataclass(frozen=True)
-class Boat(Settings):
+class Place(Settings):
+    east_m: float = setting(0.0, "From where our boat starts.", "m", _METRES)
+    north_m: float = setting(0.0, "From where our boat starts.", "m", _METRES)
+
+
+@dataclass(frozen=True)
+class Turn(Settings):
+    at_s: float = setting(0.0, "When it begins.", "s", (0, 86_400))
+    by_deg: float = setting(90.0, "Positive to starboard.", "deg", (-720, 720))
+
+
+@dataclass(frozen=True)
+class Route(Settings):
+    speed_kn: float = setting(0.0, "Over the ground.", "kn", (0, 60))
+    course_deg: float = setting(0.0, "Over the ground, at the start.", "deg", _DEGREES)
+    turn_deg_per_s: float = setting(3.0, "Its rate of turn.", "deg/s", (0.1, 90))
+    waypoints: tuple[Place, ...] = setting(
+        (), "It steers for each in turn, and then holds its course."
+    )
+    turns: tuple[Turn, ...] = setting((), "Changes of course, for one with no waypoints.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.waypoints and self.turns:
+            raise InputError("give waypoints or turns, not both")
+
+
+@dataclass(frozen=True)
+class Boat(Route):
     speed_kn: float = setting(5.0, "Over the ground.", "kn", (0, 60))
-    course_deg: float = setting(0.0, "And mean heading.", "deg", _DEGREES)
     roll_deg: float = setting(5.0, "The largest roll. Pitch and yaw are less.", "deg", (0, 30))
     attitude_noise_deg: float = setting(0.2, "A wandering error in each angle.", "deg", (0, 5))
     position_noise_m: float = setting(1.0, "A slowly wandering error.", "m", (0, 100))
@@ -71,17 +101,52 @@ class Pod(Settings):
 
 
 @dataclass(frozen=True)
-class Target(Settings):
+class Target(Route):
     name: str = setting("target", "In the summary.")
     kind: str = setting("buoy", "What it looks like.", choices=("buoy", "vessel", "floater"))
     size_m: float = setting(1.5, "Its height or length, whichever is more.", "m", (0.1, 400))
     range_m: float = setting(500.0, "From the boat, at the start.", "m", (1, 50_000))
     bearing_deg: float = setting(0.0, "From the boat, at the start.", "deg", _DEGREES)
-    speed_kn: float = setting(0.0, "Over the ground.", "kn", (0, 60))
-    course_deg: float = setting(0.0, "Over the ground.", "deg", _DEGREES)
     echo_db: float = setting(
-        6.0, "Its echo over the clutter band at its first range, in mid beam.", "dB", (-40, 80)
+        nan,
+        "Its echo over the sea at its first range. Unless given, it follows from size and range.",
+        "dB",
     )
+
+    def __post_init__(self) -> None:
+        """An echo grows with the target's area, and the patch of sea in the beam with range."""
+        super().__post_init__()
+        if isnan(self.echo_db):
+            ratio = (self.size_m / Target.size_m) ** 2 / (self.range_m / Target.range_m)
+            object.__setattr__(self, "echo_db", min(_BUOY_DB + 10 * log10(ratio), 80))
+        if not -60 <= self.echo_db <= 80:
+            raise InputError(f"echo_db must be from -60 to 80, not {self.echo_db:g}")
+
+
+@dataclass(frozen=True)
+class Shore(Settings):
+    """A coast, an island or a quay. Two make a channel."""
+
+    outline_m: tuple[float, ...] = setting(
+        (), "East and north of each corner, from where our boat starts."
+    )
+    echo_db: float = setting(25.0, "Of its near edge, over the sea.", "dB", (0, 60))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (
+            len(grouped(self.outline_m, 2, "outline_m")) < 3
+            or max(map(abs, self.outline_m)) > _METRES[1]
+        ):
+            raise InputError("outline_m needs three corners or more, within 100 km")
+
+
+@dataclass(frozen=True)
+class Rain(Place):
+    radius_m: float = setting(400.0, "Of the shower.", "m", (10, 20_000))
+    echo_db: float = setting(12.0, "Of its middle, over the sea.", "dB", (0, 60))
+    speed_kn: float = setting(15.0, "Of its drift.", "kn", (0, 60))
+    course_deg: float = setting(90.0, "Of its drift.", "deg", _DEGREES)
 
 
 @dataclass(frozen=True)
@@ -94,6 +159,8 @@ class Scenario(Settings):
     radar: Radar = setting(Radar(), "Its beam is stabilised, and follows a fixed schedule.")
     pod: Pod = setting(Pod(), "The camera and its mount.")
     targets: tuple[Target, ...] = setting((), "What is out there.")
+    land: tuple[Shore, ...] = setting((), "Only a scanning radar sees it.")
+    rain: tuple[Rain, ...] = setting((), "Only a scanning radar sees it.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -5,22 +5,11 @@ from scipy.spatial.transform import Rotation
 
 from seadet_ros.navigation.transforms import Pose
 from seadet_ros.sim.render import Figure
+from seadet_ros.sim.routes import Passage, towards
 from seadet_ros.sim.scenario import Boat, Target
 from seadet_ros.sim.shapes import SCENARIO_STYLES, draw_shape
 
-KNOT_MPS = 1852 / 3600
 _SPEED_NOISE_MPS = 0.02
-
-
-def azimuth_rad(bearing_deg: float) -> float:
-    """From clockwise of north to anticlockwise of east."""
-    return float(np.radians(90 - bearing_deg))
-
-
-def _towards(bearing_deg: float, length: float) -> np.ndarray:
-    return length * np.array(
-        [np.cos(azimuth_rad(bearing_deg)), np.sin(azimuth_rad(bearing_deg)), 0]
-    )
 
 
 class Sway:
@@ -41,8 +30,7 @@ class Sway:
 
 class OwnBoat:
     def __init__(self, boat: Boat, sea_state: float, rng: np.random.Generator) -> None:
-        self._velocity = _towards(boat.course_deg, boat.speed_kn * KNOT_MPS)
-        self._mean_angles = np.array([0, 0, azimuth_rad(boat.course_deg)])
+        self._passage = Passage(boat, np.zeros(3))
         self._turning = Sway(rng, np.radians(boat.roll_deg) * np.array([1, 0.4, 0.3]), (4, 8))
         self._heaving = Sway(rng, sea_state * np.array([0.06, 0.06, 0.12]), (4, 8))
         # Two waves of these sizes have a root mean square of 0.52 of their largest value.
@@ -79,10 +67,12 @@ class OwnBoat:
         )
 
     def _position(self, time_s: np.ndarray | float) -> np.ndarray:
-        return np.multiply.outer(time_s, self._velocity) + self._heaving.at(time_s)
+        return self._passage.position(time_s) + self._heaving.at(time_s)
 
     def _angles(self, time_s: np.ndarray | float) -> np.ndarray:
-        return self._mean_angles + self._turning.at(time_s)
+        return np.multiply.outer(self._passage.yaw_rad(time_s), (0, 0, 1)) + self._turning.at(
+            time_s
+        )
 
 
 class Floating:
@@ -90,15 +80,14 @@ class Floating:
 
     def __init__(self, target: Target, sea_state: float, rng: np.random.Generator) -> None:
         self.target = target
-        self._start = _towards(target.bearing_deg, target.range_m)
-        self._velocity = _towards(target.course_deg, target.speed_kn * KNOT_MPS)
+        self.passage = Passage(target, towards(target.bearing_deg, target.range_m))
         self._bobbing = Sway(rng, (0.05 + 0.08 * sea_state) * np.array([1, 1, 0.5]), (3, 8))
         heel_rad = 0.015 if target.kind == "vessel" else 0.06
         self._rocking = Sway(rng, np.array([heel_rad * sea_state, 4, 0]), (2, 6))
         self._shape = draw_shape(SCENARIO_STYLES[target.kind], rng)
 
     def path(self, time_s: np.ndarray | float) -> np.ndarray:
-        return self._start + np.multiply.outer(time_s, self._velocity) + self._bobbing.at(time_s)
+        return self.passage.position(time_s) + self._bobbing.at(time_s)
 
     def echo_amplitude(self, time_s: np.ndarray) -> np.ndarray:
         """Over the clutter band's. It fades as the target rocks."""
@@ -108,7 +97,7 @@ class Floating:
         position, aspect = self.path(time_s), 1.0
         if self.target.kind == "vessel":
             sight = position - seen_from
-            across = np.sin(np.arctan2(sight[1], sight[0]) - azimuth_rad(self.target.course_deg))
+            across = np.sin(np.arctan2(sight[1], sight[0]) - self.passage.yaw_rad(time_s))
             aspect = np.copysign(max(abs(across), 0.35), across)
         return Figure(
             self._shape, position, self.target.size_m, self._rocking.at(time_s)[0], aspect

@@ -44,7 +44,7 @@ class World:
         unused = (COMPRESSED_IMAGES, "pod/range", *(PULSES if scans else [SECTORS]))
         self.topics = [name for name in SENSORS if name not in unused]
         self._radar = (SimulatedScanner if scans else SimulatedRadar)(
-            scenario.radar, scenario.sea_state, self._boat, self._targets, rng
+            scenario, self._boat, self._targets, rng
         )
         self._weather = Weather(
             visibility_m=scenario.visibility_m,

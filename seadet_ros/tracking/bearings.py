@@ -9,8 +9,9 @@ from seadet_ros.assignment import assign
 from seadet_ros.camera.boxes import Box
 from seadet_ros.camera.lens import Lens
 from seadet_ros.navigation.transforms import Pose, wrap
+from seadet_ros.tracking.association import GATE
 from seadet_ros.tracking.sightings import Sighting
-from seadet_ros.tracking.tracker import GATE, Track
+from seadet_ros.tracking.tracks import Track
 
 _PLAUSIBLE_M = (0.15, 450.0)
 _GROWTH = 0.3
@@ -70,6 +71,15 @@ class BoxBearings:
         )
         sizes_rad = np.array([max(box.size.max(), 1) for box in boxes]) / lens.focal_px[0]
         return cls(stamp_ns, camera.position, boxes, centres, feet, sizes_rad)
+
+    def is_part(self, index: int, other: int) -> bool:
+        """Whether a box stands on another, or within it, as a topmark does on its buoy."""
+        (x, _), bottom, (left, top, right, foot) = (
+            self.boxes[index].centre,
+            self.boxes[index].corners[3],
+            self.boxes[other].corners,
+        )
+        return left < x < right and top - (foot - top) / 4 < bottom < foot - (foot - top) / 4
 
     def match(
         self,

@@ -3,10 +3,12 @@
 import numpy as np
 
 from seadet_ros.navigation.transforms import SECOND_NS, along_and_across, wrap
+from seadet_ros.tracking.association import GATE, MERGING_ERRORS
 from seadet_ros.tracking.bearings import BoxBearings, angles
 from seadet_ros.tracking.cameras import Camera, Cameras
 from seadet_ros.tracking.classes import oddness
-from seadet_ros.tracking.tracker import GATE, Track, Tracker
+from seadet_ros.tracking.tracker import Tracker
+from seadet_ros.tracking.tracks import Track, modes_of, set_modes
 
 _RANGES_M = np.geomspace(3, 20_000, 150)
 _STEADY_NS, _STEADY_SHARE = 3 * SECOND_NS, 0.7
@@ -52,17 +54,51 @@ class CameraTracks:
         self, track: Track | None, stamp_ns: int, position: np.ndarray, covariance: np.ndarray
     ) -> Track:
         """Each guess replaces the last, since they all make the same error."""
-        fresh = self._tracker.start(stamp_ns, position, covariance)
+        (fresh,) = self._tracker.start(stamp_ns, position[None], covariance[None])
         if track is None:
             track, fresh.ranged = fresh, False
             self._tracker.tracks += [fresh] * (len(self.tracks) < _MOST_TRACKS)
-        track.mean, track.covariance = fresh.mean, fresh.covariance
-        track.stamp_ns = track.heard_ns = stamp_ns
+        set_modes([track], [stamp_ns], modes_of([fresh]))
+        track.heard_ns = stamp_ns
         track.floor, track.evidence = np.zeros((2, 2)), min(track.evidence + 1, 5)
-        steady = track.evidence > 1.5 and stamp_ns - track.looked_ns >= _STEADY_NS
+        steady = track.evidence > 1.5 and stamp_ns - track.born_ns >= _STEADY_NS
         if steady and not track.established:
             self._tracker.establish(track)
         return track
+
+    def split(self, track: Track, seen: BoxBearings, index: int, others: list[Track]) -> None:
+        """If it lies in the echo of a radar track that has another box, the echo is of them both.
+
+        It then takes that track's range and velocity, at its own bearing.
+        """
+        along, across = along_and_across(seen.centres_rad[index, 0])
+        for other in others if track.established else []:
+            offset = other.mean[:2] - seen.eye[:2]
+            range_m = float(np.hypot(*offset))
+            reach_m = other.extent_m[1] / 2 + MERGING_ERRORS * np.sqrt(
+                across @ other.noise @ across
+            )
+            further_m = along @ (track.mean[:2] - other.mean[:2])
+            fits = further_m**2 < GATE * along @ track.covariance[:2, :2] @ along
+            sized = oddness(seen.boxes[index].name, seen.sizes_rad[index] * range_m) < 2
+            if (
+                other.ranged
+                and other.established
+                and abs(across @ offset) < 2 * reach_m
+                and fits
+                and sized
+            ):
+                modes = modes_of([other])
+                modes.means[..., :2] += range_m * along - offset
+                set_modes([track], [other.stamp_ns], modes)
+                track.ranged, track.sensor, track.noise, track.margin = (
+                    True,
+                    other.sensor,
+                    other.noise,
+                    other.margin,
+                )
+                track.evidence, track.resolved_ns = other.evidence, seen.stamp_ns
+                return
 
     def hand_over(self, radar_track: Track) -> int:
         """A track that radar has just established takes the id and name of one on its bearing."""

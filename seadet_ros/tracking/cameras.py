@@ -10,7 +10,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, Pose
 from seadet_ros.settings.declaring import Settings, setting
 from seadet_ros.tracking.sightings import Sighting
-from seadet_ros.tracking.tracker import Track
+from seadet_ros.tracking.tracks import Track
 
 _MOST_CAMERAS = 32
 _SLEWING_RPS = np.radians(25)

@@ -47,8 +47,11 @@ class Classification:
 
     @property
     def confidence(self) -> float:
-        votes = sum(self.votes.get(name, 0) for name in {self.name, self.looks_like})
-        return votes / sum(self.votes.values()) if self.confirmed else 0.0
+        if not self.confirmed:
+            return 0.0
+        return sum(self.votes.get(name, 0) for name in {self.name, self.looks_like}) / sum(
+            self.votes.values()
+        )
 
     def add_speed(self, speed_mps: float, spread_mps: float) -> None:
         """Once under way, it stays so until it may well be lying still."""

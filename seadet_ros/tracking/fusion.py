@@ -11,18 +11,18 @@ from seadet_ros.camera.lens import Lens
 from seadet_ros.navigation.own_ship import OwnShip
 from seadet_ros.navigation.transforms import SECOND_NS, along_and_across
 from seadet_ros.settings.declaring import Settings, group, setting
+from seadet_ros.tracking.association import GATE, Scan
 from seadet_ros.tracking.bearings import BoxBearings, TrackBearings, direction
 from seadet_ros.tracking.camera_tracks import CameraTracks, guess_place
 from seadet_ros.tracking.cameras import Camera, Cameras
-from seadet_ros.tracking.measurements import Measurements
+from seadet_ros.tracking.measurements import RADAR, Coverage, Measurements
 from seadet_ros.tracking.sightings import Sighting
-from seadet_ros.tracking.tracker import BEARING_LASTS_NS, GATE, Track, Tracker, TrackerSettings
+from seadet_ros.tracking.tracker import BEARING_EVERY_NS, Tracker, TrackerSettings
+from seadet_ros.tracking.tracks import Track
 
 _LASER_NOISE_M = 2.0
 _PROMISE_NS = 5 * SECOND_NS
 _PROOF_FRAMES = 5
-_BEARING_EVERY_NS = SECOND_NS // 2
-"""Bearings closer together than this share their attitude error."""
 
 
 @dataclass(frozen=True)
@@ -71,30 +71,23 @@ class Fusion:
         return TrackBearings.to(offsets, covariances, error_rad)
 
     def add_measurements(self, found: Measurements) -> list[Track | None]:
-        """Returns the track that each plot went to."""
-        if not found.measurements:
-            return []
-        origin, turn = self.radar(found.frame_id, found.stamp_ns)
-        positions = origin + np.array([plot.position for plot in found.measurements]) @ turn.T
-        covariances = turn @ np.array([plot.covariance for plot in found.measurements]) @ turn.T
-        plots = [
-            replace(
-                plot,
-                position=position,
-                covariance=covariance,
-                velocity_mps=None if plot.velocity_mps is None else turn @ plot.velocity_mps,
-            )
-            for position, covariance, plot in zip(
-                positions, covariances, found.measurements, strict=True
-            )
-        ]
-        owners = self.tracker.add_measurements(
-            found.stamp_ns, plots, origin, f"{found.sensor} {found.frame_id}"
-        )
+        """Returns the track that each went to."""
+        origin, turn, measurements = None, np.eye(2), found.measurements
+        if measurements:
+            origin, turn = self.radar(found.frame_id, found.stamp_ns)
+        scan = Scan.of(measurements).placed(origin, turn)
+        owners = self.tracker.add_scan(found.stamp_ns, scan, f"{found.sensor} {found.frame_id}")
         for track in owners:
             if track and track.classification.votes:
                 track.classification.add_speed(*track.speed_mps)
         return owners
+
+    def add_coverage(self, look: Coverage) -> None:
+        origin, turn = self.radar(look.frame_id, look.stamp_ns)
+        first_rad = look.first_rad + np.arctan2(turn[1, 0], turn[0, 0])
+        self.tracker.add_coverage(
+            replace(look, first_rad=first_rad), origin, f"{RADAR} {look.frame_id}"
+        )
 
     def radar(self, frame: str, stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
         """Its place, and its turn (2, 2). Roll and pitch do not move what lies on the water."""
@@ -121,7 +114,15 @@ class Fusion:
                 track in camera.sightings and camera.sightings[track].seen_ns == camera.earlier_ns
             )
             if self._see(camera, track, seen, index).holds(stamp_ns) and steady:
-                self._add_bearing(track, seen, index, camera.settings.error_rad)
+                track.resolved_ns = stamp_ns
+                if stamp_ns - track.bearing_ns >= BEARING_EVERY_NS:
+                    self.tracker.add_bearing(
+                        track,
+                        stamp_ns,
+                        seen.eye[:2],
+                        seen.centres_rad[index, 0],
+                        camera.settings.error_rad,
+                    )
         owners |= self._give_to_promising(camera, seen, _spare(strong, owners))
         if self._settings.camera_tracks:
             owners |= self._give_to_camera_tracks(camera, seen, strong, owners)
@@ -159,11 +160,12 @@ class Fusion:
         height_m, owners = seen.eye[2] - self._own_ship.sea_level_m(seen.stamp_ns), {}
         matches = self._match(camera, seen, self._camera_tracks.tracks, strong)
         for index in np.flatnonzero(strong).tolist():
-            if index not in taken:
+            if index not in taken and not any(seen.is_part(index, whole) for whole in taken):
                 place = guess_place(seen, index, height_m, camera.settings.error_rad)
                 owners[index] = self._camera_tracks.place(matches.get(index), seen.stamp_ns, *place)
                 self._see(camera, owners[index], seen, index)
-            elif index in matches and taken[index].established:
+                self._camera_tracks.split(owners[index], seen, index, list(taken.values()))
+            elif index in matches and index in taken and taken[index].established:
                 self.tracker.end([matches[index]])
         return owners
 
@@ -187,8 +189,12 @@ class Fusion:
         along = along_and_across(np.arctan2(offset[1], offset[0]))[:1]
         variance_m2 = (along @ covariance[:2, :2] @ along.T).item() + _LASER_NOISE_M**2
         if (laser.range_m - np.linalg.norm(offset)) ** 2 < GATE * variance_m2:
-            measured, noise = (along @ pod[:2] + laser.range_m)[None], np.eye(1) * _LASER_NOISE_M**2
-            self.tracker.correct([track], laser.stamp_ns, along, measured, noise)
+            measured, noises = (
+                (along @ pod[:2] + laser.range_m)[None],
+                np.full((1, 1, 1), _LASER_NOISE_M**2),
+            )
+            self.tracker.correct([track], laser.stamp_ns, np.c_[along, 0, 0], measured, noises)
+            self.tracker.see(track, laser.stamp_ns)
             track.ranged = True
 
     def _see(self, camera: Camera, track: Track, seen: BoxBearings, index: int) -> Sighting:
@@ -212,22 +218,6 @@ class Fusion:
             )
             track.classification.add_speed(*track.speed_mps)
         return sighting
-
-    def _add_bearing(self, track: Track, seen: BoxBearings, index: int, error_rad: float) -> None:
-        if seen.stamp_ns - track.bearing_ns < _BEARING_EVERY_NS:
-            return
-        along, across = axes = along_and_across(seen.centres_rad[index, 0])
-        noise_m2 = (along @ (track.mean[:2] - seen.eye[:2]) * error_rad) ** 2
-        if seen.stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
-            # The step from radar's bearing to the camera's is no movement of the target.
-            track.covariance = track.covariance.copy()
-            track.covariance[:2, :2] += (
-                4 * np.outer(across, across) * (across @ track.floor @ across)
-            )
-        measured = np.array([[across @ seen.eye[:2]]])
-        self.tracker.correct([track], seen.stamp_ns, across[None], measured, np.eye(1) * noise_m2)
-        track.floor = axes.T @ np.diag([along @ track.floor @ along, noise_m2]) @ axes
-        track.bearing_ns = seen.stamp_ns
 
 
 def _spare(strong: np.ndarray, owners: dict[int, Track]) -> np.ndarray:

@@ -1,10 +1,10 @@
 """What sensors tell the tracker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from seadet_ros.navigation.transforms import along_and_across
+RADAR = "radar"
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,14 @@ class Measurement:
     covariance: np.ndarray
     margin: float
     """The score less the threshold, in log odds."""
-    size_m: float = 0.0
-    """Its extent, where the radar shows one."""
+    extent_m: tuple[float, float] = (0.0, 0.0)
+    """Along the line of sight and across it, where the sensor shows that."""
     identity: str = ""
     """The sensor's own name for the target, such as an ARPA's target number."""
     velocity_mps: np.ndarray | None = None
     """Over the ground, along the same axes, where the sensor gives one."""
+    doubtful: bool = False
+    """It may well be a side lobe, or the fringe of land. It can feed a track, but starts none."""
 
     @classmethod
     def polar(
@@ -30,11 +32,9 @@ class Measurement:
         along_m: float,
         across_m: float,
         margin: float,
-        size_m: float = 0.0,
     ) -> "Measurement":
         """With these standard deviations along the beam and across it."""
-        axes = along_and_across(np.arctan2(position[1], position[0]))
-        return cls(position, axes.T @ np.diag([along_m**2, across_m**2]) @ axes, margin, size_m)
+        return cls(position, polar_covariances(position, along_m, across_m), margin)
 
 
 @dataclass(frozen=True)
@@ -42,5 +42,41 @@ class Measurements:
     stamp_ns: int
     frame_id: str
     measurements: list[Measurement]
-    sensor: str = "radar"
+    sensor: str = RADAR
     """Its kind. With `frame`, this tells one sensor from another."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Where a sensor has looked, so that a track there with no measurement has been missed."""
+
+    stamp_ns: int
+    frame_id: str
+    first_rad: float
+    width_rad: float
+    """Anticlockwise from `first_rad`, in the sensor's frame."""
+    nearest_m: float
+    farthest_m: float
+    ashore_m: np.ndarray = field(default_factory=lambda: np.zeros((2, 1)))
+    """(2, parts): for equal parts of that arc, the ranges between which land may hide a target."""
+
+
+@dataclass(frozen=True)
+class Swing:
+    """The boat has turned, by the land, and its heading has not said so."""
+
+    stamp_ns: int
+    frame_id: str
+    turn_rad: float
+    """Anticlockwise, since the last."""
+
+
+def polar_covariances(
+    offsets: np.ndarray, along_m: np.ndarray | float, across_m: np.ndarray | float
+) -> np.ndarray:
+    """(..., 2, 2), from the standard deviations along lines of sight (..., 2) and across them."""
+    along = offsets / np.maximum(np.hypot(offsets[..., :1], offsets[..., 1:]), 1e-9)
+    along_m2, across_m2 = (np.square(each)[..., None, None] for each in (along_m, across_m))
+    return (
+        across_m2 * np.eye(2) + (along_m2 - across_m2) * along[..., :, None] * along[..., None, :]
+    )

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from seadet_ros.navigation.transforms import SECOND_NS
-from seadet_ros.tracking.reports import Tracks
+from seadet_ros.tracking.reports import TrackReport, Tracks
 
 _PLACED_M = 30.0
+_SPACING_M = 10.0
+"""Between the points round a large track."""
 _CLEARING_NS, _LAND_LASTS_NS = 3 * SECOND_NS, 10 * SECOND_NS
 
 
@@ -40,8 +42,33 @@ class ObstacleMap:
         placed = [
             t for t in found.tracks if t.ranged or t.covariance[:2, :2].trace() < _PLACED_M**2
         ]
-        self._tracks = np.reshape([track.position for track in placed], (-1, 3))
+        self._tracks = _outlines(placed)
         former = [points for ended_ns, points in self._former if now_ns - ended_ns < _CLEARING_NS]
         return Obstacles(
             now_ns, found.frame_id, np.r_[self._tracks, self._land], np.concatenate(former)
         )
+
+
+def _outlines(tracks: list[TrackReport]) -> np.ndarray:
+    """(points, 3): each track's place, and then the edges of those that are too large for one point."""
+    places = np.reshape([track.position for track in tracks], (-1, 3))
+    large = [row for row, track in enumerate(tracks) if track.length_m > _SPACING_M]
+    if not large:
+        return places
+    lengths_m, widths_m, yaws_rad = np.transpose(
+        [(t.length_m, t.width_m, t.yaw_rad) for t in map(tracks.__getitem__, large)]
+    )
+    counts = (
+        np.ceil(np.c_[lengths_m, widths_m, lengths_m, widths_m] / _SPACING_M).astype(int).ravel()
+    )
+    edges = np.arange(len(counts)).repeat(counts)
+    shares = (np.arange(len(edges)) - (counts.cumsum() - counts)[edges]) / counts[edges]
+    owners, sides = np.divmod(edges, 4)
+    unit = (shares - 0.5 - 0.5j) * 1j**sides
+    offsets = (unit.real * lengths_m[owners] + 1j * unit.imag * widths_m[owners]) * np.exp(
+        1j * yaws_rad
+    )[owners]
+    points = places[large][owners]
+    points[:, 0] += offsets.real
+    points[:, 1] += offsets.imag
+    return np.concatenate([places, points])

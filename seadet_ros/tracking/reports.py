@@ -1,15 +1,18 @@
 """What cueing tells the rest of the boat."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.navigation.transforms import Pose
 
+SMALLEST_M = 1.0
+"""The length and width of a track that no sensor has sized."""
 
-@dataclass(frozen=True)
-class TrackReport:
+
+class TrackReport(NamedTuple):
     id: int
     name: str
     """Its class, or "unknown" until the camera has confirmed it."""
@@ -20,7 +23,7 @@ class TrackReport:
     """x and y."""
     covariance: np.ndarray
     """(4, 4): of x, y and their rates."""
-    size_m: float
+    length_m: float
     location_deg: tuple[float, float] | None = None
     """Latitude and longitude."""
     cpa_m: float = np.nan
@@ -28,6 +31,9 @@ class TrackReport:
     """How near it will come, and how soon. NaN where that is unknown."""
     ranged: bool = True
     """False while only the camera has seen it, and its range is a guess."""
+    width_m: float = SMALLEST_M
+    yaw_rad: float = 0.0
+    """Of its length, in the fixed frame."""
 
 
 @dataclass(frozen=True)

@@ -1,114 +1,109 @@
-"""Kalman tracks of constant velocity, in the fixed frame."""
+"""Measurements to tracks, in the fixed frame."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from enum import Enum
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from seadet_ros.assignment import assign_pairs
-from seadet_ros.navigation.transforms import SECOND_NS
+from seadet_ros.assignment import assign
+from seadet_ros.navigation.transforms import SECOND_NS, along_and_across, wrap
 from seadet_ros.settings.declaring import Settings, setting
-from seadet_ros.tracking.classes import Classification
-from seadet_ros.tracking.measurements import Measurement
+from seadet_ros.tracking import motion
+from seadet_ros.tracking.association import (
+    GATE,
+    Pairs,
+    Scan,
+    centroids,
+    choose,
+    near_pairs,
+    weigh_pairs,
+)
+from seadet_ros.tracking.existence import MOST_MARGIN, Existence, are_one, likelihood_ratios
+from seadet_ros.tracking.measurements import Coverage, polar_covariances
+from seadet_ros.tracking.sensors import SAME_LOOK_NS, Sensor, exposures
+from seadet_ros.tracking.tracks import (
+    Track,
+    TrackState,
+    modes_of,
+    roughly,
+    set_modes,
+    sketches,
+    stamps_of,
+)
 
-GATE = 13.8
-"""The squared Mahalanobis distance that holds 99.9% of a track's own plots."""
 MAX_TRACKS = 2000
 BEARING_LASTS_NS = 10 * SECOND_NS
-_LOOK_NS = SECOND_NS
-"""Plots closer together than this share pulses, or a wave, and so are no new evidence."""
-_CLUTTER_RATE = 1e-3
-_WINDOWS_PER_S = 2
-_STEP, _POSITION, _VELOCITY = np.eye(4, k=2), np.diag([1, 1, 0, 0]), np.diag([0, 0, 1, 1])
+BEARING_EVERY_NS = SECOND_NS // 2
+"""Bearings closer together than this share their attitude error."""
+_LONGEST_WAIT_NS = 100 * SECOND_NS
+"""For a beam to return."""
+_REPEATED_RAD, _REPEATED_M = np.radians(0.2), 1.0
+"""The errors of own ship's heading and position, which no number of measurements removes."""
+_MERGED = 9.0
+"""Times the covariance: an echo of two targets says only that each is somewhere within it."""
+_ABSORBING = 0.5
+"""A spare measurement within a track's echo, and this share of its gate, is more of that target."""
+_FIRST_GLINT_M = 30.0
+"""An echo with depth may be one part of a ship, and the next another: this far off, or its depth."""
+_BEARING_GAIN = 1.0
+"""The log odds that a camera's bearing adds."""
+_REPORTED_MPS = 0.1
+"""The error of a velocity that a sensor reports."""
+_RENUMBERED = 100.0
+"""The squared Mahalanobis distance past which a sensor has given an old name to a new target."""
 
 
 @dataclass(frozen=True)
 class TrackerSettings(Settings):
-    acceleration_mps2: float = setting(0.3, "How hard targets manoeuvre.", "m/s^2", (0.001, 20))
+    acceleration_mps2: float = setting(
+        0.3,
+        "How hard targets usually accelerate. Each motion model has a multiple of it.",
+        "m/s^2",
+        (0.001, 20),
+    )
     unknown_speed_mps: float = setting(
-        6.0, "The spread of a new track's velocity.", "m/s", (0.1, 50)
+        6.0, "The usual spread of a new track's velocity.", "m/s", (0.1, 50)
     )
     evidence_needed: float = setting(
         12.0, "Log odds against clutter that establish a track.", "", (1, 100)
     )
-    coast_s: float = setting(15.0, "A track ends this long after it was last seen.", "s", (1, 600))
+    coast_s: float = setting(
+        45.0, "A track ends once it has been looked for so long in vain.", "s", (1, 600)
+    )
     first_coast_s: float = setting(
         15.0,
-        "The same, if less, for a new track. Once established, it earns more by lasting.",
+        "The same, if less, for a new track. It grows by a third of the time that a track is held.",
         "s",
         (0.1, 600),
     )
-
-
-class TrackState(Enum):
-    TENTATIVE = "tentative"
-    """It may yet be clutter, and has no id."""
-    ESTABLISHED = "established"
-    ENDED = "ended"
-
-
-@dataclass(eq=False)
-class Track:
-    stamp_ns: int
-    mean: np.ndarray
-    """x, y, and their rates."""
-    covariance: np.ndarray
-    floor: np.ndarray
-    """(2, 2): the error that repeats, as a staring beam's does, and so never averages out."""
-    heard_ns: int
-    """When any sensor last saw it."""
-    looked_ns: int
-    """When it last gained evidence, which it stops needing once established."""
-    evidence: float = 0.0
-    looks: int = 1
-    state: TrackState = TrackState.TENTATIVE
-    ranged: bool = True
-    """False while only a camera has seen it, and its range is a guess."""
-    id: int = 0
-    alias: tuple[str, str] | None = None
-    """A sensor, and its own name for this target."""
-    classification: Classification = field(default_factory=Classification)
-    size_m: float = 0.0
-    bearing_ns: int = 0
-    """When a bearing from a camera last corrected it."""
-
-    @property
-    def established(self) -> bool:
-        return self.state is TrackState.ESTABLISHED
-
-    @property
-    def speed_mps(self) -> tuple[float, float]:
-        """Along its course, and the standard deviation of that."""
-        speed_mps = float(np.linalg.norm(self.mean[2:])) or 1e-9
-        course = self.mean[2:] / speed_mps
-        return speed_mps, float(np.sqrt(course @ self.covariance[2:, 2:] @ course))
 
 
 class Tracker:
     """Holds every track. `earlier_id` gives a newly established one's id, or 0 for a new id."""
 
     def __init__(
-        self,
-        settings: TrackerSettings,
-        earlier_id: Callable[[Track], int] = lambda _: 0,
-        last_id: int = 0,
+        self, settings: TrackerSettings, earlier_id: Callable[[Track], int] = lambda _: 0
     ) -> None:
         self._settings, self._earlier_id = settings, earlier_id
         self.tracks: list[Track] = []
-        self.last_id = last_id
+        self.last_id = 0
+        self._existence = Existence(settings.evidence_needed)
+        self._sensors: dict[str, Sensor] = defaultdict(Sensor)
+        self._spare_ids: set[int] = set()
+        """Those under `last_id` that no track has had."""
+        self._expired_ns = 0
 
     @property
     def established(self) -> list[Track]:
-        return [track for track in self.tracks if track.established]
+        return [track for track in self.tracks if track.state is TrackState.ESTABLISHED]
 
     @property
     def is_full(self) -> bool:
         return len(self.tracks) >= MAX_TRACKS
 
     def promising(self, since_ns: int) -> list[Track]:
-        """Tentative tracks with a recent plot and some evidence, best first."""
+        """Tentative tracks with a recent measurement and some evidence, best first."""
         likely = [
             t
             for t in self.tracks
@@ -117,9 +112,17 @@ class Tracker:
         return sorted(likely, key=lambda track: -track.evidence)
 
     def establish(self, track: Track) -> None:
+        """An ARPA's target keeps its number as its id, unless a track has had that id."""
         track.id, track.state = self._earlier_id(track), TrackState.ESTABLISHED
+        if track.ranged:
+            track.evidence = max(track.evidence, self._settings.evidence_needed)
         if not track.id:
-            track.id = self.last_id = self.last_id + 1
+            number = (
+                int(track.identity) if track.identity.isdecimal() and len(track.identity) < 4 else 0
+            )
+            track.id = number if number in self._spare_ids else max(number, self.last_id + 1)
+            self._spare_ids = self._spare_ids.union(range(self.last_id + 1, track.id)) - {track.id}
+            self.last_id = max(self.last_id, track.id)
 
     def end(self, tracks: Sequence[Track]) -> None:
         for track in tracks:
@@ -128,35 +131,43 @@ class Tracker:
             self.tracks = [each for each in self.tracks if each.state is not TrackState.ENDED]
 
     def expire(self, now_ns: int) -> None:
-        most_ns, first_ns = (
-            seconds * SECOND_NS
-            for seconds in (self._settings.coast_s, self._settings.first_coast_s)
-        )
-        self.end(
-            [
-                t
-                for t in self.tracks
-                if now_ns - t.heard_ns >= min(most_ns, first_ns + _earned_ns(t))
-            ]
-        )
+        """A sensor that does not say where it looks, or has fallen silent, is taken to look everywhere."""
+        if abs(now_ns - self._expired_ns) < SECOND_NS // 2:
+            return
+        self._expired_ns, settings = now_ns, self._settings
+        patient = {name for name, sensor in self._sensors.items() if sensor.reports_looks(now_ns)}
 
-    def start(self, stamp_ns: int, position: np.ndarray, covariance: np.ndarray) -> Track:
-        """A track of unknown velocity."""
-        whole = _VELOCITY * self._settings.unknown_speed_mps**2
-        whole[:2, :2] = covariance
-        return Track(stamp_ns, np.append(position, (0, 0)), whole, covariance, stamp_ns, stamp_ns)
+        def is_over(track: Track) -> bool:
+            waited_ns = now_ns - track.heard_ns
+            held_s = (track.heard_ns - track.born_ns) / SECOND_NS if track.established else 0
+            unseen_s = track.unseen_s if track.sensor in patient else waited_ns / SECOND_NS
+            limit_s = min(settings.coast_s, settings.first_coast_s + held_s / 3)
+            return unseen_s >= limit_s or waited_ns > max(_LONGEST_WAIT_NS, limit_s * SECOND_NS)
 
-    def predict(
-        self, tracks: Sequence[Track], stamp_ns: int | np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """States (tracks, 4) and covariances (tracks, 4, 4) at that time, earlier or later."""
-        dt = (stamp_ns - _stamps(tracks))[:, None, None] / SECOND_NS
-        step = np.eye(4) + dt * _STEP
-        noise = dt**2 / 3 * _POSITION + dt / 2 * (_STEP + _STEP.T) + _VELOCITY
-        noise *= np.abs(dt) * self._settings.acceleration_mps2**2
-        states = np.array([track.mean for track in tracks]).reshape(-1, 4, 1)
-        covariances = np.array([track.covariance for track in tracks]).reshape(-1, 4, 4)
-        return (step @ states)[..., 0], step @ covariances @ step.swapaxes(1, 2) + noise
+        self.end([t for t in self.tracks if now_ns - t.heard_ns > SECOND_NS // 10 and is_over(t)])
+
+    def start(self, stamp_ns: int, positions: np.ndarray, covariances: np.ndarray) -> list[Track]:
+        """Tracks of unknown velocity, which are not yet in the list."""
+        modes = motion.first_modes(positions, covariances, self._settings.unknown_speed_mps)
+        estimates = zip(
+            map(motion.Modes, *modes),
+            *(merged := modes.merged()),
+            covariances,
+            covariances,
+            positions,
+            sketches(*merged, 1.0),
+            strict=True,
+        )
+        return [Track(stamp_ns, stamp_ns, stamp_ns, stamp_ns, stamp_ns, *e) for e in estimates]
+
+    def predict(self, tracks: Sequence[Track], stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
+        """Means (tracks, 4) and covariances (tracks, 4, 4) at that time, earlier or later."""
+        return motion.extrapolate(
+            np.array([track.mean for track in tracks]).reshape(-1, 4),
+            np.array([track.covariance for track in tracks]).reshape(-1, 4, 4),
+            (stamp_ns - stamps_of(tracks)) / SECOND_NS,
+            self._settings.acceleration_mps2 * np.array([t.sketch[-1] for t in tracks]),
+        )
 
     def correct(
         self,
@@ -164,141 +175,267 @@ class Tracker:
         stamp_ns: int,
         axes: np.ndarray,
         measured: np.ndarray,
-        noise: np.ndarray,
+        noises: np.ndarray,
+        predicted: motion.Modes | None = None,
     ) -> None:
-        """Use a measurement (tracks, n) of each position along `axes` (n, 2). It may be late."""
-        stamps = np.maximum(_stamps(tracks), stamp_ns)
-        states, covariances = self.predict(tracks, stamps)
-        late_s = (stamps - stamp_ns)[:, None, None] / SECOND_NS
-        observe = axes @ (np.eye(2, 4) - late_s * np.eye(2, 4, k=2))
-        noise = noise + np.eye(len(axes)) * self._settings.acceleration_mps2**2 * late_s**3 / 3
-        shared = observe @ covariances
-        gains = np.linalg.solve(shared @ observe.swapaxes(1, 2) + noise, shared).swapaxes(1, 2)
-        states += (gains @ (measured[..., None] - observe @ states[..., None]))[..., 0]
-        covariances -= gains @ shared
-        covariances = (covariances + covariances.swapaxes(1, 2)) / 2
-        for track, *now in zip(tracks, stamps.tolist(), states, covariances, strict=True):
-            track.stamp_ns, track.mean, track.covariance = now
-            track.heard_ns = max(track.heard_ns, stamp_ns)
+        """Use a measurement (tracks, n) of each state along `axes` (n, 4). It may be late."""
+        stamps_ns = np.maximum(stamps_of(tracks), stamp_ns)
+        late_s = (stamps_ns - stamp_ns)[:, None, None] / SECOND_NS
+        observe = axes @ (np.eye(4) - late_s * np.eye(4, k=2))
+        noises = noises + np.eye(len(axes)) * self._settings.acceleration_mps2**2 * late_s**3 / 3
+        modes = motion.update(
+            predicted or self._modes_at(tracks, stamp_ns), observe, measured, noises
+        )
+        set_modes(tracks, stamps_ns.tolist(), modes)
 
-    def add_measurements(
-        self,
-        stamp_ns: int,
-        plots: Sequence[Measurement],
-        radar: np.ndarray | None = None,
-        sensor: str = "",
-    ) -> list[Track | None]:
-        """Returns the track that each plot went to, or started.
+    def see(self, track: Track, stamp_ns: int) -> None:
+        self._existence.see(track, stamp_ns)
 
-        All is in the fixed frame. With the radar's place, errors of bearing run round it in arcs.
-        """
-        self.expire(stamp_ns)
-        tracks = [track for track in self.tracks if track.ranged]
-        owners = list[Track | None]([None] * len(plots))
-        if not plots:
-            return owners
-        positions = np.array([plot.position for plot in plots])
-        noises = np.array([plot.covariance for plot in plots])
-        pairs = self._gate(tracks, stamp_ns, positions, noises, radar)
-        aliases = [(sensor, plot.identity) if plot.identity else None for plot in plots]
-        if any(aliases):  # What a sensor tells apart is never merged.
-            theirs = (
-                (tracks[row].alias, aliases[column]) for row, column in zip(*pairs[:2], strict=True)
+    def add_bearing(
+        self, track: Track, stamp_ns: int, eye: np.ndarray, azimuth_rad: float, error_rad: float
+    ) -> None:
+        along, across = axes = along_and_across(azimuth_rad)
+        noise_m2 = (along @ (track.mean[:2] - eye) * error_rad) ** 2
+        if stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
+            # The step from radar's bearing to the camera's is no movement of the target.
+            step = np.zeros((4, 4))
+            step[:2, :2] = 4 * np.outer(across, across) * (across @ track.floor @ across)
+            track.modes = track.modes._replace(covariances=track.modes.covariances + step)
+        self.correct(
+            [track],
+            stamp_ns,
+            np.r_[across, 0, 0][None],
+            np.array([[across @ eye]]),
+            np.full((1, 1, 1), noise_m2),
+        )
+        track.floor = axes.T @ np.diag([along @ track.floor @ along, noise_m2]) @ axes
+        track.bearing_ns = stamp_ns
+        self._existence.see(track, stamp_ns, _BEARING_GAIN)
+
+    def add_bearings(
+        self, stamp_ns: int, eye: np.ndarray, azimuths_rad: np.ndarray, error_rad: float
+    ) -> None:
+        """Of a sensor that gives nothing else. Each goes to the track that lies nearest its line."""
+        tracks = [t for t in self.tracks if t.ranged and t.hits > 1]
+        means, covariances = self.predict(tracks, stamp_ns)
+        offsets = means[:, :2] - eye
+        across = offsets[:, ::-1] * (-1, 1) / np.maximum((offsets**2).sum(axis=1, keepdims=True), 1)
+        variances = (
+            np.einsum("ni,nij,nj->n", across, covariances[:, :2, :2], across)[:, None]
+            + error_rad**2
+        )
+        distances = wrap(azimuths_rad - np.arctan2(offsets[:, 1:], offsets[:, :1])) ** 2 / variances
+        for row, column in assign(
+            np.where(distances < GATE / 2, distances + np.log(variances), np.inf)
+        ):
+            if (track := tracks[row]).bearing_ns < stamp_ns - BEARING_EVERY_NS:
+                self.add_bearing(track, stamp_ns, eye, azimuths_rad[column], error_rad)
+                if not track.established and self._existence.is_proven(track):
+                    self.establish(track)
+
+    def add_coverage(self, look: Coverage, origin: np.ndarray, sensor: str) -> None:
+        """`look` is turned into the fixed frame. It may come before its measurements, or after."""
+        for settled, then in self._sensors[sensor].add_look(look, origin):
+            tracks = [track for track in self.tracks if track.sensor == sensor]
+            positions, errors_m = roughly(
+                tracks, settled.stamp_ns, self._settings.acceleration_mps2
             )
-            allowed = np.array([None in both or both[0] == both[1] for both in theirs], bool)
-            pairs = tuple(each[allowed] for each in pairs)
-        rows, columns, distances, surprise, positions, noises = pairs
+            chances, by_land = exposures(settled, positions - then, errors_m)
+            for row in (rows := np.flatnonzero(chances > 0.25).tolist()):
+                self._existence.look(
+                    tracks[row], settled.stamp_ns, float(chances[row]), bool(by_land[row])
+                )
+            self.end([tracks[row] for row in rows if self._existence.is_lost(tracks[row])])
 
-        # Established tracks choose first.
-        is_established = np.array([track.established for track in tracks], bool)[rows]
-        taken = np.zeros(0, int)
-        for turn in (is_established, ~is_established):
-            free = np.flatnonzero(turn & ~np.isin(columns, columns[taken]))
-            taken = np.append(taken, free[assign_pairs(rows[free], columns[free], surprise[free])])
-        if len(taken):
-            fed, used = [tracks[row] for row in rows[taken]], columns[taken]
-            self.correct(fed, stamp_ns, np.eye(2), positions[taken], noises[taken])
-            for track, column, cost in zip(fed, used, surprise[taken].tolist(), strict=True):
-                owners[column], track.alias = track, aliases[column] or track.alias
-                self._weigh(track, stamp_ns, plots[column], cost)
-
-        # A second plot hard by a track is more of the same object.
-        near = set(columns[distances < GATE / 2].tolist())
-        for column, plot in enumerate(plots):
-            if owners[column] is None and column not in near and not self.is_full:
-                track = owners[column] = self.start(stamp_ns, plot.position, plot.covariance)
-                track.evidence, track.alias = _strength(plot), aliases[column]
-                if plot.velocity_mps is not None:
-                    track.mean[2:] = plot.velocity_mps
+    def add_scan(self, stamp_ns: int, scan: Scan, sensor: str = "") -> list[Track | None]:
+        """Returns the track that each measurement went to, or started."""
+        self.expire(stamp_ns)
+        source, owners = self._sensors[sensor], list[Track | None]([None] * len(scan.margins))
+        source.clutter.advance(stamp_ns, all_round=not source.reports_looks(stamp_ns))
+        if not owners:
+            return owners
+        cells, spare = source.clutter.cells(scan.offsets, scan.margins), ~scan.doubtful
+        tracks, rows, columns = self._candidates(stamp_ns, scan, sensor)
+        if tracks:
+            modes = self._modes_at(tracks, stamp_ns)
+            pairs = weigh_pairs(tracks, modes, stamp_ns, scan, rows, columns)
+            clutter = source.clutter.densities(
+                cells[:, columns], np.array([t.counted for t in tracks])[rows]
+            )
+            taken, gains = self._assign(stamp_ns, tracks, pairs, scan, clutter, sensor)
+            for row, column in zip(rows[taken].tolist(), columns[taken].tolist(), strict=True):
+                owners[column] = tracks[row]
+            if len(taken):
+                self._feed(stamp_ns, tracks, modes, pairs, taken, gains, scan, sensor)
+            if not any(scan.identities):
+                fed = np.array(
+                    [t.established and abs(t.hit_ns - stamp_ns) < SAME_LOOK_NS for t in tracks]
+                )
+                spare[columns[pairs.within & fed[rows] & (pairs.distances < _ABSORBING * GATE)]] = (
+                    False
+                )
+        source.clutter.add(cells)
+        new = [column for column in np.flatnonzero(spare).tolist() if owners[column] is None]
+        if new := new[: max(MAX_TRACKS - len(self.tracks), 0)]:
+            for column, track in zip(
+                new, self.start(stamp_ns, scan.positions[new], scan.noises[new]), strict=True
+            ):
+                owners[column], track.sensor, track.identity = (
+                    track,
+                    sensor,
+                    scan.identities[column],
+                )
+                track.extent_m = tuple(scan.extents_m[column].tolist())
+                track.glint_m2 = (min(track.extent_m[0], _FIRST_GLINT_M) ** 2, 0.0)
+                self._existence.begin(track, float(scan.margins[column]))
                 self.tracks.append(track)
+        for column in np.flatnonzero(np.isfinite(scan.velocities_mps[:, 0])).tolist():
+            if owner := owners[column]:
+                _take_velocity(owner, scan.velocities_mps[column])
         return owners
 
-    def _gate(
+    def _modes_at(self, tracks: Sequence[Track], stamp_ns: int) -> motion.Modes:
+        """Those that are already later stay as they are."""
+        seconds = np.maximum(stamp_ns - stamps_of(tracks), 0) / SECOND_NS
+        agilities = np.array([track.agility for track in tracks])
+        return motion.predict(
+            modes_of(tracks), seconds, self._settings.acceleration_mps2, agilities
+        )
+
+    def _candidates(
+        self, stamp_ns: int, scan: Scan, sensor: str
+    ) -> tuple[list[Track], np.ndarray, np.ndarray]:
+        """The tracks that lie near any measurement or are named by one, and the indices of those pairs."""
+        tracks = [track for track in self.tracks if track.ranged]
+        positions, errors_m = roughly(tracks, stamp_ns, self._settings.acceleration_mps2)
+        if names := set(scan.identities) - {""}:
+            errors_m[[t.identity in names and t.sensor == sensor for t in tracks]] += 500
+        rows, columns = near_pairs(positions, errors_m, scan)
+        near, rows = np.unique(rows, return_inverse=True)
+        return [tracks[row] for row in near.tolist()], rows, columns
+
+    def _assign(
         self,
-        tracks: list[Track],
         stamp_ns: int,
-        positions: np.ndarray,
-        noises: np.ndarray,
-        radar: np.ndarray | None,
-    ) -> tuple[np.ndarray, ...]:
-        """The pairs of track and plot within the gate.
+        tracks: list[Track],
+        pairs: Pairs,
+        scan: Scan,
+        clutter: np.ndarray,
+        sensor: str,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs taken, and their log likelihood ratios. Established tracks choose first."""
+        source, rows = self._sensors[sensor], pairs.rows
+        facts = [(t.pd, t.margin, t.established, abs(stamp_ns - t.hit_ns)) for t in tracks]
+        pd, usual, established, waited_ns = np.array(facts, float)[rows].T
+        gains = likelihood_ratios(pairs.densities, clutter, pd, scan.margins[pairs.columns], usual)
+        fits = (pairs.distances < GATE) & (gains > np.log(1 - pd) - 1)
+        if source.reports_looks(stamp_ns) and not source.dwells:
+            fits &= waited_ns > SAME_LOOK_NS
+        named = []
+        if any(scan.identities):  # What a sensor tells apart is never merged.
+            ours = np.array([t.identity if t.sensor == sensor else "" for t in tracks])[rows]
+            theirs = np.array(scan.identities)[pairs.columns]
+            named.append((ours == theirs) & (ours != "") & (pairs.distances < _RENUMBERED))
+            fits &= (ours == "") | (theirs == "")
+        taken = choose(pairs, gains, (*named, fits & (established > 0), fits & (established == 0)))
+        return taken, gains[taken]
 
-        With them come their squared Mahalanobis distances, negative log likelihoods, and the
-        plot's position and covariance as that track should take them.
-        """
-        states, covariances = self.predict(tracks, stamp_ns)
-        doubts = covariances[:, :2, :2]
-        reach = GATE * (doubts.trace(axis1=1, axis2=2)[:, None] + noises.trace(axis1=1, axis2=2))
-        rows, columns = np.nonzero(cdist(states[:, :2], positions, "sqeuclidean") < reach)
-        expected, positions, noises = states[rows, :2], positions[columns], noises[columns]
-        if radar is not None:
-            positions, noises = _unbent(positions - radar, noises, expected - radar)
-            positions += radar
-        (x, y), spread = (positions - expected).T, doubts[rows] + noises
-        xx, xy, yy = spread[:, 0, 0], spread[:, 0, 1], spread[:, 1, 1]
-        determinant = xx * yy - xy**2
-        distances = (yy * x**2 - 2 * xy * x * y + xx * y**2) / determinant
-        surprise = (distances + np.log(determinant)) / 2 + np.log(2 * np.pi)
-        pairs = (rows, columns, distances, surprise, positions, noises)
-        return tuple(each[distances < GATE] for each in pairs)
+    def _feed(
+        self,
+        stamp_ns: int,
+        tracks: list[Track],
+        modes: motion.Modes,
+        pairs: Pairs,
+        taken: np.ndarray,
+        gains: np.ndarray,
+        scan: Scan,
+        sensor: str,
+    ) -> None:
+        """Update the tracks that took measurements, and those that lie in the same echoes."""
+        source, (sharing, doubles) = self._sensors[sensor], _sharers(stamp_ns, tracks, pairs, taken)
+        used = np.append(taken, sharing).astype(int)
+        rows, columns, noises = pairs.rows[used], pairs.columns[used], pairs.noises[used]
+        fed, offsets = [tracks[row] for row in rows.tolist()], scan.offsets[columns]
+        weighed = noises
+        if sharing:
+            weighed = np.where(
+                np.isin(columns, pairs.columns[sharing])[:, None, None], _MERGED * noises, noises
+            )
+        self.correct(
+            fed,
+            stamp_ns,
+            np.eye(2, 4),
+            centroids(tracks, pairs, used, scan),
+            weighed,
+            modes.only(rows),
+        )
 
-    def _weigh(self, track: Track, stamp_ns: int, plot: Measurement, surprise: float) -> None:
-        if not track.classification.votes:
-            track.size_m += 0.3 * (plot.size_m - track.size_m)
-        if stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
-            track.floor = plot.covariance
-        if track.established or stamp_ns - track.looked_ns < _LOOK_NS:
-            return
-        # Against the plot stands the density of false alarms, over all the windows that went by.
-        cell_m2 = 12 * np.sqrt(np.linalg.det(plot.covariance))
-        chances = (stamp_ns - track.looked_ns) / SECOND_NS * _WINDOWS_PER_S
-        track.evidence += _strength(plot) - surprise - np.log(_CLUTTER_RATE * chances / cell_m2)
-        track.looks, track.looked_ns = track.looks + 1, stamp_ns
-        if track.looks >= 3 and track.evidence >= self._settings.evidence_needed:
-            self.establish(track)
+        across_m = np.hypot(_REPEATED_RAD * np.hypot(*offsets.T), _REPEATED_M)
+        floors = noises if source.dwells else polar_covariances(offsets, _REPEATED_M, across_m)
+        azimuths_rad = np.arctan2(offsets[:, 1], offsets[:, 0])
+        places, stated_m2 = (
+            (scan.positions[columns] @ (1, 1j)).tolist(),
+            pairs.stated_m2[used].tolist(),
+        )
+        facts = (each[columns].tolist() for each in (scan.margins, scan.extents_m, scan.doubtful))
+        echoes = zip(fed, gains.tolist(), *facts, strict=False)
+        for at, (track, gain, margin, extent_m, doubtful) in enumerate(echoes):
+            if stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
+                track.floor = floors[at]
+            identity = scan.identities[columns[at]]
+            track.identity = identity or (track.identity if track.sensor == sensor else "")
+            track.sensor, track.noise, track.azimuth_rad = (
+                sensor,
+                noises[at],
+                float(azimuths_rad[at]),
+            )
+            track.learn_glint(stamp_ns, places[at], stated_m2[at])
+            self._existence.hit(track, stamp_ns, gain, margin, extent_m, doubtful, source)
+            vouched = identity and margin > MOST_MARGIN - 0.01
+            if not track.established and (vouched or self._existence.is_proven(track)):
+                self.establish(track)
+        for track, holder in doubles:
+            if track.born_ns < holder.born_ns:
+                holder.id, holder.born_ns, holder.classification = (
+                    track.id,
+                    track.born_ns,
+                    track.classification,
+                )
+        self.end([track for track, _ in doubles])
 
 
-def _unbent(
-    plots: np.ndarray, noises: np.ndarray, expected: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each plot's arc about the origin, laid straight along its tangent at the expected place."""
-    seen, towards = plots @ (1, 1j), np.exp(1j * np.arctan2(expected[:, 1], expected[:, 0]))
-    turns_rad = np.angle(seen / towards)
-    straight = np.abs(seen) * towards * (1 + 1j * turns_rad)
-    cos, sin = np.cos(turns_rad), np.sin(turns_rad)
-    back = np.stack([cos, sin, -sin, cos], axis=1).reshape(-1, 2, 2)
-    return np.stack([straight.real, straight.imag], axis=1), back @ noises @ back.swapaxes(1, 2)
+def _sharers(
+    stamp_ns: int, tracks: list[Track], pairs: Pairs, taken: np.ndarray
+) -> tuple[list[int], list[tuple[Track, Track]]]:
+    """The pairs of established tracks that lie in an echo that another took; and the doubles among them."""
+    holders = dict(zip(pairs.columns[taken].tolist(), pairs.rows[taken].tolist(), strict=True))
+    busy, sharing, doubles = set(holders.values()), [], []
+    resolved = np.array([stamp_ns - track.resolved_ns < BEARING_LASTS_NS for track in tracks])
+    within = np.flatnonzero(pairs.within | (resolved[pairs.rows] & (pairs.distances < GATE)))
+    for index, row, column in zip(
+        within.tolist(), pairs.rows[within].tolist(), pairs.columns[within].tolist(), strict=True
+    ):
+        if row in busy or column not in holders:
+            continue
+        track, holder = tracks[row], tracks[holders[column]]
+        ours = track.established and holder.established and not track.identity
+        if not ours or abs(stamp_ns - track.hit_ns) < SAME_LOOK_NS:
+            continue
+        busy.add(row)
+        if are_one(track, holder, stamp_ns):
+            doubles.append((track, holder))
+        else:
+            sharing.append(index)
+            track.shared_ns = holder.shared_ns = stamp_ns
+    return sharing, doubles
 
 
-def _stamps(tracks: Sequence[Track]) -> np.ndarray:
-    return np.array([track.stamp_ns for track in tracks], np.int64)
-
-
-def _earned_ns(track: Track) -> float:
-    """A boat that has been held for long is more likely hidden than gone."""
-    return (track.heard_ns - track.looked_ns) / 3 if track.established else 0
-
-
-def _strength(plot: Measurement) -> float:
-    """False alarms crowd just over the threshold. Capped, so that one spike is never enough."""
-    return min(max(plot.margin, 0), 5) / 2 - 0.5
+def _take_velocity(track: Track, velocity_mps: np.ndarray) -> None:
+    """A sensor that reports a velocity has already filtered it, so it is kept as it is."""
+    covariance = _REPORTED_MPS**2 * np.eye(4)
+    covariance[:2, :2] = track.covariance[:2, :2]
+    set_modes(
+        [track],
+        [track.stamp_ns],
+        motion.steady_modes(np.r_[track.mean[:2], velocity_mps], covariance),
+    )

@@ -10,13 +10,13 @@ from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.pipeline import STAGES
 from seadet_ros.ros.messages.reading import LATER_PARTS
-from seadet_ros.ros.messages.topics import PLOTS, SENSORS, TOPICS
+from seadet_ros.ros.messages.topics import COVERAGE, PLOTS, SENSORS, SWING, TOPICS
 from seadet_ros.settings.parameters import Parameters
 
 Steps = Iterable[tuple[int, Iterable[object]]]
 """Times in order, each with the readings that arrive then."""
 
-_SOURCES = (*SENSORS, PLOTS)
+_SOURCES = (*SENSORS, PLOTS, COVERAGE, SWING)
 
 
 class Pipeline:

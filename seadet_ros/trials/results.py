@@ -5,7 +5,6 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -164,58 +163,50 @@ class Results:
             self._boat = self._own_ship.boat(found.stamp_ns).position
             self.history.boat.add(self._own_ship.earth.east_north(self._boat[:2]))
         self._score.add_tracks(time_s, found, self._boat)
-        places = self._own_ship.earth.locate_all(
-            np.reshape([t.position[:2] for t in found.tracks], (-1, 2))
+        if not (tracks := found.tracks):
+            return
+        earth = self._own_ship.earth
+        positions, velocities_mps = (
+            np.array([t.position for t in tracks])[:, :2],
+            np.array([t.velocity_mps for t in tracks]),
         )
-        self._tables["tracks"].add(map(partial(self._track_row, time_s), found.tracks, places))
+        offsets, spreads = positions - self._boat[:2], np.array([t.covariance for t in tracks])
+        figures = np.transpose(
+            [
+                *positions.T,
+                *(np.hypot(*offsets.T), earth.bearing_deg(offsets)),
+                *(np.hypot(*velocities_mps.T), earth.bearing_deg(velocities_mps)),
+                np.sqrt(spreads[:, 0, 0] + spreads[:, 1, 1]),
+                *earth.east_north(positions).T,
+            ]
+        )
+        lines, times = [], (f"{time_s:.3f}", f"{found.stamp_ns / SECOND_NS:.3f}")
+        for track, place, row in zip(
+            tracks, earth.locate_all(positions), figures.tolist(), strict=True
+        ):
+            _, _, range_m, bearing_deg, speed_mps, _, _, east_m, north_m = row
+            self._follow(
+                track, Moment(time_s, east_m, north_m, range_m, bearing_deg, speed_mps, place)
+            )
+            lines.append(tables.track_line(*times, track, row[:7], place))
+        self._tables["tracks"].add_lines(lines)
 
-    def _track_row(
-        self, time_s: float, track: TrackReport, location_deg: tuple[float, float] | None
-    ) -> list[object]:
-        earth, offset = self._own_ship.earth, (track.position - self._boat)[:2]
-        range_m, bearing_deg = np.hypot(*offset), earth.bearing_deg(offset)
-        if track.id not in self._tracks:
-            self._tracks[track.id] = TrackHistory(track.id, time_s)
+    def _follow(self, track: TrackReport, now: Moment) -> None:
+        time_s = now.time_s
+        if (history := self._tracks.get(track.id)) is None:
+            history = self._tracks[track.id] = TrackHistory(track.id, time_s)
             about = "" if track.ranged else "a guessed "
             self._say(
-                f"{time_s:6.1f} s  found      track {track.id} at {about}{range_m:.0f} m, "
-                f"bearing {bearing_deg:05.1f}°"
+                f"{time_s:6.1f} s  found      track {track.id} at {about}{now.range_m:.0f} m, "
+                f"bearing {now.bearing_deg:05.1f}°"
             )
-        track_history = self._tracks[track.id]
-        if track.name != track_history.name:
-            track_history.name, track_history.confirmed_s = (
-                track.name,
-                track_history.confirmed_s or time_s,
-            )
+        if track.name != history.name:
+            history.name, history.confirmed_s = track.name, history.confirmed_s or time_s
             self._say(f"{time_s:6.1f} s  confirmed  track {track.id} as {track.name}")
-        speed_mps, course_deg = np.hypot(*track.velocity_mps), earth.bearing_deg(track.velocity_mps)
-        if track.ranged and not track_history.ranged:
-            track_history.ranged = True
-            track_history.path = TrackHistory(
-                track.id, time_s
-            ).path  # Its guessed places are dropped.
-        east_north = earth.east_north(track.position[:2])
-        track_history.path.add(
-            Moment(
-                time_s, east_north[0], east_north[1], range_m, bearing_deg, speed_mps, location_deg
-            )
-        )
-        figures = (
-            f"{value:.2f}"
-            for value in (*track.position[:2], range_m, bearing_deg, speed_mps, course_deg)
-        )
-        place = [f"{degrees:.7f}" for degrees in location_deg or ()] or ["", ""]
-        error_m = np.sqrt(track.covariance[:2, :2].trace())
-        risk = ["" if np.isnan(v) else f"{v:.1f}" for v in (track.cpa_m, track.tcpa_s, error_m)]
-        return [
-            f"{time_s:.3f}",
-            track.id,
-            tables.as_text(track.name),
-            *figures,
-            *place,
-            *risk,
-            f"{self._start_ns / SECOND_NS + time_s:.3f}",
-        ]
+        if track.ranged and not history.ranged:
+            history.ranged = True
+            history.path = TrackHistory(track.id, time_s).path  # Its guessed places are dropped.
+        history.path.add(now)
 
     def _add_command(self, command: PodCommand) -> None:
         time_s, (pan, tilt) = (

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -18,7 +19,7 @@ from seadet_ros.radar.plots import Land
 from seadet_ros.tracking.bearings import direction
 from seadet_ros.tracking.classes import Classification
 from seadet_ros.tracking.fusion import LaserRange
-from seadet_ros.tracking.measurements import Measurement, Measurements
+from seadet_ros.tracking.measurements import Coverage, Measurement, Measurements
 
 POD = Pose.from_euler((1, 0, 3), yaw=0.4)
 RADAR = Pose.from_euler((-2, 0, 4), yaw=-1.0)
@@ -383,8 +384,12 @@ def test_after_a_loss_the_pod_waits_and_goes_home_but_without_radar_it_just_hold
 
 def test_where_nothing_is_seen_the_pod_searches_closer_to_each_side():
     trial, looks = Trial(buoys=(BUOY / 3,)), []
-    first = trial.run(6).command
+    staring = Coverage(START, "radar_link", 0, 0.1, 0, 1000)  # So its error of bearing repeats.
+    trial.run(2)
+    trial.cueing.add(replace(staring, stamp_ns=trial.now_ns))
+    first = trial.run(4).command
     for _ in range(70):
+        trial.cueing.add(replace(staring, stamp_ns=trial.now_ns))
         trial.cueing.add(Boxes(trial.now_ns, "camera", []))
         command = trial.run(0.1).command
         looks.append(
@@ -392,7 +397,7 @@ def test_where_nothing_is_seen_the_pod_searches_closer_to_each_side():
         )
     pans, zooms = np.transpose(looks)
     assert np.degrees(pans.min()) < -4 < 4 < np.degrees(pans.max())
-    assert zooms.max() > 1.8 * first.zoom
+    assert zooms.max() > 1.5 * first.zoom
 
 
 def test_with_no_odometry_the_pod_still_leads_the_boats_turn():
@@ -543,7 +548,7 @@ def test_once_the_operator_has_an_open_loop_pod_its_boxes_are_not_placed_by_old_
 def test_a_track_just_out_of_the_picture_takes_neither_its_neighbours_box_nor_a_wave():
     inside, outside, wave = (400.0, 28, 0), (400.0, 50, 0), (400.0, 14, 0)
     trial = Trial(buoys=(np.array(inside), np.array(outside)))
-    trial.run(6)
+    trial.run(10)
     ours = min(trial.tracks, key=lambda track: track.position[1]).id
     trial.cueing.select(str(ours))
     show(trial)

@@ -10,7 +10,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import Pose
 from seadet_ros.radar.plots import Land
 from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
-from seadet_ros.tracking.measurements import Measurements
+from seadet_ros.tracking.measurements import Measurements, Swing
 
 
 def water(cells=127):
@@ -108,11 +108,39 @@ def test_the_plots_do_not_depend_on_the_videos_scale():
 def test_a_coast_and_its_fragments_are_land_and_a_boat_off_it_has_its_size():
     picture = lit(lit(water(), 62, 118), 200, 60)
     picture[80:200, 90:105] = picture[396:405, 55:66] = 1
-    places, plots, land = detect(sectors([picture] * 3))
-    assert np.degrees(np.angle(places[-2:] @ (1, 1j))) == pytest.approx([160, 160], abs=1)
-    assert plots[-1].size_m == pytest.approx(55, abs=10)
-    assert len(land) > 50
-    assert np.hypot(*land.T).min() == pytest.approx(450, abs=6)
+    early, *_ = detect(sectors([picture] * 2))
+    places, plots, land = detect(sectors([picture] * 6))
+    sure = [(at, plot) for at, plot in enumerate(plots) if at >= len(early) and not plot.doubtful]
+    bearings_deg = np.degrees(np.angle(places[[at for at, _ in sure]] @ (1, 1j)))
+    assert bearings_deg == pytest.approx([160] * 4, abs=1)
+    assert sure[-1][1].extent_m == pytest.approx((50, 0), abs=10)
+    coast = land[land[:, 0] > 0]
+    assert len(coast) > 50
+    assert np.hypot(*coast.T).min() == pytest.approx(450, abs=6)
+
+
+def test_a_ship_under_way_is_no_land_and_its_side_lobes_are_doubtful():
+    turns = [water(253) for _ in range(12)]
+    for turn, picture in enumerate(turns):
+        picture[170:191, 200 - 4 * turn : 240 - 4 * turn] = 1
+        picture[215:224, 216 - 4 * turn : 222 - 4 * turn] = 1
+    places, plots, land = detect(sectors(turns, 1260))
+    sure = places[[not plot.doubtful for plot in plots]]
+    assert (len(land), len(sure), len(places)) == (0, 12, 24)
+    assert sure[-1] == pytest.approx([0, -877], abs=8)
+
+
+def test_with_no_heading_a_swing_against_the_land_is_told_and_bearings_stay_true():
+    picture = lit(water(), 200, 60)
+    picture[80:200, 90:105] = picture[300:330, 40:110] = 1
+    turns = [picture] * 6 + [np.roll(picture, 2 * step, axis=0) for step in range(1, 11)]
+    detector = ScanDetector(ScanSettings(), lambda *_: Pose())
+    found = [each for sector in sectors(turns) for each in detector.detect(sector)]
+    swung_deg = np.degrees(sum(each.turn_rad for each in found if isinstance(each, Swing)))
+    assert swung_deg == pytest.approx(10, abs=2)
+    plots = [m for f in found if isinstance(f, Measurements) for m in f.measurements]
+    x, y = [plot.position for plot in plots if not plot.doubtful][-1]
+    assert np.degrees(np.arctan2(y, x)) == pytest.approx(150, abs=2)
 
 
 def test_nothing_is_reported_too_near_or_in_a_blanked_sector():
@@ -160,3 +188,19 @@ def test_real_spokes_give_a_steady_track_for_each_isolated_echo_and_none_on_the_
     # A fainter echo shows in most turns at 358 degrees and 1370 m, in open water.
     assert (np.abs(tracks[:, 2] - 1370) < 60).all()
     assert (np.cos(np.radians(tracks[:, 1])) > 0.99).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "range_m", "most_tracks"), [("furuno_nxt_anchorage", 88, 4), ("garmin_xhd", 272, 12)]
+)
+def test_a_real_fixed_echo_stays_at_rest_through_sea_clutter_or_a_swing_with_no_heading(
+    tmp_path, seadet, data, name, range_m, most_tracks
+):
+    seadet("convert", *sorted(data.glob(f"radars/{name}.n*"))[::-1], "-o", tmp_path / "bag")
+    assert seadet("replay", tmp_path / "bag", "-o", tmp_path)[0] == 0
+    keys = ("time_s", "id", "range_m", "speed_mps")
+    tracks = np.array([[row[k] for k in keys] for row in rows(tmp_path / "tracks.csv")], float)
+    ours = tracks[tracks[:, 1] == tracks[np.abs(tracks[:, 2] - range_m) < 12][0, 1]]
+    assert np.ptp(ours[:, 0]) > 0.8 * tracks[:, 0].max()
+    assert ours[:, 3].max() < 0.5
+    assert len(set(tracks[:, 1])) <= most_tracks

@@ -15,7 +15,7 @@ from seadet_ros.radar.coherent.encodings import ENCODINGS
 from seadet_ros.radar.plots import BearingSettings, CellScores, find_plots
 from seadet_ros.settings.declaring import setting
 from seadet_ros.stage import Stage
-from seadet_ros.tracking.measurements import Measurements
+from seadet_ros.tracking.measurements import Coverage, Measurements
 
 _BATCH_PIXELS = 2**18
 
@@ -85,9 +85,20 @@ class RadarClassifier(Stage):
         shape = ENCODINGS[self.encoding].tile_shape(max(self._calibrations))
         self._run(np.zeros((1, *shape), np.uint8))
 
-    def process(self, value: Tiles, now_ns: int) -> tuple[Measurements, CellScores]:
+    def process(self, value: Tiles, now_ns: int) -> tuple[Measurements, Coverage, CellScores]:
         verdict = self.classify(value)
-        return verdict.plots, verdict.peaks
+        beam, usable = value.beam, np.isfinite(verdict.cells.scores).any()
+        half_m = self._cell_m(beam.ranges_m(len(value.images))) / 2
+        span_m = beam.first_range_m - half_m, beam.last_range_m + half_m
+        arc_rad = beam.bearing_rad - beam.width_rad / 2, beam.width_rad
+        coverage = Coverage(
+            beam.stamp_ns,
+            beam.frame_id,
+            *arc_rad,
+            *span_m,
+            np.array([[0], [0 if usable else np.inf]]),
+        )
+        return verdict.plots, coverage, verdict.peaks
 
     def classify(self, tiles: Tiles) -> Verdict:
         self._refuse_foreign(tiles)
@@ -104,9 +115,11 @@ class RadarClassifier(Stage):
             self._thresholds(tiles, scores),
             radial_mps,
         )
-        cell_m = ranges_m[1] - ranges_m[0] if count > 1 else self._settings.lone_cell_m
         noise_rad = np.radians(self._settings.bearing_noise_deg)
-        return Verdict(cells, *find_plots(cells, beam, cell_m, noise_rad))
+        return Verdict(cells, *find_plots(cells, beam, self._cell_m(ranges_m), noise_rad))
+
+    def _cell_m(self, ranges_m: np.ndarray) -> float:
+        return ranges_m[1] - ranges_m[0] if len(ranges_m) > 1 else self._settings.lone_cell_m
 
     def _refuse_foreign(self, tiles: Tiles) -> None:
         shape = tiles.images.shape[1:]

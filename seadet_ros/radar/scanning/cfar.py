@@ -1,19 +1,23 @@
-"""What stands out in part of a scanning radar's picture (rows of azimuth, cells), and what is land."""
+"""What stands out from the sea in part of a scanning radar's picture (rows of azimuth, cells)."""
 
 import cv2
 import numpy as np
 
-from seadet_ros.radar.scanning.sweep import ROW_RAD
+from seadet_ros.radar.scanning.sweep import ROW_RAD, ROWS, Sweep
 
 _NEIGHBOURS = (17, 21)
 """Cells and rows, of those sampled."""
 _EVERY = 4
-_LAND_OVER_SEA, _LAND_CELLS = 5.0, 256
-_SMEAR = 1.7
-"""A strong point is this many beams wide."""
-_SHADOW, _COAST_SHADOW, _COAST = 1.35, 2.5, 4
-"""An echo behind land is more land, out to these multiples of its range. The longer is for land
-that is _COAST times the largest target: a patch of clutter or a ship must not hide what is beyond."""
+_SOLID_OVER_SEA = 5.0
+"""Times the lower quartile of the amplitudes at that range, which noise alone seldom reaches."""
+_SOLID_LEVELS = 7.5
+"""Half the range of a 16-level video. On a video of one bit, it asks for half the beam's spokes."""
+_SPECKLE, _SPECKLE_WINDOW = 0.02, (21, 41)
+"""A patch of so many cells and rows is speckled if this share of it is strong but not solid."""
+_KEPT, _MOST_DEVIATIONS = 0.7, 6.0
+"""The share of the running mean that a turn keeps, and the most that one turn can add to it."""
+_LASTING_GAIN = 2.1
+"""Brings the running mean to as few false alarms as one turn gives."""
 
 
 def deviations(smooth: np.ndarray, seen: np.ndarray, quantum: float) -> np.ndarray:
@@ -22,67 +26,73 @@ def deviations(smooth: np.ndarray, seen: np.ndarray, quantum: float) -> np.ndarr
     A multiple of their mean will not do: on quantised video, open water is exactly 0. Echoes that
     stand out are clipped, twice over, so that a target hides neither itself nor one beside it.
     """
-    sample, counted = (np.ascontiguousarray(each[::_EVERY, ::_EVERY]) for each in (smooth, seen))
+    sample, counted = (each[::_EVERY, ::_EVERY].astype(np.float32) for each in (smooth, seen))
     clipped, weight = sample * counted, cv2.blur(counted, _NEIGHBOURS) + 1e-6
     for _ in range(3):
         mean = cv2.blur(clipped, _NEIGHBOURS) / weight
         variance = cv2.blur(clipped * clipped, _NEIGHBOURS) / weight - mean**2
         spread = np.maximum(np.sqrt(np.maximum(variance, 0)), max(quantum / 2, 1e-20))
         clipped = np.minimum(sample, mean + 3 * spread) * counted
-    mean, spread = (cv2.resize(each, smooth.shape[::-1]) for each in (mean, spread))
-    return (smooth - mean) / spread * seen
+    mean, gain = (cv2.resize(each, smooth.shape[::-1]) for each in (mean, 1 / spread))
+    return (smooth - mean) * gain
 
 
-def extents_m(stats: np.ndarray, ranges_m: np.ndarray, beam_rad: float) -> np.ndarray:
-    """(blobs, 2): depth and width, less the beam's smear, from OpenCV's boxes round blobs."""
-    cell, _, cells, rows = stats[:, :4].T
-    across_rad = np.maximum(rows * ROW_RAD - _SMEAR * beam_rad, 0)
-    cell_m = ranges_m[1] - ranges_m[0]
-    return np.c_[cells * cell_m, across_rad * (ranges_m[cell] + cells * cell_m / 2)]
-
-
-def find_land(
-    bright: np.ndarray, ranges_m: np.ndarray, beam_rad: float, largest_m: float
+def solid_echoes(
+    video: np.ndarray, sea: np.ndarray, sweep: Sweep, span: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the echoes that are land, and of everywhere too near them to trust an echo.
+    """Where an echo is strong on `span` rows running, and where there is no patch of speckle.
 
-    A coast comes in pieces, so whatever lies hard by a large echo, or just behind it, counts too.
+    A ship or a coast is its own neighbour, so it never stands out by its deviation. Sea and rain
+    can be as strong, but they come and go from spoke to spoke.
     """
-    every = max(len(ranges_m) // _LAND_CELLS, 1)
-    coarse = cv2.dilate(bright, np.ones((1, every), np.uint8), anchor=(0, 0))[:, ::every]
-    masks = _find_land(np.ascontiguousarray(coarse), ranges_m[::every], beam_rad, largest_m)
-    land, doubtful = (mask.repeat(every, axis=1)[:, : len(ranges_m)] for mask in masks)
-    return land, doubtful
+    # Where land fills the ring, the sea's level is the land's, and only a saturated echo tells.
+    level = np.where(
+        sea > 0.8 * sweep.strongest,
+        0.8 * sea,
+        _SOLID_OVER_SEA * sea + _SOLID_LEVELS * sweep.quantum,
+    )
+    strong = (video > level).view(np.uint8)
+    solid = cv2.morphologyEx(strong, cv2.MORPH_OPEN, np.ones((span, 3), np.uint8))
+    specks = cv2.subtract(strong, cv2.dilate(solid, None)) * np.uint8(255)
+    return solid.view(bool), cv2.blur(specks, _SPECKLE_WINDOW) < 255 * _SPECKLE
 
 
-def _find_land(
-    bright: np.ndarray, ranges_m: np.ndarray, beam_rad: float, largest_m: float
-) -> tuple[np.ndarray, np.ndarray]:
-    cell_m = ranges_m[1] - ranges_m[0]
-    joined = cv2.morphologyEx(bright, cv2.MORPH_CLOSE, np.ones((3, int(8 / cell_m) | 1), np.uint8))
-    _, blobs, stats, _ = cv2.connectedComponentsWithStats(joined)
-    sizes = extents_m(stats, ranges_m, beam_rad).max(axis=1) / largest_m
-    sizes[0] = 0
-    large = sizes > 1
-    if not large.any():
-        return np.zeros(bright.shape, bool), np.zeros(bright.shape, bool)
+class Integrator:
+    """Deviations averaged over the last few turns, with the boat's movement taken out."""
 
-    def around(mask: np.ndarray) -> np.ndarray:
-        reach = (
-            2 * max(round(15 / cell_m), len(ranges_m) // 50) + 1,
-            2 * round(_SMEAR * beam_rad / ROW_RAD) + 1,
+    def __init__(self) -> None:
+        self._means = np.zeros((2, ROWS, 0), np.float32)
+        """Up to this turn, and up to the one before."""
+        self._origins = np.zeros((ROWS, 2))
+
+    def rescale(self, sweep: Sweep, ranges_m: np.ndarray) -> None:
+        self._means = np.array([sweep.rescaled(mean, ranges_m) for mean in self._means])
+
+    def add(self, now: np.ndarray, sweep: Sweep, rows: np.ndarray, own: slice) -> np.ndarray:
+        """The higher of this turn's deviations and their running mean. Only `own` of the rows are new."""
+        (latest, earlier), new, middle = self._means, rows[own], rows[len(rows) // 2]
+        before = _as_seen_now(
+            earlier, rows, sweep.ranges_m, sweep.origins[middle] - self._origins[middle]
         )
-        return cv2.boxFilter(mask.view(np.uint8), -1, reach, normalize=False) > 0
-
-    shadows = (large * np.where(sizes > _COAST, _COAST_SHADOW, _SHADOW)).astype("f4").take(blobs)
-    reach_m = np.maximum.accumulate(shadows * ranges_m.astype("f4"), axis=1)
-    doubtful = around(shadows > 0) | (reach_m > ranges_m.astype("f4"))
-    touched = np.bincount(blobs[doubtful], minlength=len(large)) > 0
-    touched[0] = False
-    land = touched.take(blobs)
-    return land, doubtful | around(land)
+        mean = cv2.addWeighted(before, _KEPT, np.minimum(now, _MOST_DEVIATIONS), 1 - _KEPT, 0)
+        latest[new], self._origins[new] = mean[own], sweep.origins[new]
+        opposite = (new + ROWS // 2) % ROWS
+        earlier[opposite] = latest[opposite]
+        mean *= np.float32(_LASTING_GAIN)
+        mean *= now > 0.5
+        return np.maximum(now, mean, out=mean)
 
 
-def brightness(smooth: np.ndarray, sea: np.ndarray, quantum: float) -> np.ndarray:
-    """A uint8 mask of what is far above `sea`, the usual echo at each range."""
-    return (smooth > _LAND_OVER_SEA * sea + 1.5 * quantum).view(np.uint8)
+def _as_seen_now(
+    picture: np.ndarray, rows: np.ndarray, ranges_m: np.ndarray, moved_m: np.ndarray
+) -> np.ndarray:
+    """Those rows, with each cell looked up where it lay before the radar moved a little."""
+    ranges_m = ranges_m.astype(np.float32)
+    cell_m = ranges_m[1] - ranges_m[0]
+    if np.hypot(*moved_m) < cell_m / 16:
+        return picture[rows]
+    moved = (moved_m @ (1, 1j) * np.exp(-1j * ROW_RAD * rows))[:, None].astype(np.complex64)
+    at_cells = np.arange(len(ranges_m), dtype=np.float32) + moved.real / cell_m
+    rows_per_m = 1 / (np.maximum(ranges_m, cell_m) * np.float32(ROW_RAD))
+    at_rows = rows[:, None].astype(np.float32) + moved.imag * rows_per_m
+    return cv2.remap(picture, at_cells, at_rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)

@@ -6,18 +6,34 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from seadet_ros.navigation.transforms import SECOND_NS, Pose, along_and_across
+from seadet_ros.navigation.transforms import SECOND_NS, Pose, along_and_across, wrap
 from seadet_ros.radar.plots import BearingSettings, CellScores, Land
-from seadet_ros.radar.scanning.cfar import brightness, deviations, extents_m, find_land
+from seadet_ros.radar.scanning.cfar import Integrator, deviations, solid_echoes
+from seadet_ros.radar.scanning.echoes import Echoes, are_side_lobes, find_echoes
+from seadet_ros.radar.scanning.land import PULSE_SHARE, GroundMap, LandView, largest_echo_m
 from seadet_ros.radar.scanning.sweep import CHUNK, ROW_RAD, ROWS, Sector, Sweep
 from seadet_ros.settings.declaring import grouped, setting
-from seadet_ros.tracking.measurements import Measurement, Measurements
+from seadet_ros.tracking.measurements import (
+    Coverage,
+    Measurement,
+    Measurements,
+    Swing,
+    polar_covariances,
+)
 
-_CONTEXT = 60
-"""Rows on each side of a chunk. Those ahead of the beam are from the turn before."""
-_KEPT, _MOST_DEVIATIONS = 0.7, 6.0
-"""The share of the running mean that a turn keeps, and the most that one turn can add to it."""
-_LASTING_GAIN = 2.1
+_CONTEXT = 45
+"""Rows on each side of a chunk. The farthest of those ahead of the beam are from the turn before."""
+_OWN = slice(_CONTEXT, -_CONTEXT)
+_SOLID_SCORE = 1.5
+"""The least score of a solid echo, in thresholds."""
+_SMEAR_BEAMS = 1.7
+"""The width of a strong point, in beams, which is taken off each echo's."""
+_WANDER_ALONG, _WANDER_ACROSS = 0.08, 0.2
+"""How far an echo's centroid wanders from turn to turn, as a share of its extent."""
+_SLIVER = 6.0
+"""An echo of less mass that touches land may be what the map has missed of that land."""
+_MOST_SWING_RAD = np.radians(1.5)
+"""Plots are steadied against the land by up to this. Past it, the tracks must turn instead."""
 _STALE_NS = 2 * SECOND_NS
 _MOST_PLOTS = 300
 _PICTURE_PX = 600
@@ -38,7 +54,7 @@ class ScanSettings(BearingSettings):
         (), "Bearings to ignore. Two numbers a sector: from and to, clockwise of the radar's bow."
     )
     largest_target_m: float = setting(
-        150.0, "A larger echo is land: an obstacle, and never cued.", "m", (5, 5000), live=True
+        400.0, "A larger echo that stays put is land, and is never cued.", "m", (5, 5000), live=True
     )
     stamped_on_arrival: bool = setting(
         True, "True if a sector's stamp is its last spoke's time, as with halo_radar."
@@ -68,141 +84,164 @@ class ScanDetector:
     def _start_afresh(self) -> None:
         blanked = grouped(self.settings.blanked_sectors_deg, 2, "blanked_sectors_deg")
         self._sweep = Sweep(blanked, self.settings.stamped_on_arrival)
-        self._means = np.zeros((2, ROWS, 0), np.float32)
-        """Running means of the deviations: up to this turn, and up to the one before."""
-        self._mean_origins = np.zeros((ROWS, 2))
+        self._integrator, self._map = Integrator(), GroundMap()
+        self._sea = np.zeros((1, 0), np.float32)
+        self._searched = np.zeros(ROWS, bool)
+        self._chunks = 0
+        self._swung_rad = 0.0
         self._land: dict[int, np.ndarray] = {}
+        self._echoes: dict[int, Echoes] = {}
+        """Both hold the last turn's, by chunk."""
 
-    def detect(self, sector: Sector) -> Iterator[Measurements | CellScores | Land | PlanPicture]:
+    def detect(
+        self, sector: Sector
+    ) -> Iterator[Coverage | Measurements | CellScores | Swing | Land | PlanPicture]:
         if self._sweep.is_restart(sector):
             self._start_afresh()
-        sweep = self._sweep
+        sweep, settings = self._sweep, self.settings
         if not np.array_equal(ranges_m := sweep.ranges_of(sector), sweep.ranges_m):
-            self._means = np.array([sweep.rescaled(mean, ranges_m) for mean in self._means])
+            self._integrator.rescale(sweep, ranges_m)
+            self._searched[:], self._sea, self._echoes = False, self._sea[:, :0], {}
         for first in sweep.add(sector, lambda stamp_ns: self._pose_at(sector.frame_id, stamp_ns)):
             rows = (first + np.arange(-_CONTEXT, CHUNK + _CONTEXT)) % ROWS
             fresh = sector.stamp_ns - sweep.stamps_ns[rows] < _STALE_NS
-            if fresh[_CONTEXT:-_CONTEXT].any():
+            if fresh[_OWN].any():
                 yield from self._search(sector.frame_id, rows, fresh)
+                self._searched[rows[_OWN]] = fresh[_OWN] & sweep.seen[rows[_OWN]]
+            if abs(self._steadying_rad) > _MOST_SWING_RAD:
+                yield Swing(sector.stamp_ns, sector.frame_id, self._steadying_rad)
+                self._swung_rad = self._map.offset_rad
+            self._chunks += 1
+            if self._chunks % (ROWS // CHUNK) == 0 and self._searched.any():
+                beam_rad = np.radians(settings.scan_beam_deg)
+                self._map.add_turn(sweep, self._searched, beam_rad, settings.largest_target_m)
+                self._searched[:] = False
             if first % (ROWS // 2) < CHUNK:
                 radar = self._pose_at(sector.frame_id, sector.stamp_ns)
                 points = np.concatenate([np.zeros((0, 2)), *self._land.values()])
                 yield Land(sector.stamp_ns, sector.frame_id, _level(radar, points))
                 yield PlanPicture(sector.stamp_ns, sector.frame_id, self._draw)
 
+    @property
+    def _steadying_rad(self) -> float:
+        return self._map.offset_rad - self._swung_rad
+
     def _search(
         self, frame: str, rows: np.ndarray, fresh: np.ndarray
-    ) -> Iterator[Measurements | CellScores]:
-        sweep, settings, own = self._sweep, self.settings, slice(_CONTEXT, -_CONTEXT)
-        beam_rad, quantum = np.radians(settings.scan_beam_deg), sweep.quantum
-        seen = (sweep.seen[rows, None] & (sweep.ranges_m >= settings.min_range_m)).astype("f4")
-        smooth = cv2.blur(sweep.echoes[rows] * seen, (1, int(0.7 * beam_rad / ROW_RAD) | 1))
-        sample = np.sort(sweep.echoes[np.flatnonzero(sweep.seen)[::18]].T.copy()).T
-        sea = sample[len(sample) // 4] if len(sample) else smooth[0]
-        sea = cv2.blur(sea[None], (5, 1))
-        bright = brightness(smooth, sea, quantum)
-        land, doubtful = find_land(bright, sweep.ranges_m, beam_rad, settings.largest_target_m)
-        shore = np.argwhere(land[own][::2, 1:] > land[own][::2, :-1]) * (2, 1) + (_CONTEXT, 1)
-        self._land[rows[_CONTEXT] // CHUNK] = self._points(rows, *shore.T)
+    ) -> Iterator[Coverage | Measurements | CellScores]:
+        sweep, settings, chunk = self._sweep, self.settings, rows[_CONTEXT] // CHUNK
+        beam_rows = np.radians(settings.scan_beam_deg) / ROW_RAD
+        seen = sweep.seen[rows, None] & (sweep.ranges_m >= settings.min_range_m)
+        video, span = sweep.echoes[rows] * seen, int(0.7 * beam_rows) | 1
+        smooth = cv2.blur(video, (1, span))
+        if self._chunks < ROWS // CHUNK or not chunk % 4 or not self._sea.size:
+            sample = np.sort(sweep.echoes[np.flatnonzero(sweep.seen)[::18]].T.copy()).T
+            self._sea = cv2.blur(
+                (sample[len(sample) // 4] if len(sample) else smooth[0])[None], (5, 1)
+            )
+        solid, clear = solid_echoes(video, self._sea, sweep, span)
+        land = self._map.view(sweep, rows, solid, _OWN)
+        solid &= clear | land.ashore
+        afloat = seen & ~land.ashore
+        scores = self.score(smooth, self._sea, afloat, rows)
+        ashore = land.ashore & (solid | (scores > settings.scan_threshold))
+        np.maximum(
+            scores, np.float32(_SOLID_SCORE * settings.scan_threshold), out=scores, where=solid
+        )
+        scores *= afloat
 
-        scores = self.score(smooth, sea, seen * ~land, quantum, rows)
-        yield from self._plots(frame, rows, fresh, scores * ~doubtful, smooth)
+        echoes = find_echoes(
+            scores,
+            smooth,
+            cv2.dilate(ashore.view(np.uint8), None),
+            settings.scan_threshold,
+            beam_rows,
+        )
+        here = (echoes.rows >= _CONTEXT) & (echoes.rows < _CONTEXT + CHUNK)
+        own = self._echoes[chunk] = echoes.only(here & fresh[echoes.rows.astype(int)])
+        others = Echoes(*map(np.concatenate, zip(echoes, *self._echoes.values(), strict=True)))
+        cell_m = sweep.ranges_m[1] - sweep.ranges_m[0]
+        too_deep = own.depths * cell_m > largest_echo_m(
+            sweep.ranges_m[-1], settings.largest_target_m
+        )
+        if too_deep.any():
+            ashore |= solid
+        ashore |= solid & land.fixed
+        edges = np.argwhere(ashore[_OWN][::2, 1:] > ashore[_OWN][::2, :-1]) * (2, 1) + (_CONTEXT, 1)
+        self._land[chunk] = self._points(rows, *edges.T)
+
+        own = own.only(np.flatnonzero(~too_deep))
+        own = own.only(np.argsort(-own.masses, kind="stable")[:_MOST_PLOTS])
+        stamp_ns = int(
+            np.median(sweep.stamps_ns[rows[_OWN]][fresh[_OWN]] - sweep.stamps_ns.max())
+        ) + int(sweep.stamps_ns.max())
+        radar = self._pose_at(frame, stamp_ns)
+        places = _level(radar, self._points(rows, own.rows, own.cells))
+        doubtful = are_side_lobes(own, others, beam_rows) | (
+            (own.fringes > 0) & (own.masses < _SLIVER)
+        )
+        yield Measurements(stamp_ns, frame, self._measurements(own, places, doubtful))
+        yield self._coverage(stamp_ns, frame, radar, rows, fresh, land)
+        columns = (
+            np.hypot(*places.T),
+            own.peaks,
+            np.full_like(own.peaks, settings.scan_threshold),
+            np.nan * own.peaks,
+        )
+        yield CellScores(
+            stamp_ns, frame, np.arctan2(*places.T[::-1]), own.cells.round().astype(int), *columns
+        )
 
     def score(
-        self,
-        smooth: np.ndarray,
-        sea: np.ndarray,
-        seen: np.ndarray,
-        quantum: float,
-        rows: np.ndarray,
+        self, smooth: np.ndarray, sea: np.ndarray, seen: np.ndarray, rows: np.ndarray
     ) -> np.ndarray:
-        """The deviation of this turn alone or, scaled to as few false alarms, of the last several."""
-        now = deviations(smooth - sea, seen, quantum)
-        sweep, (latest, earlier) = self._sweep, self._means
-        own, middle = rows[_CONTEXT:-_CONTEXT], rows[len(rows) // 2]
-        before = self._as_seen_now(
-            earlier, rows, sweep.origins[middle] - self._mean_origins[middle]
+        now = deviations(smooth - sea, seen, self._sweep.quantum)
+        return self._integrator.add(now, self._sweep, rows, _OWN)
+
+    def _measurements(
+        self, echoes: Echoes, places: np.ndarray, doubtful: np.ndarray
+    ) -> list[Measurement]:
+        settings, ranges_m, cell_ranges_m = self.settings, np.hypot(*places.T), self._sweep.ranges_m
+        cell_m = cell_ranges_m[1] - cell_ranges_m[0]
+        depths_m = np.maximum((echoes.depths - 1) * cell_m - PULSE_SHARE * cell_ranges_m[-1], 0)
+        smear_rad = _SMEAR_BEAMS * np.radians(settings.scan_beam_deg)
+        widths_m = np.maximum(echoes.heights * ROW_RAD - smear_rad, 0) * ranges_m
+        along_m = np.hypot(cell_m / 2, _WANDER_ALONG * echoes.depths * cell_m)
+        across_m = np.hypot(
+            np.radians(settings.bearing_noise_deg) * ranges_m,
+            _WANDER_ACROSS * np.hypot(widths_m, depths_m),
         )
-        mean = _KEPT * before + (1 - _KEPT) * np.minimum(now, _MOST_DEVIATIONS)
+        covariances = polar_covariances(places, along_m, np.maximum(across_m, cell_m / 2))
+        extents_m = zip(depths_m.tolist(), widths_m.tolist(), strict=True)
+        columns = zip(
+            places, covariances, np.log(echoes.masses).clip(min=0).tolist(), extents_m, strict=True
+        )
+        return [
+            Measurement(*each, doubtful=flag)
+            for each, flag in zip(columns, doubtful.tolist(), strict=True)
+        ]
 
-        latest[own], self._mean_origins[own] = mean[_CONTEXT:-_CONTEXT], sweep.origins[own]
-        opposite = (own + ROWS // 2) % ROWS
-        earlier[opposite] = latest[opposite]
-        return np.maximum(now, _LASTING_GAIN * mean * (now > 0.5))
-
-    def _as_seen_now(
-        self, picture: np.ndarray, rows: np.ndarray, moved_m: np.ndarray
-    ) -> np.ndarray:
-        """Those rows, with each cell looked up where it lay before the radar moved."""
-        ranges_m = self._sweep.ranges_m.astype(np.float32)
-        cell_m = ranges_m[1] - ranges_m[0]
-        if np.hypot(*moved_m) < cell_m / 4:
-            return picture[rows]
-        moved = (moved_m @ (1, 1j) * np.exp(-1j * ROW_RAD * rows))[:, None].astype(np.complex64)
-        range_m, turn_rad = cv2.cartToPolar(moved.real + ranges_m, moved.imag + 0 * ranges_m)
-        at_rows = rows[:, None].astype(np.float32) + turn_rad / np.float32(ROW_RAD)
-        at_rows -= (at_rows >= ROWS) * np.float32(ROWS)
-        return cv2.remap(picture, (range_m - ranges_m[0]) / cell_m, at_rows, cv2.INTER_LINEAR)
-
-    def _plots(
+    def _coverage(
         self,
+        stamp_ns: int,
         frame: str,
+        radar: Pose,
         rows: np.ndarray,
         fresh: np.ndarray,
-        scores: np.ndarray,
-        smooth: np.ndarray,
-    ) -> Iterator[Measurements | CellScores]:
-        """One for each blob whose middle lies in the chunk, as seen from the radar's pose then."""
-        sweep, settings = self._sweep, self.settings
-        threshold, ranges_m = settings.scan_threshold, sweep.ranges_m
-        # A blob takes in its weaker skirts, so that one echo does not break into several.
-        _, blobs, stats, _ = cv2.connectedComponentsWithStats(
-            (scores > 0.7 * threshold).view(np.uint8)
-        )
-        sizes_m = extents_m(stats, ranges_m, np.radians(settings.scan_beam_deg))
-        found = []
-        for blob in np.unique(blobs[scores > threshold])[:_MOST_PLOTS]:
-            cell, row, cells, height = stats[blob, :4]
-            box = np.s_[row : row + height, cell : cell + cells]
-            inside = blobs[box] == blob
-            weights = np.where(inside, smooth[box], 0) + 1e-30 * inside
-            middle = (
-                np.array([row, cell])
-                + np.indices(inside.shape).reshape(2, -1) @ weights.ravel() / weights.sum()
-            )
-            if (
-                _CONTEXT <= middle[0] < _CONTEXT + CHUNK
-                and fresh[int(middle[0])]
-                and height < 2 * _CONTEXT
-            ):
-                found.append((*middle, scores[box][inside].max(), *sizes_m[blob]))
-        at_rows, cells, peaks, depths_m, widths_m = np.reshape(found, (-1, 5)).T
-
-        stamp_ns = int(
-            np.median(sweep.stamps_ns[rows][_CONTEXT:-_CONTEXT][fresh[_CONTEXT:-_CONTEXT]])
-        )
-        places = _level(self._pose_at(frame, stamp_ns), self._points(rows, at_rows, cells))
-        plots = [
-            Measurement.polar(
-                place,
-                np.hypot(ranges_m[1] - ranges_m[0], depth_m / 6),
-                np.hypot(np.radians(settings.bearing_noise_deg) * np.hypot(*place), width_m / 6),
-                float(peak - threshold),
-                max(depth_m, width_m),
-            )
-            for place, peak, depth_m, width_m in zip(places, peaks, depths_m, widths_m, strict=True)
-        ]
-        yield Measurements(stamp_ns, frame, plots)
-        columns = (np.hypot(*places.T), peaks, np.full_like(peaks, threshold), np.nan * peaks)
-        yield CellScores(
-            stamp_ns, frame, np.arctan2(*places.T[::-1]), cells.round().astype(int), *columns
-        )
+        land: LandView,
+    ) -> Coverage:
+        sweep = self._sweep
+        unseen_m = np.array([[0], [np.inf]])
+        ashore_m = np.where(fresh & sweep.seen[rows], land.ashore_m, unseen_m)[:, _OWN][:, 1::3]
+        first_rad = wrap(rows[_CONTEXT] * ROW_RAD + self._steadying_rad - radar.yaw_rad)
+        span_m = max(sweep.ranges_m[0], self.settings.min_range_m), sweep.ranges_m[-1]
+        return Coverage(stamp_ns, frame, first_rad, CHUNK * ROW_RAD, *span_m, ashore_m)
 
     def _points(self, rows: np.ndarray, at_rows: np.ndarray, cells: np.ndarray) -> np.ndarray:
         """(points, 2) in the fixed frame."""
-        sweep, azimuths_rad = self._sweep, (rows[0] + at_rows) * ROW_RAD
-        ranges_m = np.interp(cells, np.arange(len(sweep.ranges_m)), sweep.ranges_m)
-        towards = np.c_[np.cos(azimuths_rad), np.sin(azimuths_rad)]
+        sweep, azimuths_rad = self._sweep, (rows[0] + at_rows) * ROW_RAD + self._steadying_rad
+        ranges_m = sweep.ranges_m[0] + cells * (sweep.ranges_m[1] - sweep.ranges_m[0])
+        towards = np.stack([np.cos(azimuths_rad), np.sin(azimuths_rad)], axis=1)
         return sweep.origins[rows[at_rows.astype(int)]] + ranges_m[:, None] * towards
 
     def _draw(self) -> np.ndarray:

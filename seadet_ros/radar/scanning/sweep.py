@@ -14,7 +14,7 @@ ROW_RAD = 2 * np.pi / ROWS
 CHUNK = 90
 """Rows that are searched at a time."""
 MAX_SPOKES, MAX_SPOKE_CELLS = 8192, 16_384
-_MOST_CELLS = 1024
+_MOST_CELLS = 768
 _BEHIND = 30
 """A chunk waits until the beam is so many rows past it, so that an echo on its edge is whole."""
 
@@ -61,6 +61,10 @@ class Sweep:
         self._row = self._done = 0
 
     @property
+    def strongest(self) -> float:
+        return self._strongest
+
+    @property
     def quantum(self) -> float:
         """One level of a quantised video, taken to have 16 or more. Next to nothing for a linear one."""
         return min(max(self._weakest, self._strongest / 1e4), self._strongest / 15)
@@ -81,7 +85,7 @@ class Sweep:
 
     def ranges_of(self, sector: Sector) -> np.ndarray:
         cells = sector.echoes.shape[1]
-        kept = min(cells, _MOST_CELLS)
+        kept = cells // -(-cells // _MOST_CELLS)
         places = ((np.arange(kept) + 0.5) * cells / kept - 0.5) / (cells - 1)
         return sector.first_range_m + places * (sector.last_range_m - sector.first_range_m)
 

@@ -1,5 +1,7 @@
 """vision_msgs detections: radar plots, camera boxes and ground truth."""
 
+from collections.abc import Sequence
+from math import atan2, cos, sin
 from typing import TypeVar
 
 import numpy as np
@@ -19,13 +21,13 @@ from seadet_ros.ros.messages.common import (
     xyz,
 )
 from seadet_ros.sim.truth import TrueTargets
-from seadet_ros.tracking.measurements import Measurement, Measurements
+from seadet_ros.tracking.measurements import RADAR, Coverage, Measurement, Measurements
 
 B = TypeVar("B", bound=Boxes)
 
 MAX_DETECTIONS = 5000
 _ASSUMED_VARIANCE_M2 = 100.0
-_TARGET, _VELOCITY = "_target", "velocity"
+_TARGET, _VELOCITY, _DOUBTFUL = "_target", "velocity", "doubtful"
 
 
 def detection_3d(
@@ -34,9 +36,12 @@ def detection_3d(
     score: float,
     position: np.ndarray,
     covariance: np.ndarray,
-    size_m: float,
+    size_m: Sequence[float] = (1.0, 1.0),
+    yaw_rad: float = 0.0,
 ) -> Fields:
+    """`size_m` is along that yaw, and across it."""
     pose = upright_at(position)
+    turned = pose | {"orientation": {"z": sin(yaw_rad / 2), "w": cos(yaw_rad / 2)}}
     result = {
         "hypothesis": {"class_id": name, "score": score},
         "pose": {"pose": pose, "covariance": planar_covariance(covariance)},
@@ -44,7 +49,7 @@ def detection_3d(
     return {
         "header": head,
         "results": [result],
-        "bbox": {"center": pose, "size": xyz([size_m] * 3)},
+        "bbox": {"center": turned, "size": xyz([*size_m, min(size_m)])},
     }
 
 
@@ -69,10 +74,10 @@ def write_plots(found: Measurements) -> list[Fields]:
     """A plot's score is 0.5 at the threshold, and nears 1 as its margin grows."""
     head, name, detections = header(found.stamp_ns, found.frame_id), found.sensor + _TARGET, []
     for plot in found.measurements:
-        size_m = max(plot.size_m, 1.0)
-        fields = detection_3d(
-            head, name, expit(plot.margin), plot.position, plot.covariance, size_m
-        )
+        box = [max(side_m, 1.0) for side_m in plot.extent_m], atan2(*plot.position[::-1])
+        fields = detection_3d(head, name, expit(plot.margin), plot.position, plot.covariance, *box)
+        if plot.doubtful:
+            fields["results"].append({"hypothesis": {"class_id": _DOUBTFUL}})
         if plot.velocity_mps is not None:
             velocity = {"pose": upright_at(plot.velocity_mps)}
             fields["results"].append({"hypothesis": {"class_id": _VELOCITY}, "pose": velocity})
@@ -83,28 +88,91 @@ def write_plots(found: Measurements) -> list[Fields]:
 def read_plots(array: Message) -> list[Measurements]:
     detections = _detections(array)
     names = (result.hypothesis.class_id for each in detections[:1] for result in each.results)
-    sensor = next((name.removesuffix(_TARGET) for name in names if name.endswith(_TARGET)), "radar")
-    return [Measurements(*origin_of(array), list(map(_plot, detections)), sensor)]
+    sensor = next((name.removesuffix(_TARGET) for name in names if name.endswith(_TARGET)), RADAR)
+    return [Measurements(*origin_of(array), _measurements(detections), sensor)]
 
 
-def _plot(detection: Message) -> Measurement:
+def _measurements(detections: list[Message]) -> list[Measurement]:
     """Other radars' nodes may fill in only the box, or only the result, or no covariance."""
-    position = vector_of(detection.bbox.center.position)[:2]
-    covariance, margin = _ASSUMED_VARIANCE_M2 * np.eye(2), 0.0
-    if detection.results:
-        result = best_result(detection)
-        margin = logit(finite(result.hypothesis.score, "a score").clip(1e-9, 1 - 1e-9))
-        if not position.any():
-            position = vector_of(result.pose.pose.position)[:2]
-        if (given := covariance_of(result.pose)).any():
-            covariance = given
-    if np.linalg.eigvalsh(covariance)[0] <= 0:
+    rows, extras = [], []
+    for detection in detections:
+        box, results = detection.bbox, detection.results
+        place, turn, score, covariance = (
+            box.center.position,
+            box.center.orientation,
+            0.5,
+            (0.0,) * 8,
+        )
+        if results:
+            best = results[0] if len(results) == 1 else best_result(detection)
+            score, covariance = best.hypothesis.score, best.pose.covariance[:8].tolist()
+            place = place if place.x or place.y else best.pose.pose.position
+        rows.append(
+            (
+                place.x,
+                place.y,
+                score,
+                box.size.x,
+                box.size.y,
+                turn.z,
+                turn.w,
+                *covariance[:2],
+                *covariance[6:],
+            )
+        )
+        extras.append({each.hypothesis.class_id: each.pose.pose.position for each in results[1:]})
+    table = finite(rows, "a detection").reshape(-1, 11)
+    positions, covariances = table[:, :2], table[:, 7:].reshape(-1, 2, 2)
+    covariances[~covariances.any(axis=(1, 2))] = _ASSUMED_VARIANCE_M2 * np.eye(2)
+    if (covariances[:, 0, 0] <= 0).any() or (np.linalg.det(covariances) <= 0).any():
         raise InputError("a detection's covariance is not positive definite")
-    size = detection.bbox.size
-    moving = (each.pose.pose for each in detection.results if each.hypothesis.class_id == _VELOCITY)
-    velocity_mps = next((vector_of(pose.position)[:2] for pose in moving), None)
-    size_m = finite([size.x, size.y], "a size").max()
-    return Measurement(position, covariance, float(margin), size_m, detection.id, velocity_mps)
+    margins = logit(table[:, 2].clip(1e-9, 1 - 1e-9))
+    aslant_rad = 2 * np.arctan2(table[:, 5:6], table[:, 6:7]) - np.arctan2(
+        table[:, 1:2], table[:, :1]
+    )
+    sizes_m = np.abs(table[:, 3:5])
+    extents_m = np.abs(np.cos(aslant_rad)) * sizes_m + np.abs(np.sin(aslant_rad)) * sizes_m[:, ::-1]
+    columns = zip(
+        positions, covariances, margins.tolist(), map(tuple, extents_m.tolist()), strict=True
+    )
+    return [
+        Measurement(
+            *row,
+            detection.id,
+            vector_of(extra[_VELOCITY])[:2] if _VELOCITY in extra else None,
+            _DOUBTFUL in extra,
+        )
+        for row, detection, extra in zip(columns, detections, extras, strict=True)
+    ]
+
+
+def write_coverage(look: Coverage) -> list[Fields]:
+    first_m, last_m = look.ashore_m
+    return [
+        {
+            "header": header(look.stamp_ns, look.frame_id),
+            "angle_min": look.first_rad,
+            "angle_max": look.first_rad + look.width_rad,
+            "angle_increment": look.width_rad / len(first_m),
+            "range_min": look.nearest_m,
+            "range_max": look.farthest_m,
+            "ranges": first_m,
+            "intensities": last_m,
+        }
+    ]
+
+
+def read_coverage(scan: Message) -> list[Coverage]:
+    """With no ranges, nothing is hidden."""
+    first_rad, last_rad, *span_m = finite(
+        [scan.angle_min, scan.angle_max, scan.range_min, scan.range_max], "a coverage"
+    )
+    if last_rad <= first_rad or len(scan.ranges) != len(scan.intensities):
+        raise InputError("a coverage's angles must rise, and it needs an intensity for each range")
+    ashore_m = np.array([scan.ranges, scan.intensities]) if len(scan.ranges) else np.zeros((2, 1))
+    return [
+        Coverage(*origin_of(scan), first_rad, last_rad - first_rad, span_m[0], span_m[1], ashore_m)
+    ]
 
 
 def write_boxes(found: Boxes) -> list[Fields]:
@@ -142,7 +210,7 @@ def read_boxes(kind: type[B], array: Message) -> list[B]:
 def write_true_targets(truth: TrueTargets) -> list[Fields]:
     head = header(truth.stamp_ns, truth.frame_id)
     detections = [
-        {**detection_3d(head, "", 1.0, position, np.zeros((2, 2)), 1.0), "id": name}
+        {**detection_3d(head, "", 1.0, position, np.zeros((2, 2))), "id": name}
         for name, position in truth.positions.items()
     ]
     return [{"header": head, "detections": detections}]

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from seadet_ros.navigation.transforms import Pose
 from seadet_ros.radar.coherent.encoder import Tiles
-from seadet_ros.ros.messages.common import Fields, header, upright_at, xyz
+from seadet_ros.ros.messages.common import Fields, header, pose_fields, upright_at, xyz
 from seadet_ros.tracking.classes import UNKNOWN
 from seadet_ros.tracking.reports import Tracks
 
@@ -29,14 +30,18 @@ def write_markers(found: Tracks) -> list[Fields]:
             "pose": upright_at(track.position),
             "lifetime": {"sec": 2},
         }
-        across_m = max(track.size_m, _MARKER_M)
+        size_m = [max(side_m, _MARKER_M) for side_m in (track.length_m, track.width_m)]
+        hull = {
+            "pose": pose_fields(Pose.from_euler(track.position, yaw=track.yaw_rad)),
+            "scale": xyz([*size_m, 2]),
+        }
         text = f"{track.id} {track.name}" + "?" * (not track.ranged)
         if track.tcpa_s > 0:
             text += f"\nCPA {track.cpa_m:.0f} m, {track.tcpa_s:.0f} s"
         label = {"text": text, "pose": upright_at(track.position + np.array([0, 0, 20]))}
         arrow = [xyz([0, 0, 0]), xyz(track.velocity_mps * _VECTOR_S)]
         markers += [
-            {**style, "ns": "position", "type": _CYLINDER, "scale": xyz([across_m, across_m, 2])},
+            {**style, "ns": "position", "type": _CYLINDER, **hull},
             {**style, "ns": "velocity", "type": _ARROW, "scale": xyz([1.5, 4, 0]), "points": arrow},
             {**style, "ns": "label", "type": _TEXT, "scale": {"z": 15.0}, **label},
         ]

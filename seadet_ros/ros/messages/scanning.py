@@ -14,8 +14,11 @@ from seadet_ros.ros.messages.common import (
     header,
     origin_of,
     point_cloud,
+    vector_of,
+    xyz,
 )
 from seadet_ros.ros.messages.images import image_fields
+from seadet_ros.tracking.measurements import Swing
 
 
 def read_sector(sector: Message) -> list[Sector]:
@@ -53,3 +56,13 @@ def read_land(cloud: Message) -> list[Land]:
 
 def write_plan(picture: PlanPicture) -> list[Fields]:
     return [image_fields(picture.stamp_ns, picture.frame_id, picture.draw(), "mono8")]
+
+
+def write_swing(swing: Swing) -> list[Fields]:
+    return [
+        {"header": header(swing.stamp_ns, swing.frame_id), "vector": xyz((0, 0, swing.turn_rad))}
+    ]
+
+
+def read_swing(turn: Message) -> list[Swing]:
+    return [Swing(*origin_of(turn), float(vector_of(turn.vector)[2]))]

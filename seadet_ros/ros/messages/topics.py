@@ -31,7 +31,7 @@ from seadet_ros.ros.messages import (
 from seadet_ros.ros.messages.common import Fields
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 from seadet_ros.tracking.fusion import LaserRange
-from seadet_ros.tracking.measurements import Measurements
+from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 from seadet_ros.tracking.obstacles import Obstacles
 from seadet_ros.tracking.reports import TrackBoxes, Tracks
 
@@ -73,6 +73,7 @@ def _transforms(static: bool) -> Topic:
 
 RAW_IMAGES, COMPRESSED_IMAGES = "camera/image_raw", "camera/image_raw/compressed"
 SECTORS, PLOTS = "radar/sector", "radar/detections"
+COVERAGE, SWING = "radar/coverage", "radar/swing"
 PULSES = ("radar/iq", "radar/beam")
 FEATURES = ("radar/features", "radar/features_beam")
 TRACKS = ("tracks", "tracks/odometry", "tracks/approach")
@@ -143,6 +144,12 @@ TOPICS = (
         "radar/features_beam": Topic(_SCAN, Tiles, radar.write_tile_beams, depth=400),
         "radar/detections": Topic(
             _3D, Measurements, detections.write_plots, detections.read_plots, depth=400
+        ),
+        COVERAGE: Topic(
+            _SCAN, Coverage, detections.write_coverage, detections.read_coverage, depth=400
+        ),
+        SWING: Topic(
+            "geometry_msgs/msg/Vector3Stamped", Swing, scanning.write_swing, scanning.read_swing
         ),
         "radar/points": Topic(_CLOUD, CellScores, radar.write_points, radar.read_points),
         "camera/detections": Topic(

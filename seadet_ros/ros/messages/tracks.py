@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import block_diag
 
+from seadet_ros.navigation.transforms import Pose
 from seadet_ros.ros.messages.common import (
     Fields,
     Message,
@@ -10,6 +11,7 @@ from seadet_ros.ros.messages.common import (
     origin_of,
     planar_covariance,
     point_cloud,
+    rotation_of,
     upright_at,
     vector_of,
     xyz,
@@ -26,7 +28,15 @@ def track_frame(track_id: int | str) -> str:
 def write_tracks(found: Tracks) -> list[Fields]:
     head = header(found.stamp_ns, found.frame_id)
     detections = [
-        detection_3d(head, t.name, t.confidence, t.position, t.covariance[:2, :2], t.size_m)
+        detection_3d(
+            head,
+            t.name,
+            t.confidence,
+            t.position,
+            t.covariance[:2, :2],
+            (t.length_m, t.width_m),
+            t.yaw_rad,
+        )
         | {"id": str(t.id)}
         for t in found.tracks
     ]
@@ -70,6 +80,8 @@ def read_tracks(array: Message, odometry: dict[str, Message], approaches: Messag
                 cpa_m=cpa_m,
                 tcpa_s=tcpa_s,
                 ranged=bool(ranged),
+                width_m=detection.bbox.size.y,
+                yaw_rad=Pose(rotation=rotation_of(detection.bbox.center.orientation)).yaw_rad,
             )
         )
     return Tracks(*origin_of(array), reports)

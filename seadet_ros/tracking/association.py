@@ -1,0 +1,174 @@
+"""Which measurement of a scan belongs to which track."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from seadet_ros.assignment import assign_pairs
+from seadet_ros.navigation.transforms import SECOND_NS
+from seadet_ros.tracking import motion
+from seadet_ros.tracking.measurements import Measurement
+from seadet_ros.tracking.motion import Modes
+from seadet_ros.tracking.tracks import Track, stamps_of
+
+GATE = 13.8
+"""The squared Mahalanobis distance that holds 99.9% of a track's own measurements."""
+MERGING_ERRORS = 2.3
+"""Two targets give one echo within so many of its standard deviations, beyond its extent."""
+_SHIP_M = 60.0
+"""An echo deeper than this may come in parts."""
+
+
+class Scan(NamedTuple):
+    """One sensor's measurements of one time, in the fixed frame, with one row for each."""
+
+    positions: np.ndarray
+    noises: np.ndarray
+    margins: np.ndarray
+    extents_m: np.ndarray
+    doubtful: np.ndarray
+    identities: list[str]
+    velocities_mps: np.ndarray
+    """NaN where the sensor gives none."""
+    origin: np.ndarray | None = None
+    """The sensor's place. Errors of bearing then run round it in arcs."""
+
+    @classmethod
+    def of(cls, measurements: Sequence[Measurement]) -> "Scan":
+        unknown = np.full(2, np.nan)
+        return cls(
+            np.array([m.position for m in measurements], float).reshape(-1, 2),
+            np.array([m.covariance for m in measurements], float).reshape(-1, 2, 2),
+            np.array([m.margin for m in measurements], float),
+            np.array([m.extent_m for m in measurements], float).reshape(-1, 2),
+            np.array([m.doubtful for m in measurements], bool),
+            [m.identity for m in measurements],
+            np.array(
+                [unknown if m.velocity_mps is None else m.velocity_mps for m in measurements]
+            ).reshape(-1, 2),
+        )
+
+    def placed(self, origin: np.ndarray | None, turn: np.ndarray) -> "Scan":
+        """From the frame of a sensor that has this place and turn (2, 2)."""
+        return self._replace(
+            positions=self.positions @ turn.T + (0 if origin is None else origin),
+            noises=turn @ self.noises @ turn.T,
+            velocities_mps=self.velocities_mps @ turn.T,
+            origin=origin,
+        )
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return self.positions if self.origin is None else self.positions - self.origin
+
+
+class Pairs(NamedTuple):
+    """Of a track and a measurement that may be its own."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    positions: np.ndarray
+    noises: np.ndarray
+    """The measurement, as that track should take it."""
+    densities: np.ndarray
+    """Its log density under the track's prediction."""
+    distances: np.ndarray
+    within: np.ndarray
+    """Whether the track lies so near the echo as to be part of it."""
+    stated_m2: np.ndarray
+    """(pairs, 2): the variances that the sensor gives, along the line of sight and across it."""
+
+
+def near_pairs(
+    positions: np.ndarray, errors_m: np.ndarray, scan: Scan
+) -> tuple[np.ndarray, np.ndarray]:
+    """Indices of tracks and of measurements, for all that may lie within a gate."""
+    own_m = (
+        np.sqrt(GATE * (scan.noises[:, 0, 0] + scan.noises[:, 1, 1]))
+        + scan.extents_m.max(axis=1) / 2
+    )
+    rows, columns = np.nonzero(
+        cdist(positions, scan.positions) < np.sqrt(GATE) * errors_m[:, None] + own_m
+    )
+    return rows, columns
+
+
+def weigh_pairs(
+    tracks: Sequence[Track],
+    modes: Modes,
+    stamp_ns: int,
+    scan: Scan,
+    rows: np.ndarray,
+    columns: np.ndarray,
+) -> Pairs:
+    """`modes` are the tracks', predicted to the scan's time unless they are already later."""
+    if (late_s := np.maximum(stamps_of(tracks) - stamp_ns, 0) / SECOND_NS).any():
+        modes = modes._replace(
+            means=modes.means - late_s[:, None, None] * (modes.means @ np.eye(4, k=-2))
+        )
+    means, extents_m = (
+        (modes.weights[:, None] @ modes.means)[:, 0],
+        np.array([t.extent_m for t in tracks]),
+    )
+    positions, noises, expected = scan.positions[columns], scan.noises[columns], means[rows, :2]
+    origin = np.zeros(2) if scan.origin is None else scan.origin
+    if scan.origin is not None:
+        positions, noises = _unbent(positions - origin, noises, expected - origin)
+        positions += origin
+
+    along = (expected - origin) / np.maximum(np.hypot(*(expected - origin).T), 1e-9)[:, None]
+    axes = np.stack([along, along[:, ::-1] * (-1, 1)], axis=1)
+    errors_m = np.sqrt(np.einsum("nai,nij,naj->na", axes, noises, axes))
+    reach_m = np.maximum(scan.extents_m[columns], extents_m[rows]) / 2 + MERGING_ERRORS * errors_m
+    innovations_m = (axes @ (positions - expected)[..., None])[..., 0]
+    within = np.square(innovations_m / np.maximum(reach_m, 1e-9)).sum(axis=1) < 1
+    glints_m2 = np.array([track.glint_m2 for track in tracks]).clip(min=0)[rows]
+    noises = noises + axes.swapaxes(1, 2) * glints_m2[:, None] @ axes
+    densities, distances = motion.likelihoods(modes.only(rows), positions, noises)
+    return Pairs(rows, columns, positions, noises, densities, distances, within, errors_m**2)
+
+
+def choose(pairs: Pairs, gains: np.ndarray, turns: Sequence[np.ndarray]) -> np.ndarray:
+    """The indices of the pairs that gain most in all. Those allowed in each of `turns` choose first."""
+    taken = np.zeros(0, int)
+    free_rows, free_columns = (np.ones(each.max(initial=0) + 1, bool) for each in pairs[:2])
+    for allowed in turns:
+        free = np.flatnonzero(allowed & free_rows[pairs.rows] & free_columns[pairs.columns])
+        if len(free):
+            taken = np.append(
+                taken, free[assign_pairs(pairs.rows[free], pairs.columns[free], -gains[free])]
+            )
+            free_rows[pairs.rows[taken]] = free_columns[pairs.columns[taken]] = False
+    return taken
+
+
+def centroids(tracks: Sequence[Track], pairs: Pairs, used: np.ndarray, scan: Scan) -> np.ndarray:
+    """Of those pairs. A ship gives several echoes, so a long track's spare ones are weighed in."""
+    positions, masses = pairs.positions[used], np.exp(scan.margins[pairs.columns[used]].clip(0, 10))
+    places, spare = np.full(len(tracks), -1), ~scan.doubtful
+    places[pairs.rows[used]], spare[pairs.columns[used]] = np.arange(len(used)), False
+    for index in np.flatnonzero(
+        pairs.within & (places[pairs.rows] >= 0) & spare[pairs.columns]
+    ).tolist():
+        if tracks[pairs.rows[index]].extent_m[0] > _SHIP_M:
+            at, mass = (
+                places[pairs.rows[index]],
+                np.exp(scan.margins[pairs.columns[index]].clip(0, 10)),
+            )
+            masses[at] += mass
+            positions[at] += mass / masses[at] * (pairs.positions[index] - positions[at])
+    return positions
+
+
+def _unbent(
+    plots: np.ndarray, noises: np.ndarray, expected: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each plot's arc about the origin, laid straight along its tangent at the expected place."""
+    seen, towards = plots @ (1, 1j), np.exp(1j * np.arctan2(expected[:, 1], expected[:, 0]))
+    turns_rad = np.angle(seen / towards)
+    straight = np.abs(seen) * towards * (1 + 1j * turns_rad)
+    cos, sin = np.cos(turns_rad), np.sin(turns_rad)
+    back = np.stack([cos, sin, -sin, cos], axis=1).reshape(-1, 2, 2)
+    return np.stack([straight.real, straight.imag], axis=1), back @ noises @ back.swapaxes(1, 2)

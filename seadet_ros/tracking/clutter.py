@@ -1,0 +1,72 @@
+"""How dense one sensor's false measurements are, by place and strength, learnt as it runs."""
+
+import numpy as np
+
+from seadet_ros.navigation.transforms import SECOND_NS
+
+_SECTORS = 24
+_SECTOR_RAD = 2 * np.pi / _SECTORS
+_EDGES_M = 300 * (1.3 ** np.arange(32) - 1)
+"""Of the rings, which deepen with range as a radar's errors do."""
+_AREAS_M2 = np.diff(_EDGES_M**2) * _SECTOR_RAD / 2
+_GRADES = 6
+"""Of margin, each one unit of log odds wide."""
+MEMORIES_S = (10.0, 90.0)
+"""The short one follows a squall, and the long one finds sparse clutter. The denser counts."""
+_SHARES = np.array([0.25, 0.5, 0.25])
+"""Of a measurement, for its own sector and those beside it."""
+_LEAST_PER_M2 = 1e-6
+"""In one look, of measurements at the threshold. It stands in for what has yet to be seen."""
+USUAL_REVISIT_S = 2.5
+"""Of a sensor that does not say where it looks."""
+
+
+class ClutterMap:
+    def __init__(self) -> None:
+        self._counts = np.zeros((len(MEMORIES_S), _SECTORS, len(_AREAS_M2), _GRADES))
+        """Of the measurements of at least that grade ."""
+        self._looks = np.zeros((len(MEMORIES_S), _SECTORS))
+        self._stamp_ns: int | None = None
+
+    @staticmethod
+    def cells(offsets: np.ndarray, margins: np.ndarray) -> np.ndarray:
+        """(3, n): sector, ring and grade, for measurements at these offsets (n, 2) from the sensor."""
+        sectors = (np.arctan2(offsets[:, 1], offsets[:, 0]) // _SECTOR_RAD).astype(int) % _SECTORS
+        rings = np.searchsorted(_EDGES_M[1:-1], np.hypot(offsets[:, 0], offsets[:, 1]))
+        return np.array([sectors, rings, margins.clip(0, _GRADES - 1).astype(int)])
+
+    def advance(self, stamp_ns: int, all_round: bool) -> None:
+        """With `all_round`, the sensor is taken to have looked everywhere at the usual rate."""
+        seconds = 0.0 if self._stamp_ns is None else (stamp_ns - self._stamp_ns) / SECOND_NS
+        if self._stamp_ns is None or abs(seconds) >= 1:
+            kept = np.exp(-abs(seconds) / np.array(MEMORIES_S))
+            self._counts *= kept[:, None, None, None]
+            self._looks = kept[:, None] * self._looks + all_round * min(
+                abs(seconds) / USUAL_REVISIT_S, 4
+            )
+            self._stamp_ns = stamp_ns
+
+    def add_look(self, first_rad: float, width_rad: float) -> None:
+        starts_rad = (np.arange(_SECTORS) * _SECTOR_RAD - first_rad + _SECTOR_RAD) % (
+            2 * np.pi
+        ) - _SECTOR_RAD
+        shared_rad = np.minimum(starts_rad + _SECTOR_RAD, width_rad) - np.maximum(starts_rad, 0)
+        self._looks += np.maximum(shared_rad, 0) / _SECTOR_RAD
+
+    def add(self, cells: np.ndarray) -> None:
+        sectors, rings, grades = cells
+        places = (sectors[:, None] + (-1, 0, 1)) % _SECTORS * len(_AREAS_M2) + rings[:, None]
+        shares = _SHARES[:, None] * (np.arange(_GRADES) <= grades[:, None, None])
+        added = np.bincount(
+            (places[..., None] * _GRADES + np.arange(_GRADES)).ravel(),
+            shares.ravel(),
+            self._counts[0].size,
+        )
+        self._counts += added.reshape(self._counts[0].shape)
+
+    def densities(self, cells: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """In one look, a square metre, less what the asking track has added at `own` (n, memories)."""
+        sectors, rings, grades = cells
+        counts = np.maximum(self._counts[:, sectors, rings, grades] - _SHARES[1] * own.T, 0)
+        learnt = (counts / np.maximum(self._looks[:, sectors], 1)).max(axis=0) / _AREAS_M2[rings]
+        return learnt + _LEAST_PER_M2 * np.exp(-grades / 2)

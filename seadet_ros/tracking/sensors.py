@@ -1,0 +1,54 @@
+"""What the tracker knows of each ranging sensor: its clutter, and where it has looked."""
+
+from collections import deque
+
+import numpy as np
+from scipy.special import ndtr
+
+from seadet_ros.navigation.transforms import SECOND_NS, wrap
+from seadet_ros.tracking.clutter import ClutterMap
+from seadet_ros.tracking.measurements import Coverage
+
+SAME_LOOK_NS = 6 * SECOND_NS // 10
+"""An echo at the edge of one sector may be reported with the next, up to this much later."""
+_SILENT_NS = 5 * SECOND_NS
+_DWELLING_RAD = np.radians(31)
+"""A sensor that reports on a narrower arc dwells on it, and so repeats its error of bearing."""
+
+
+class Sensor:
+    def __init__(self) -> None:
+        self.clutter = ClutterMap()
+        self._looks: deque[tuple[Coverage, np.ndarray]] = deque(maxlen=100)
+        self._latest: Coverage | None = None
+
+    @property
+    def dwells(self) -> bool:
+        return self._latest is not None and self._latest.width_rad < _DWELLING_RAD
+
+    def reports_looks(self, now_ns: int) -> bool:
+        return self._latest is not None and abs(now_ns - self._latest.stamp_ns) < _SILENT_NS
+
+    def add_look(self, look: Coverage, origin: np.ndarray) -> list[tuple[Coverage, np.ndarray]]:
+        """Returns the earlier looks whose measurements must all have come by now."""
+        self._latest, settled = look, []
+        self.clutter.advance(look.stamp_ns, all_round=False)
+        self.clutter.add_look(look.first_rad, look.width_rad)
+        while self._looks and abs(look.stamp_ns - self._looks[0][0].stamp_ns) > SAME_LOOK_NS:
+            settled.append(self._looks.popleft())
+        self._looks.append((look, origin))
+        return settled
+
+
+def exposures(
+    look: Coverage, offsets: np.ndarray, errors_m: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For targets at offsets (n, 2): the chance that each was on the arc, and whether it lay by land."""
+    ranges_m = np.maximum(np.hypot(*offsets.T), 1)
+    turns_rad = wrap(np.arctan2(offsets[:, 1], offsets[:, 0]) - look.first_rad - look.width_rad / 2)
+    spreads_rad = np.maximum(errors_m / ranges_m, 1e-6)
+    edges = (np.array([[-0.5], [0.5]]) * look.width_rad - turns_rad) / spreads_rad
+    parts = ((turns_rad / max(look.width_rad, 1e-9) + 0.5) * look.ashore_m.shape[1]).astype(int)
+    first_m, last_m = look.ashore_m.take(parts, axis=1, mode="clip")
+    chances = ndtr(edges[1]) - ndtr(edges[0]) if look.width_rad < 6 else np.ones(len(offsets))
+    return chances, (first_m < ranges_m) & (ranges_m < last_m)

@@ -1,0 +1,200 @@
+"""A track: what is believed of one target."""
+
+from cmath import rect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from math import atan2, hypot, pi
+
+import numpy as np
+
+from seadet_ros.navigation.transforms import SECOND_NS, along_and_across
+from seadet_ros.tracking.classes import Classification
+from seadet_ros.tracking.clutter import MEMORIES_S
+from seadet_ros.tracking.motion import Modes, usual_accelerations
+
+_NIMBLE_M, _LEAST_AGILITY = 60.0, 0.25
+"""A vessel longer than this accelerates less, in proportion, down to this share."""
+_GLINT_GAIN, _STRAIGHT_NS = 0.1, 8 * SECOND_NS
+"""The share of the glint that each look replaces, and for how long a course is nearly straight."""
+_UNDER_WAY_MPS, _SLENDERNESS = 1.5, 5.0
+"""A hull is about five times as long as it is wide."""
+
+
+class TrackState(Enum):
+    TENTATIVE = "tentative"
+    """It may yet be clutter, and has no id."""
+    ESTABLISHED = "established"
+    ENDED = "ended"
+
+
+@dataclass(eq=False)
+class Track:
+    born_ns: int
+    stamp_ns: int
+    """Of its estimate."""
+    heard_ns: int
+    """When any sensor last saw it."""
+    hit_ns: int
+    """When it last had a measurement to itself."""
+    looked_ns: int
+    """When a look last counted for it or against it."""
+    modes: Modes
+    mean: np.ndarray
+    """x, y, and their rates, over all the modes."""
+    covariance: np.ndarray
+    floor: np.ndarray
+    """(2, 2): the error that repeats, as a staring beam's does, and so never averages out."""
+    noise: np.ndarray
+    """(2, 2): the covariance of its last measurement."""
+    birthplace: np.ndarray
+    sketch: np.ndarray
+    """The mean, the errors of place and of velocity, and its acceleration as a share of the usual."""
+    state: TrackState = TrackState.TENTATIVE
+    ranged: bool = True
+    """False while only a camera has seen it, and its range is a guess."""
+    id: int = 0
+    sensor: str = ""
+    """The one that last gave its range."""
+    identity: str = ""
+    """That sensor's own name for it."""
+    classification: Classification = field(default_factory=Classification)
+
+    evidence: float = 0.0
+    """The log odds that it is a target and not clutter."""
+    hits: int = 1
+    shared_ns: int = 0
+    """When it last shared an echo with another track."""
+    resolved_ns: int = 0
+    """When a camera last told it from its neighbours."""
+    bearing_ns: int = 0
+    """When a bearing last corrected it."""
+    by_land: bool = False
+    """Whether it lay on land's fringe or behind it, when last looked at."""
+    counted: tuple[float, ...] = (1.0,) * len(MEMORIES_S)
+    """What its measurements had added to the clutter map by `hit_ns`."""
+    pd: float = 0.7
+    """The share of looks that have found it lately."""
+    unseen_s: float = 0.0
+    """For how long it has been looked for, in plain view, and not found."""
+    margin: float = 0.0
+    """Its measurements' usual strength."""
+    extent_m: tuple[float, float] = (0.0, 0.0)
+    """Its echo's usual depth and width."""
+    azimuth_rad: float = 0.0
+    """Of the line of sight along which that depth lies."""
+    size_m: float = 0.0
+    """As a camera sees it."""
+    glint_m2: tuple[float, float] = (0.0, 0.0)
+    """How much more its measurements scatter than their sensor says, in range and across."""
+    trail: tuple[tuple[int, complex], ...] = ()
+    """Its last two measurements: when, and where."""
+
+    def learn_glint(self, stamp_ns: int, place: complex, stated_m2: list[float]) -> None:
+        """By how far the last measurement lay from the line between this one and the one before."""
+        if len(self.trail) == 2 and 0 < (span_ns := stamp_ns - self.trail[0][0]) < _STRAIGHT_NS:
+            (first_ns, first), (middle_ns, middle) = self.trail
+            share = (middle_ns - first_ns) / span_ns
+            off = (middle - first - share * (place - first)) * rect(1, -self.azimuth_rad)
+            gain, scale = max(_GLINT_GAIN, 1 / self.hits), 1 + share**2 + (1 - share) ** 2
+            along, across = (
+                glint + gain * (off_m**2 / scale - stated - glint)
+                for glint, off_m, stated in zip(
+                    self.glint_m2, (off.real, off.imag), stated_m2, strict=True
+                )
+            )
+            self.glint_m2 = along, across
+        self.trail = (*self.trail[-1:], (stamp_ns, place))
+
+    @property
+    def established(self) -> bool:
+        return self.state is TrackState.ESTABLISHED
+
+    @property
+    def agility(self) -> float:
+        return max(_NIMBLE_M / max(self.extent_m[0], _NIMBLE_M), _LEAST_AGILITY)
+
+    @property
+    def hull(self) -> tuple[float, float, float]:
+        """Its length, its width and the yaw of its length.
+
+        One under way lies along its course. The beam hides what is narrow, so its width is a usual one.
+        """
+        (depth_m, width_m), (_, _, east, north) = self.extent_m, self.mean.tolist()
+        if hypot(east, north) > _UNDER_WAY_MPS:
+            length_m = max(hypot(depth_m, width_m), self.size_m)
+            return length_m, length_m / _SLENDERNESS, atan2(north, east)
+        width_m = max(width_m, self.size_m)
+        if width_m > depth_m:
+            return width_m, max(depth_m, width_m / _SLENDERNESS), self.azimuth_rad + pi / 2
+        return depth_m, max(width_m, depth_m / _SLENDERNESS), self.azimuth_rad
+
+    @property
+    def speed_mps(self) -> tuple[float, float]:
+        """Along its course, and the standard deviation of that."""
+        (x, y), ((xx, xy), (_, yy)) = self.mean[2:].tolist(), self.covariance[2:, 2:].tolist()
+        speed_mps = hypot(x, y)
+        variance = (x * x * xx + 2 * x * y * xy + y * y * yy) / speed_mps**2 if speed_mps else xx
+        return speed_mps, abs(variance) ** 0.5
+
+
+def modes_of(tracks: Sequence[Track]) -> Modes:
+    return Modes(*map(np.array, zip(*(track.modes for track in tracks), strict=True)))
+
+
+def stamps_of(tracks: Sequence[Track]) -> np.ndarray:
+    return np.array([track.stamp_ns for track in tracks], np.int64)
+
+
+def sketches(
+    means: np.ndarray, covariances: np.ndarray, accelerations: np.ndarray | float
+) -> np.ndarray:
+    rows, variances = np.empty((len(means), 7)), covariances.diagonal(axis1=1, axis2=2)
+    rows[:, :4], rows[:, 4:6], rows[:, 6] = (
+        means,
+        np.sqrt(variances[:, ::2] + variances[:, 1::2]),
+        accelerations,
+    )
+    return rows
+
+
+def roughly(
+    tracks: Sequence[Track], stamp_ns: int, acceleration_mps2: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each is at that time, and at most how far off in one standard deviation. This is quick."""
+    rows = np.array([track.sketch for track in tracks]).reshape(-1, 7)
+    seconds = (stamp_ns - stamps_of(tracks)) / SECOND_NS
+    since_s = np.abs(seconds)
+    errors_m = rows[:, 4] + since_s * (
+        rows[:, 5] + acceleration_mps2 * rows[:, 6] * np.sqrt(since_s / 3)
+    )
+    return rows[:, :2] + seconds[:, None] * rows[:, 2:4], errors_m
+
+
+def set_modes(tracks: Sequence[Track], stamps_ns: Sequence[int], modes: Modes) -> None:
+    means, covariances = modes.merged()
+    accelerations = usual_accelerations(modes) * [track.agility for track in tracks]
+    estimates = zip(
+        stamps_ns,
+        map(Modes, *modes),
+        means,
+        covariances,
+        sketches(means, covariances, accelerations),
+        strict=True,
+    )
+    for track, estimate in zip(tracks, estimates, strict=True):
+        track.stamp_ns, track.modes, track.mean, track.covariance, track.sketch = estimate
+
+
+def turn_about(tracks: Sequence[Track], origin: np.ndarray, turn_rad: float) -> None:
+    """Anticlockwise, as a whole, so that none of them seems to have moved."""
+    if not tracks:
+        return
+    turn, (means, covariances, weights) = along_and_across(turn_rad).T, modes_of(tracks)
+    both, centre = np.kron(np.eye(2), turn), np.r_[origin, 0, 0]
+    turned = Modes(centre + (means - centre) @ both.T, both @ covariances @ both.T, weights)
+    set_modes(tracks, stamps_of(tracks).tolist(), turned)
+    for track in tracks:
+        track.birthplace = origin + turn @ (track.birthplace - origin)
+        track.floor, track.noise = (turn @ each @ turn.T for each in (track.floor, track.noise))
+        track.azimuth_rad += turn_rad
