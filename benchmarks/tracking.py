@@ -31,6 +31,7 @@ from stonesoup.updater.kalman import KalmanUpdater
 
 from benchmarks.common import print_table
 from seadet_ros.assignment import assign
+from seadet_ros.tracking.association import Scan
 from seadet_ros.tracking.measurements import Measurement
 from seadet_ros.tracking.tracker import Tracker, TrackerSettings
 
@@ -69,9 +70,7 @@ def ours(scans, noise_m, acceleration, coast_s, evidence):
     noise = noise_m**2 * np.eye(2)
     for time_s, plots, _ in scans:
         stamp_ns = round(time_s * 1e9)
-        tracker.add_measurements(
-            stamp_ns, [Measurement(position, noise, 5.0) for position in plots]
-        )
+        tracker.add_scan(stamp_ns, Scan.of([Measurement(place, noise, 5.0) for place in plots]))
         yield tracker.predict(tracker.established, stamp_ns)[0][:, :2]
 
 

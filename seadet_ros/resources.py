@@ -1,5 +1,6 @@
 """What the package takes from its machine: its shipped files, its cache and its threads."""
 
+import gc
 import hashlib
 import os
 from pathlib import Path
@@ -35,3 +36,9 @@ def cache_folder(purpose: str, source: Path) -> Path:
     folder = cache_root() / f"{purpose}-{hashlib.sha256(source.read_bytes()).hexdigest()[:16]}"
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def calm_collector() -> None:
+    """Call it once started. Python then skips the modules, and goes through a long message only once."""
+    gc.freeze()
+    gc.set_threshold(30_000)

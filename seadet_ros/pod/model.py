@@ -95,4 +95,4 @@ def within_limits(
         best = short.argmin(axis=0), np.arange(len(pans))
         pans, clear = reached[best], clear & (short[best] == 0)
     allowed = tilts.clip(*np.radians([settings.tilt_min_deg, settings.tilt_max_deg]))
-    return np.stack([pans, allowed], axis=1), clear & (np.abs(allowed - tilts) < 10 * _OVERRUN_RAD)
+    return np.array([pans, allowed]).T, clear & (np.abs(allowed - tilts) < 10 * _OVERRUN_RAD)

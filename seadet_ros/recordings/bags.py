@@ -1,10 +1,8 @@
 """rosbag2 files, read and written with no ROS."""
 
-import struct
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
@@ -21,9 +19,6 @@ from rosbags.interfaces import (
     QosTime,
 )
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
 
 from seadet_ros.camera.boxes import Image
 from seadet_ros.errors import InputError
@@ -31,8 +26,8 @@ from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.discovery import discover
 from seadet_ros.recordings.storage import Storage, open_storage
+from seadet_ros.ros.messages.cdr import deserialise, typestore
 from seadet_ros.ros.messages.common import Fields, Message, stamp_of
-from seadet_ros.ros.messages.definitions import DEFINITIONS
 from seadet_ros.ros.messages.images import CompressedImage
 from seadet_ros.ros.messages.reading import Reader
 from seadet_ros.ros.messages.topics import (
@@ -55,15 +50,6 @@ _RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COVERAGE, 
 _STAMPED = ("odom", "radar/beam", SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS)
 _LONGEST_DELAY_NS = 2 * SECOND_NS
 _CARRIER_KEY = "seadet_carrier_hz"
-
-
-@cache
-def typestore() -> Typestore:
-    store = get_typestore(Stores.ROS2_JAZZY)
-    for package in ("vision_msgs", "marine_sensor_msgs"):
-        for name, fields in DEFINITIONS[package].items():
-            store.register(get_types_from_msg(fields, f"{package}/msg/{name}"))
-    return store
 
 
 class Bag:
@@ -114,28 +100,21 @@ class Bag:
             on_progress(time_ns - self.start_ns, self.duration_ns)
 
     def decode(self, name: str, data: bytes) -> list[Any]:
-        return list(self._reader.read(name, _deserialise(_RECORDED[name].type, data)))
+        return list(self._reader.read(name, deserialise(_RECORDED[name].type, data)))
 
     def _peek(self, topic: str, count: int) -> Iterator[Message]:
         for *_, data in islice(self._storage.read([topic]), count):
             with suppress(InputError):
-                yield _deserialise(self._storage.types[topic], data)
+                yield deserialise(self._storage.types[topic], data)
 
     def _clock_offset_ns(self) -> int:
         """From the recorder's clock to the sensors', where they differ, as in a recorded simulation."""
         name = next(name for name in _STAMPED if name in self.topics)
         for _, time_ns, data in self._storage.read([self._theirs[name]]):
             with suppress(InputError):
-                offset_ns = stamp_of(_deserialise(_RECORDED[name].type, data)) - time_ns
+                offset_ns = stamp_of(deserialise(_RECORDED[name].type, data)) - time_ns
                 return offset_ns if abs(offset_ns) > _LONGEST_DELAY_NS else 0
         return 0
-
-
-def _deserialise(kind: str, data: bytes) -> Message:
-    try:
-        return typestore().deserialize_cdr(data, kind)
-    except (SerdeError, struct.error, ValueError, AssertionError, IndexError) as error:
-        raise InputError("the message is corrupt") from error
 
 
 @contextmanager

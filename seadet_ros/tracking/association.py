@@ -89,8 +89,10 @@ def near_pairs(
         np.sqrt(GATE * (scan.noises[:, 0, 0] + scan.noises[:, 1, 1]))
         + scan.extents_m.max(axis=1) / 2
     )
-    rows, columns = np.nonzero(
-        cdist(positions, scan.positions) < np.sqrt(GATE) * errors_m[:, None] + own_m
+    gaps_m = cdist(positions, scan.positions)
+    gaps_m -= own_m
+    rows, columns = np.divmod(
+        np.flatnonzero(gaps_m < np.sqrt(GATE) * errors_m[:, None]), len(own_m)
     )
     return rows, columns
 

@@ -22,8 +22,8 @@ _UNPROVEN = 0.15
 
 def angles(directions: np.ndarray) -> np.ndarray:
     """Azimuth and elevation (..., 2) of vectors (..., 3)."""
-    x, y, z = np.moveaxis(directions, -1, 0)
-    return np.stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))], axis=-1)
+    x, y, z = directions.T
+    return np.array([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).T
 
 
 def direction(azimuth_rad: float, elevation_rad: float) -> np.ndarray:
@@ -48,7 +48,8 @@ class TrackBearings:
         ranges_m = np.maximum(np.linalg.norm(offsets, axis=1), 1.0)
         across = offsets[:, 1::-1] * (-1, 1) / ranges_m[:, None]
         sideways_m2 = np.einsum("ni,nij,nj->n", across, covariances[:, :2, :2], across)
-        spreads_m = np.sqrt(np.stack([sideways_m2, np.ones(len(offsets))], axis=1))
+        spreads_m = np.ones((len(offsets), 2))
+        spreads_m[:, 0] = np.sqrt(sideways_m2)
         return cls(offsets, np.hypot(spreads_m / ranges_m[:, None], error_rad), ranges_m)
 
 

@@ -78,8 +78,10 @@ class Existence:
         """If the sensor does not say where it looks, those since its last hit are taken to have missed it."""
         since_s = abs(stamp_ns - track.hit_ns) / SECOND_NS
         left = hypot(*track.mean[2:].tolist()) * since_s / _CELL_M
-        track.counted = tuple(
-            1 + n * exp(-since_s / s - left) for n, s in zip(track.counted, MEMORIES_S, strict=True)
+        (lately, long), (short_s, long_s) = track.counted, MEMORIES_S
+        track.counted = (
+            1 + lately * exp(-since_s / short_s - left),
+            1 + long * exp(-since_s / long_s - left),
         )
         track.hit_ns = max(track.hit_ns, stamp_ns)
         if stamp_ns - track.looked_ns < _LOOK_NS:

@@ -67,7 +67,8 @@ class Fusion:
         error_rad: float,
     ) -> TrackBearings:
         states, covariances = self.predict(tracks, stamp_ns)
-        offsets = np.c_[states[:, :2], np.full(len(tracks), sea_level_m)] - eye
+        offsets = states[:, :3] - eye
+        offsets[:, 2] = sea_level_m - eye[2]
         return TrackBearings.to(offsets, covariances, error_rad)
 
     def add_measurements(self, found: Measurements) -> list[Track | None]:

@@ -147,7 +147,7 @@ def extrapolate(
     means: np.ndarray, covariances: np.ndarray, seconds: np.ndarray, accelerations_mps2: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Merged estimates, carried on or back in a straight line."""
-    steps = np.eye(4) + seconds[:, None, None] * _STEP
+    steps = _POSITION + _VELOCITY + seconds[:, None, None] * _STEP
     noises = _white_acceleration(seconds) * accelerations_mps2[:, None, None] ** 2
     return (steps @ means[..., None])[..., 0], steps @ covariances @ steps.swapaxes(1, 2) + noises
 

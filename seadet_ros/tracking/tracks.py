@@ -97,13 +97,11 @@ class Track:
             share = (middle_ns - first_ns) / span_ns
             off = (middle - first - share * (place - first)) * rect(1, -self.azimuth_rad)
             gain, scale = max(_GLINT_GAIN, 1 / self.hits), 1 + share**2 + (1 - share) ** 2
-            along, across = (
-                glint + gain * (off_m**2 / scale - stated - glint)
-                for glint, off_m, stated in zip(
-                    self.glint_m2, (off.real, off.imag), stated_m2, strict=True
-                )
+            along, across = self.glint_m2
+            self.glint_m2 = (
+                along + gain * (off.real**2 / scale - stated_m2[0] - along),
+                across + gain * (off.imag**2 / scale - stated_m2[1] - across),
             )
-            self.glint_m2 = along, across
         self.trail = (*self.trail[-1:], (stamp_ns, place))
 
     @property

@@ -181,9 +181,13 @@ class Results:
             ]
         )
         lines, times = [], (f"{time_s:.3f}", f"{found.stamp_ns / SECOND_NS:.3f}")
-        for track, place, row in zip(
-            tracks, earth.locate_all(positions), figures.tolist(), strict=True
-        ):
+        # No topic that a live trial records carries the locations.
+        places = (
+            [t.location_deg for t in tracks]
+            if tracks[0].location_deg
+            else earth.locate_all(positions)
+        )
+        for track, place, row in zip(tracks, places, figures.tolist(), strict=True):
             _, _, range_m, bearing_deg, speed_mps, _, _, east_m, north_m = row
             self._follow(
                 track, Moment(time_s, east_m, north_m, range_m, bearing_deg, speed_mps, place)

@@ -11,7 +11,7 @@ from seadet_ros.radar.plots import BearingSettings, CellScores, Land
 from seadet_ros.radar.scanning.cfar import Integrator, deviations, solid_echoes
 from seadet_ros.radar.scanning.echoes import Echoes, are_side_lobes, find_echoes
 from seadet_ros.radar.scanning.land import PULSE_SHARE, GroundMap, LandView, largest_echo_m
-from seadet_ros.radar.scanning.sweep import CHUNK, ROW_RAD, ROWS, Sector, Sweep
+from seadet_ros.radar.scanning.sweep import BEHIND, CHUNK, ROW_RAD, ROWS, Sector, Sweep
 from seadet_ros.settings.declaring import grouped, setting
 from seadet_ros.tracking.measurements import (
     Coverage,
@@ -21,8 +21,8 @@ from seadet_ros.tracking.measurements import (
     polar_covariances,
 )
 
-_CONTEXT = 45
-"""Rows on each side of a chunk. The farthest of those ahead of the beam are from the turn before."""
+_CONTEXT = BEHIND
+"""Rows on each side of a chunk."""
 _OWN = slice(_CONTEXT, -_CONTEXT)
 _SOLID_SCORE = 1.5
 """The least score of a solid echo, in thresholds."""

@@ -15,7 +15,7 @@ CHUNK = 90
 """Rows that are searched at a time."""
 MAX_SPOKES, MAX_SPOKE_CELLS = 8192, 16_384
 _MOST_CELLS = 768
-_BEHIND = 30
+BEHIND = 30
 """A chunk waits until the beam is so many rows past it, so that an echo on its edge is whole."""
 
 
@@ -128,7 +128,7 @@ class Sweep:
             self._done = start // CHUNK * CHUNK
         self._row += (start - self._row + 20) % ROWS - 20 + count
         self._last = sector
-        while self._done + CHUNK + _BEHIND <= self._row:
+        while self._done + CHUNK + BEHIND <= self._row:
             yield (self._done if way > 0 else 1 - self._done - CHUNK) % ROWS
             self._done += CHUNK
 

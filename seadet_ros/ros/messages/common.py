@@ -5,8 +5,10 @@ nested dictionaries of the fields that matter, from which either kind can be bui
 """
 
 from collections.abc import Sequence
+from math import atan2, hypot
 from typing import Any
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -57,7 +59,9 @@ def rotation_of(message: Message) -> np.ndarray:
     parts = finite([message.x, message.y, message.z, message.w], "a quaternion")
     if parts @ parts < 1e-6:
         raise InputError("a quaternion is all zero")
-    return Rotation.from_quat(parts).as_matrix()
+    x, y, z, w = parts.tolist()
+    sine = hypot(x, y, z)  # OpenCV is many times as quick as SciPy for one.
+    return cv2.Rodrigues(parts[:3] * (2 * atan2(sine, w) / (sine or 1)))[0]
 
 
 def pose_fields(pose: Pose) -> Fields:

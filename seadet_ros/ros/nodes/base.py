@@ -17,6 +17,8 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from seadet_ros.errors import BUG_STATUS, InputError
+from seadet_ros.resources import calm_collector
+from seadet_ros.ros.messages.cdr import deserialise, typestore
 from seadet_ros.ros.messages.common import Fields, Message, header
 from seadet_ros.ros.messages.reading import Reader
 from seadet_ros.ros.messages.topics import TOPICS, Topic
@@ -79,10 +81,14 @@ class BaseNode(Node):
 
         def hear(name: str, message: Message) -> None:
             with self.surviving(name):
+                if TOPICS[name].raw:
+                    message = deserialise(TOPICS[name].type, message)
                 for value in reader.read(name, message):
                     handler(value)
 
         for name in names:
+            if TOPICS[name].raw:
+                typestore().get_msgdef(TOPICS[name].type)  # Compiled now, and not at the first.
             self.listeners[name] = Listener(self, name, partial(hear, name))
 
     @contextmanager
@@ -178,6 +184,7 @@ def serve(make: Callable[[], BaseNode]) -> None:
     """A node's whole life."""
     try:
         with running(make) as (node, executor):
+            calm_collector()
             node.run(executor)
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")

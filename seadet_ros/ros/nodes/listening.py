@@ -56,7 +56,11 @@ class Listener:
             kind = message_class(TOPICS[self._name].type)
             quality = quality_of(self._name, reliability)
             self._subscription = self._node.create_subscription(
-                kind, self._name, self._hear_with_info if _HAS_INFO else self._hear, quality
+                kind,
+                self._name,
+                self._hear_with_info if _HAS_INFO else self._hear,
+                quality,
+                raw=TOPICS[self._name].raw,
             )
 
     def drain(self) -> None:
