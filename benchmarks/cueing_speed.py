@@ -28,7 +28,7 @@ def scans_of(targets, count):
     rng = np.random.default_rng(0)
     places, velocities = rng.uniform(-4000, 4000, (targets, 2)), rng.normal(0, 3, (targets, 2))
     return [
-        (2 * n, places + 2 * n * velocities + rng.normal(0, 5, places.shape), None)
+        tracking.Sweep(2 * n, places + 2 * n * velocities + rng.normal(0, 5, places.shape))
         for n in range(count)
     ]
 
@@ -42,11 +42,11 @@ def plots_at(stamp_ns, places):
 def python_ms(tracker, scans, strictness):
     """The median scan, once every target has its track."""
     ends = [time.perf_counter() for _ in tracker(scans, 5, 0.3, 10, strictness)]
-    return 1e3 * np.median(np.diff(ends[3:]))
+    return 1e3 * np.median(np.diff(ends[len(ends) // 2 :]))
 
 
 def command_ms(scans):
-    stamped = [(EPOCH_NS + time_s * SECOND_NS, places) for time_s, places, _ in scans]
+    stamped = [(EPOCH_NS + time_s * SECOND_NS, places) for time_s, places, *_ in scans]
     readings = [(stamp_ns, plots_at(stamp_ns, places)) for stamp_ns, places in stamped]
     return 1e3 * replay([(EPOCH_NS, link) for link in LINKS] + readings)[0] / len(scans)
 
@@ -61,7 +61,7 @@ def node_delays_ms(scans):
         bench.wait_until_up()
         for link in LINKS:
             node.send(link)
-        for time_s, places, _ in scans:
+        for time_s, places, *_ in scans:
             now_ns = EPOCH_NS + time_s * SECOND_NS
             node.publish("/clock", {"clock": time_fields(now_ns)})
             message = build(TOPICS[PLOTS].type, *TOPICS[PLOTS].write(plots_at(now_ns, places)))
@@ -69,7 +69,7 @@ def node_delays_ms(scans):
             sent_at, before = time.monotonic(), len(heard_at)
             node.outlets[PLOTS].publish(message)
             bench.spin(sent_at + 0.5, lambda before=before: len(heard_at) > before)
-            delays_s += [at - sent_at for at in heard_at[before : before + 1] if time_s > 10]
+            delays_s += [at - sent_at for at in heard_at[before : before + 1] if time_s > 20]
     return 1e3 * np.array(delays_s)
 
 
@@ -77,8 +77,8 @@ def measure():
     for targets in (5, 50, 500):
         scans, size = scans_of(targets, 60), f"{targets} tracks"
         # Stone Soup's time grows with the square of the tracks: at 500, minutes a scan.
-        peer_ms = python_ms(tracking.stone_soup, scans[:6], 3) if targets < 500 else None
-        delays_ms = node_delays_ms(scans[: 60 if targets < 500 else 20])
+        peer_ms = python_ms(tracking.stone_soup, scans[:8], 3) if targets < 500 else None
+        delays_ms = node_delays_ms(scans)
         yield Timing(FEATURE, "Python", size, python_ms(tracking.ours, scans, 12), peer_ms)
         yield Timing(FEATURE, "command", size, command_ms(scans), peer_ms)
         yield Timing(FEATURE, "node", size, np.median(delays_ms), peer_ms)

@@ -5,8 +5,8 @@ import numpy as np
 
 from seadet_ros.navigation.transforms import SECOND_NS
 
-CELL_M, SHOWN, CLEAR_M, DEEPEST_M = 20, 0.5, 250, 110
-"""A mark shows in half the turns, has no other such echo within 250 m, and is no ship."""
+CELL_M, SHOWN, CLEAR_M, DEEPEST_M, LAND_M = 20, 0.5, 250, 110, 600
+"""A mark shows in half the turns, has no other such echo within 250 m, is no ship and is not behind land."""
 KNOT_MPS = 1852 / 3600
 
 
@@ -34,13 +34,16 @@ def find_marks(spokes, boat):
     steady = (lit / len(turns) > SHOWN).astype(np.uint8)
     grown = cv2.dilate(steady, np.ones((CLEAR_M // CELL_M + 1,) * 2, np.uint8))
     count, groups = cv2.connectedComponents(grown)
-    marks = []
+    marks, land, radar = [], np.zeros(steady.shape, bool), poses[0].position[:2]
     for group in range(1, count):
-        points = (np.argwhere((groups == group) & (steady > 0))[:, ::-1] - half) * CELL_M
-        ranges_m = np.hypot(*(points - poses[0].position[:2]).T)
+        cells = (groups == group) & (steady > 0)
+        points = (np.argwhere(cells)[:, ::-1] - half) * CELL_M
+        ranges_m = np.hypot(*(points - radar).T)
+        land |= cells & (np.ptp(ranges_m) > LAND_M)
         if len(points) > 2 and np.ptp(ranges_m) < DEEPEST_M and ranges_m.min() > 300:
             marks.append(points.mean(axis=0))
-    return np.array(marks)
+    rays = (np.linspace(radar[None], marks, half) / CELL_M + half).round().astype(int)
+    return np.array(marks)[~land[rays[..., 1], rays[..., 0]].any(axis=0)]
 
 
 def score_marks(marks, stamps_s, ids, places, speeds_mps):

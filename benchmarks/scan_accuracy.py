@@ -17,7 +17,7 @@ from seadet_ros.navigation.transforms import Transform
 from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
 from seadet_ros.recordings.mounting import EPOCH_NS, default_mounting
 from seadet_ros.sim.scanner import SECTOR_S, SimulatedScanner
-from seadet_ros.sim.scenario import Boat, Radar, Target
+from seadet_ros.sim.scenario import Boat, Radar, Scenario, Target
 from seadet_ros.sim.vessels import Floating, OwnBoat
 from seadet_ros.tracking.measurements import Measurements
 
@@ -32,7 +32,7 @@ class CellAveraging(ScanDetector):
     It gets the same picture, averaged over the beam, and the same making of plots.
     """
 
-    def score(self, smooth, sea, seen, quantum, rows):
+    def score(self, smooth, sea, seen, rows):
         window = np.r_[np.ones(16), np.zeros(7), np.ones(16)][None] / 32
         return smooth**2 / (cv2.filter2D(smooth**2, -1, window) + 1e-9)
 
@@ -46,7 +46,7 @@ def voyage(targets, minutes, seed):
     rng = np.random.default_rng(seed)
     boat = OwnBoat(Boat(), SEA_STATE, rng)
     floating = [Floating(target, SEA_STATE, rng) for target in targets]
-    radar = SimulatedScanner(RADAR, SEA_STATE, boat, floating, rng)
+    radar = SimulatedScanner(Scenario(sea_state=SEA_STATE, radar=RADAR), boat, floating, rng)
     own_ship = OwnShip(OwnShipSettings())
     scanners = {
         n: kind(ScanSettings(scan_threshold=low), own_ship.pose)
@@ -79,7 +79,7 @@ def raised(log, by):
                 for plot in value.measurements
                 if plot.margin > by
             ]
-            yield cueing, replace(value, plots=kept)
+            yield cueing, replace(value, measurements=kept)
         else:
             cueing.add(value)
 

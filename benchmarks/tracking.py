@@ -7,9 +7,11 @@ may not buy its GOSPA there by covering the reference boats less than Stone Soup
 import json
 import sys
 import time
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -38,57 +40,82 @@ from seadet_ros.tracking.tracker import Tracker, TrackerSettings
 TUNING, REPORTING = (2, 3, 4), (5, 13, 16)
 CUTOFF_M = 50
 NOISES_M, ACCELERATIONS = (3, 5), (0.15, 0.4)
+RADAR, CAMERAS, BEARING_RAD = 2, (3, 4), np.radians(2.5)
+MARGIN, ERROR_M = 5.0, 10.0
+"""As the Python API takes a plot that says nothing of its strength or its error."""
+
+
+class Sweep(NamedTuple):
+    time_s: float
+    plots: np.ndarray
+    boats: np.ndarray | None = None
+    bearings: Sequence = ()
+    """The cameras' frames since the sweep before: time, own place and bearings."""
 
 
 def read_scans(data, number):
-    """Each radar scan's time in seconds, its plots, and the two reference boats."""
     found, truth = (
         json.loads(Path(data, f"autoferry/scenario{number}_{part}.json").read_text())
         for part in ("detections", "groundTruth")
     )
-    return [
-        (
-            entry["time"] - found[0]["time"],
-            np.reshape(entry["measurement"], (2, -1)).T + entry["ownshipPosition"],
-            np.array([boat["position"][:2] for boat in boats]),
-        )
-        for entry, boats in zip(found, truth, strict=True)
-        if entry["sensorID"] == 2
-    ]
+    scans, bearings = [], []
+    for entry, boats in zip(found, truth, strict=True):
+        time_s, own = entry["time"] - found[0]["time"], np.array(entry["ownshipPosition"])
+        if entry["sensorID"] == RADAR:
+            plots = np.reshape(entry["measurement"], (2, -1)).T + own
+            scans.append(
+                Sweep(time_s, plots, np.array([boat["position"][:2] for boat in boats]), bearings)
+            )
+            bearings = []
+        elif entry["sensorID"] in CAMERAS and np.size(entry["measurement"]):
+            bearings.append((time_s, own, np.ravel(entry["measurement"])))
+    return scans
 
 
 def ours(scans, noise_m, acceleration, coast_s, evidence):
-    """Yields the tracks' positions after each scan."""
-    tracker = Tracker(
-        TrackerSettings(
-            acceleration_mps2=acceleration,
-            coast_s=coast_s,
-            first_coast_s=2,
-            evidence_needed=evidence,
-        )
+    settings = TrackerSettings(
+        acceleration_mps2=acceleration,
+        coast_s=coast_s,
+        first_coast_s=coast_s,
+        evidence_needed=evidence,
     )
-    noise = noise_m**2 * np.eye(2)
-    for time_s, plots, _ in scans:
-        stamp_ns = round(time_s * 1e9)
-        tracker.add_scan(stamp_ns, Scan.of([Measurement(place, noise, 5.0) for place in plots]))
+    return at_settings(scans, noise_m, settings)
+
+
+def at_settings(scans, noise_m, settings, with_bearings=False):
+    """Yields the tracks' positions after each scan."""
+    tracker, noise = Tracker(settings), noise_m**2 * np.eye(2)
+    for scan in scans:
+        for time_s, own, bearings_rad in scan.bearings if with_bearings else ():
+            tracker.add_bearings(round(time_s * 1e9), own, bearings_rad, BEARING_RAD)
+        stamp_ns = round(scan.time_s * 1e9)
+        tracker.add_scan(
+            stamp_ns, Scan.of([Measurement(place, noise, MARGIN) for place in scan.plots])
+        )
         yield tracker.predict(tracker.established, stamp_ns)[0][:, :2]
+
+
+def stone_soup_tracker(
+    feed, sensor, acceleration, coast_s, points, hypothesiser=DistanceHypothesiser
+):
+    motion = CombinedLinearGaussianTransitionModel([ConstantVelocity(acceleration**2)] * 2)
+    updater, deleter = KalmanUpdater(sensor), UpdateTimeDeleter(timedelta(seconds=coast_s))
+    associator = GNNWith2DAssignment(
+        hypothesiser(KalmanPredictor(motion), updater, Mahalanobis(), 3.7)
+    )
+    prior = GaussianState(np.zeros((4, 1)), np.diag([0, 36, 0, 36]))
+    initiator = MultiMeasurementInitiator(prior, deleter, associator, updater, sensor, points)
+    return MultiTargetTracker(initiator, deleter, feed, associator, updater)
 
 
 def stone_soup(scans, noise_m, acceleration, coast_s, points):
     sensor = LinearGaussian(4, (0, 2), noise_m**2 * np.eye(2))
-    motion = CombinedLinearGaussianTransitionModel([ConstantVelocity(acceleration**2)] * 2)
-    updater, deleter = KalmanUpdater(sensor), UpdateTimeDeleter(timedelta(seconds=coast_s))
-    associator = GNNWith2DAssignment(
-        DistanceHypothesiser(KalmanPredictor(motion), updater, Mahalanobis(), 3.7)
-    )
-    prior = GaussianState(np.zeros((4, 1)), np.diag([0, 36, 0, 36]))
-    initiator = MultiMeasurementInitiator(prior, deleter, associator, updater, sensor, points)
     feed = (
-        (when, {Detection(plot, when, sensor) for plot in plots})
-        for time_s, plots, _ in scans
-        for when in [datetime(2021, 1, 1) + timedelta(seconds=time_s)]
+        (when, {Detection(plot, when, sensor) for plot in scan.plots})
+        for scan in scans
+        for when in [datetime(2021, 1, 1) + timedelta(seconds=scan.time_s)]
     )
-    for _, tracks in MultiTargetTracker(initiator, deleter, feed, associator, updater):
+    for _, tracks in stone_soup_tracker(feed, sensor, acceleration, coast_s, points):
         yield np.reshape([track.state_vector[[0, 2], 0] for track in tracks], (-1, 2))
 
 
@@ -99,7 +126,7 @@ def measure(tracker, scenarios, choice):
         began = time.perf_counter()
         outputs = list(tracker(scans, *choice))
         spent_s += time.perf_counter() - began
-        for tracks, (*_, boats) in zip(outputs, scans, strict=True):
+        for tracks, (_, _, boats, _) in zip(outputs, scans, strict=True):
             errors = np.minimum(cdist(tracks.astype(float), boats), CUTOFF_M) ** 2
             paired = [errors[pair] for pair in assign(errors) if errors[pair] < CUTOFF_M**2]
             missed, false = (len(each) - len(paired) for each in (boats, tracks))
@@ -111,7 +138,7 @@ def measure(tracker, scenarios, choice):
 
 TRACKERS = {
     "Stone Soup": (stone_soup, (2, 4), (6, 8, 10, 13)),
-    "Ours": (ours, (4, 12), (24, 36, 48, 60)),
+    "Ours": (ours, (4, 12), (8, 12, 18, 27)),
 }
 """Each with its choices of coast, and of plots or evidence needed."""
 
@@ -124,6 +151,9 @@ def main(data):
         best = min((c for c in grid if grid[c][4] >= least_coverage), key=grid.get)
         least_coverage = grid[best][4]
         rows.append((name, best, *(f"{value:.2f}" for value in measure(tracker, reporting, best))))
+    for name, with_bearings in (("Ours, defaults", False), ("Ours, defaults, with bearings", True)):
+        scores = measure(at_settings, reporting, (ERROR_M, TrackerSettings(), with_bearings))
+        rows.append((name, "", *(f"{value:.2f}" for value in scores)))
     headings = ("GOSPA m", "Position", "Missed", "False", "Coverage", "ms a scan")
     print_table("Autoferry", ("Tracker", "Noise, acceleration, coast, strictness", *headings), rows)
 

@@ -31,7 +31,7 @@ GOALS = {
 }
 PLAIN_SEEDS = 5
 """The plain control is so far from ours that a few seeds show it."""
-EMPTY, BUSY = "clutter_only", "busy"
+EMPTY, BUSY, HARBOUR = "clutter_only", "busy", "harbour"
 _SOURCES = ("seadet_ros/**/*.py", "models/*.onnx", "config/scenarios/*", "benchmarks/slew*.py")
 
 
@@ -79,11 +79,18 @@ def busy_outcome(summary):
     return named, first, kept, named and first and kept
 
 
+def harbour_outcome(summary):
+    """Whether each target had one id for 70% of the trial, and nothing false was named; and false tracks."""
+    held = all(t["tracked_fraction"] >= 0.7 and not t["id_changes"] for t in summary["targets"])
+    return held and not summary["false_confirmed_tracks"], summary["false_tracks"]
+
+
 def main(folder, seeds):
     files = sorted(path for pattern in _SOURCES for path in share_folder().glob(pattern))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:10]
     groups = [(name, control) for name in GOALS for control in ("ours", "plain")] + [
         (BUSY, "ours"),
+        (HARBOUR, "ours"),
         (EMPTY, "ours"),
     ]
     os.environ.update(dict.fromkeys(THREAD_POOLS, "1"))
@@ -97,7 +104,7 @@ def main(folder, seeds):
         results = {group: [job.result() for key, job in jobs if key == group] for group in groups}
 
     rows = []
-    for name, control in groups[:-2]:
+    for name, control in groups[:-3]:
         summaries, (goal, met) = results[name, control], GOALS[name]
         outcomes = [outcome(each, load_scenario(name).targets[0].kind) for each in summaries]
         delays_s, held = np.transpose(outcomes)
@@ -134,6 +141,8 @@ def main(folder, seeds):
             seeds, *counts
         )
     )
+    met, false = np.sum([harbour_outcome(each) for each in results[HARBOUR, "ours"]], axis=0)
+    print(f"`{HARBOUR}`, of {seeds}: goal met in {met}, with {false} false tracks in all")
 
 
 if __name__ == "__main__":

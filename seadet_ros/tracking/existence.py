@@ -17,12 +17,12 @@ _LOOK_NS = 9 * SECOND_NS // 10
 """Looks closer together than this share pulses, or a wave, and so are no new evidence."""
 _LONGEST_LOOK_S = 5.0
 """One miss counts for no more time than this, however slowly the beam returns."""
-_DISCOUNT, _MOST_GAIN = 2.0, 4.0
+_DISCOUNT, _MOST_GAIN = 2.5, 4.0
 """Real clutter lasts from one turn to the next, so each hit counts for less than its likelihood says.
 A radar that dwells has already judged whether its echo lasts like a target's."""
 _HOPELESS, _LOST, _MOST = -0.25, 0.5, 2.3
 """As shares of `evidence_needed`: where a tentative and an established track end, and the most held."""
-_HIDDEN = 0.25
+_HIDDEN = 0.4
 """How much of a miss it is if land or another echo may hide the target, or if its echo is doubtful."""
 _ADAPTING = 0.15
 """The share of a track's usual strength, extent and Pd that each look replaces."""

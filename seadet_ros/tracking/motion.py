@@ -10,20 +10,21 @@ import numpy as np
 
 STILL, CRUISING, MANOEUVRING, TO_PORT, TO_STARBOARD = range(5)
 _TURNS_RPS = np.radians([0, 0, 0, 8, -8])
-_ACCELERATIONS = np.array([0, 0.25, 4, 1.2, 1.2])
+_ACCELERATIONS = np.array([0, 0.25, 6, 1.2, 1.2])
 """Of each model, as multiples of the tracker's `acceleration_mps2`."""
 _DRIFT_M2_PER_S = np.array([0.3, 0, 0, 0, 0])
 """A moored thing swings and surges."""
 _SWITCHES_PER_S = np.array(
     [
         [0, 1e-4, 1e-4, 0, 0],
-        [1 / 300, 0, 1 / 400, 1 / 800, 1 / 800],
-        [1 / 100, 1 / 10, 0, 1 / 40, 1 / 40],
+        [1 / 100, 0, 1 / 400, 1 / 800, 1 / 800],
+        [1 / 30, 1 / 10, 0, 1 / 40, 1 / 40],
         [0, 1 / 12, 1 / 30, 0, 1 / 100],
         [0, 1 / 12, 1 / 30, 1 / 100, 0],
     ]
 )
 """From the row's model to the column's: a course lasts minutes, and a turn about ten seconds."""
+_SLOW_MPS = 1.0
 _FIRST_WEIGHTS = np.array([0.45, 0.45, 0.1, 1e-6, 1e-6])
 _FIRST_SPEEDS = np.array([0.01, 1, 2.5, 1, 1])
 """The spread of a new track's velocity in each model, as multiples of `unknown_speed_mps`."""
@@ -75,6 +76,10 @@ def predict(
     switches = (1 - staying)[..., None] * (_SWITCHES_PER_S / _LEAVING[:, None]) + staying[
         ..., None
     ] * np.eye(5)
+    # Only what may already be slow can come to rest.
+    spreads = modes.covariances[..., 2, 2] + modes.covariances[..., 3, 3] + _SLOW_MPS**2
+    switches[..., STILL] *= np.exp(-np.square(modes.means[..., 2:]).sum(axis=2) / spreads)
+    switches /= switches.sum(axis=2, keepdims=True)
     flows = (modes.weights[..., None] * switches).swapaxes(1, 2) + 1e-30
     weights = flows.sum(axis=2)
     means, covariances = _mixed(modes, flows / weights[..., None])

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seadet_ros.assignment import assign
 from seadet_ros.navigation.transforms import SECOND_NS, along_and_across, wrap
 from seadet_ros.settings.declaring import Settings, setting
 from seadet_ros.tracking import motion
@@ -19,6 +18,7 @@ from seadet_ros.tracking.association import (
     near_pairs,
     weigh_pairs,
 )
+from seadet_ros.tracking.bearings import TrackBearings, angles
 from seadet_ros.tracking.existence import MOST_MARGIN, Existence, are_one, likelihood_ratios
 from seadet_ros.tracking.measurements import Coverage, polar_covariances
 from seadet_ros.tracking.sensors import SAME_LOOK_NS, Sensor, exposures
@@ -40,7 +40,7 @@ _LONGEST_WAIT_NS = 100 * SECOND_NS
 """For a beam to return."""
 _REPEATED_RAD, _REPEATED_M = np.radians(0.2), 1.0
 """The errors of own ship's heading and position, which no number of measurements removes."""
-_MERGED = 9.0
+_MERGED = 20.0
 """Times the covariance: an echo of two targets says only that each is somewhere within it."""
 _ABSORBING = 0.5
 """A spare measurement within a track's echo, and this share of its gate, is more of that target."""
@@ -48,6 +48,8 @@ _FIRST_GLINT_M = 30.0
 """An echo with depth may be one part of a ship, and the next another: this far off, or its depth."""
 _BEARING_GAIN = 1.0
 """The log odds that a camera's bearing adds."""
+_AGREEING_NS = 3 * SECOND_NS
+"""A bare bearing adds them only so soon after a plot."""
 _REPORTED_MPS = 0.1
 """The error of a velocity that a sensor reports."""
 _RENUMBERED = 100.0
@@ -195,43 +197,47 @@ class Tracker:
         self, track: Track, stamp_ns: int, eye: np.ndarray, azimuth_rad: float, error_rad: float
     ) -> None:
         along, across = axes = along_and_across(azimuth_rad)
-        noise_m2 = (along @ (track.mean[:2] - eye) * error_rad) ** 2
         if stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
             # The step from radar's bearing to the camera's is no movement of the target.
             step = np.zeros((4, 4))
             step[:2, :2] = 4 * np.outer(across, across) * (across @ track.floor @ across)
             track.modes = track.modes._replace(covariances=track.modes.covariances + step)
-        self.correct(
-            [track],
-            stamp_ns,
-            np.r_[across, 0, 0][None],
-            np.array([[across @ eye]]),
-            np.full((1, 1, 1), noise_m2),
-        )
+        noise_m2 = self._correct_across(track, stamp_ns, eye, azimuth_rad, error_rad)
         track.floor = axes.T @ np.diag([along @ track.floor @ along, noise_m2]) @ axes
-        track.bearing_ns = stamp_ns
         self._existence.see(track, stamp_ns, _BEARING_GAIN)
 
     def add_bearings(
         self, stamp_ns: int, eye: np.ndarray, azimuths_rad: np.ndarray, error_rad: float
     ) -> None:
-        """Of a sensor that gives nothing else. Each goes to the track that lies nearest its line."""
+        """Of a sensor that gives nothing else. Each counts only if just one track lies on its line.
+
+        Anything at all may lie along a line, so a bearing keeps no track alive by itself.
+        """
         tracks = [t for t in self.tracks if t.ranged and t.hits > 1]
         means, covariances = self.predict(tracks, stamp_ns)
-        offsets = means[:, :2] - eye
-        across = offsets[:, ::-1] * (-1, 1) / np.maximum((offsets**2).sum(axis=1, keepdims=True), 1)
-        variances = (
-            np.einsum("ni,nij,nj->n", across, covariances[:, :2, :2], across)[:, None]
-            + error_rad**2
-        )
-        distances = wrap(azimuths_rad - np.arctan2(offsets[:, 1:], offsets[:, :1])) ** 2 / variances
-        for row, column in assign(
-            np.where(distances < GATE / 2, distances + np.log(variances), np.inf)
-        ):
+        lines = TrackBearings.to(np.c_[means[:, :2] - eye, 0 * means[:, 0]], covariances, error_rad)
+        turns_rad = wrap(azimuths_rad - angles(lines.offsets)[:, :1])
+        fits = np.abs(turns_rad) < 2 * lines.spreads_rad[:, :1]
+        for row, column in np.argwhere(fits & (fits.sum(axis=0) == 1)):
             if (track := tracks[row]).bearing_ns < stamp_ns - BEARING_EVERY_NS:
-                self.add_bearing(track, stamp_ns, eye, azimuths_rad[column], error_rad)
-                if not track.established and self._existence.is_proven(track):
-                    self.establish(track)
+                self._correct_across(track, stamp_ns, eye, azimuths_rad[column], error_rad)
+                if stamp_ns - track.hit_ns < _AGREEING_NS:
+                    self._existence.see(track, stamp_ns, _BEARING_GAIN)
+
+    def _correct_across(
+        self, track: Track, stamp_ns: int, eye: np.ndarray, azimuth_rad: float, error_rad: float
+    ) -> float:
+        """Returns the variance across the line, at the track's range."""
+        along, across = along_and_across(azimuth_rad)
+        noise_m2, axes = (
+            (along @ (track.mean[:2] - eye) * error_rad) ** 2,
+            np.r_[across, 0, 0][None],
+        )
+        self.correct(
+            [track], stamp_ns, axes, np.array([[across @ eye]]), np.full((1, 1, 1), noise_m2)
+        )
+        track.bearing_ns = stamp_ns
+        return float(noise_m2)
 
     def add_coverage(self, look: Coverage, origin: np.ndarray, sensor: str) -> None:
         """`look` is turned into the fixed frame. It may come before its measurements, or after."""

@@ -13,9 +13,9 @@ from seadet_ros.tracking.classes import Classification
 from seadet_ros.tracking.clutter import MEMORIES_S
 from seadet_ros.tracking.motion import Modes, usual_accelerations
 
-_NIMBLE_M, _LEAST_AGILITY = 60.0, 0.25
+_NIMBLE_M, _LEAST_AGILITY = 15.0, 0.1
 """A vessel longer than this accelerates less, in proportion, down to this share."""
-_GLINT_GAIN, _STRAIGHT_NS = 0.1, 8 * SECOND_NS
+_GLINT_GAIN, _STRAIGHT_NS = 0.2, 8 * SECOND_NS
 """The share of the glint that each look replaces, and for how long a course is nearly straight."""
 _UNDER_WAY_MPS, _SLENDERNESS = 1.5, 5.0
 """A hull is about five times as long as it is wide."""

@@ -28,8 +28,10 @@ _SOLID_SCORE = 1.5
 """The least score of a solid echo, in thresholds."""
 _SMEAR_BEAMS = 1.7
 """The width of a strong point, in beams, which is taken off each echo's."""
-_WANDER_ALONG, _WANDER_ACROSS = 0.08, 0.2
+_WANDER_ALONG, _WANDER_ACROSS = 0.08, 0.13
 """How far an echo's centroid wanders from turn to turn, as a share of its extent."""
+_HEADING_DEG = 0.8
+"""What is left of a heading's error at the moment that the beam passes."""
 _SLIVER = 6.0
 """An echo of less mass that touches land may be what the map has missed of that land."""
 _MOST_SWING_RAD = np.radians(1.5)
@@ -208,7 +210,7 @@ class ScanDetector:
         widths_m = np.maximum(echoes.heights * ROW_RAD - smear_rad, 0) * ranges_m
         along_m = np.hypot(cell_m / 2, _WANDER_ALONG * echoes.depths * cell_m)
         across_m = np.hypot(
-            np.radians(settings.bearing_noise_deg) * ranges_m,
+            np.radians(np.hypot(settings.bearing_noise_deg, _HEADING_DEG)) * ranges_m,
             _WANDER_ACROSS * np.hypot(widths_m, depths_m),
         )
         covariances = polar_covariances(places, along_m, np.maximum(across_m, cell_m / 2))
