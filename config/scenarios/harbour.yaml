@@ -18,7 +18,7 @@ targets:
   - {name: tanker, kind: vessel, size_m: 180, range_m: 1350, bearing_deg: 192, course_deg: 30}
   - name: rib
     kind: vessel
-    size_m: 8
+    size_m: 11
     range_m: 1500
     bearing_deg: 160
     speed_kn: 30
@@ -26,6 +26,6 @@ targets:
     turn_deg_per_s: 10
     turns: [{at_s: 60, by_deg: -70}, {at_s: 85, by_deg: 70}]
   - {name: launch, kind: vessel, size_m: 12, range_m: 620, bearing_deg: 255, speed_kn: 7, course_deg: 0}
-  - {name: astern, kind: vessel, size_m: 15, range_m: 1150, bearing_deg: 150, speed_kn: 9, course_deg: 345}
+  - {name: astern, kind: vessel, size_m: 15, range_m: 1050, bearing_deg: 166, speed_kn: 7, course_deg: 0}
   - {name: port mark, size_m: 3.0, range_m: 800, bearing_deg: 350, echo_db: 14}
   - {name: starboard mark, size_m: 3.0, range_m: 620, bearing_deg: 50, echo_db: 14}

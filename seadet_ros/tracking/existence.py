@@ -22,7 +22,7 @@ _DISCOUNT, _MOST_GAIN = 2.5, 4.0
 A radar that dwells has already judged whether its echo lasts like a target's."""
 _HOPELESS, _LOST, _MOST = -0.25, 0.5, 2.3
 """As shares of `evidence_needed`: where a tentative and an established track end, and the most held."""
-_HIDDEN = 0.4
+_HIDDEN = 0.55
 """How much of a miss it is if land or another echo may hide the target, or if its echo is doubtful."""
 _ADAPTING = 0.15
 """The share of a track's usual strength, extent and Pd that each look replaces."""

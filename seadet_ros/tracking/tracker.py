@@ -40,6 +40,8 @@ _LONGEST_WAIT_NS = 100 * SECOND_NS
 """For a beam to return."""
 _REPEATED_RAD, _REPEATED_M = np.radians(0.2), 1.0
 """The errors of own ship's heading and position, which no number of measurements removes."""
+_OFF_CENTRE = 0.1
+"""How far a hull's centre may lie from its echo's, as a share of its extent."""
 _MERGED = 20.0
 """Times the covariance: an echo of two targets says only that each is somewhere within it."""
 _ABSORBING = 0.5
@@ -74,7 +76,7 @@ class TrackerSettings(Settings):
         45.0, "A track ends once it has been looked for so long in vain.", "s", (1, 600)
     )
     first_coast_s: float = setting(
-        15.0,
+        30.0,
         "The same, if less, for a new track. It grows by a third of the time that a track is held.",
         "s",
         (0.1, 600),
@@ -376,8 +378,9 @@ class Tracker:
             modes.only(rows),
         )
 
-        across_m = np.hypot(_REPEATED_RAD * np.hypot(*offsets.T), _REPEATED_M)
-        floors = noises if source.dwells else polar_covariances(offsets, _REPEATED_M, across_m)
+        along_m = np.hypot(_REPEATED_M, _OFF_CENTRE * np.hypot(*scan.extents_m[columns].T))
+        across_m = np.hypot(_REPEATED_RAD * np.hypot(*offsets.T), along_m)
+        floors = noises if source.dwells else polar_covariances(offsets, along_m, across_m)
         azimuths_rad = np.arctan2(offsets[:, 1], offsets[:, 0])
         places, stated_m2 = (
             (scan.positions[columns] @ (1, 1j)).tolist(),

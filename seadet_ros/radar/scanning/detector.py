@@ -160,8 +160,11 @@ class ScanDetector:
             beam_rows,
         )
         here = (echoes.rows >= _CONTEXT) & (echoes.rows < _CONTEXT + CHUNK)
-        own = self._echoes[chunk] = echoes.only(here & fresh[echoes.rows.astype(int)])
-        others = Echoes(*map(np.concatenate, zip(echoes, *self._echoes.values(), strict=True)))
+        own = echoes.only(here & fresh[echoes.rows.astype(int)])
+        self._echoes[chunk] = own.below(rows[0])
+        others = Echoes(
+            *map(np.concatenate, zip(echoes.below(rows[0]), *self._echoes.values(), strict=True))
+        )
         cell_m = sweep.ranges_m[1] - sweep.ranges_m[0]
         too_deep = own.depths * cell_m > largest_echo_m(
             sweep.ranges_m[-1], settings.largest_target_m
@@ -179,7 +182,7 @@ class ScanDetector:
         ) + int(sweep.stamps_ns.max())
         radar = self._pose_at(frame, stamp_ns)
         places = _level(radar, self._points(rows, own.rows, own.cells))
-        doubtful = are_side_lobes(own, others, beam_rows) | (
+        doubtful = are_side_lobes(own.below(rows[0]), others, beam_rows) | (
             (own.fringes > 0) & (own.masses < _SLIVER)
         )
         yield Measurements(stamp_ns, frame, self._measurements(own, places, doubtful))

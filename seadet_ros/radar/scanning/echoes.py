@@ -5,6 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from seadet_ros.navigation.transforms import wrap
+from seadet_ros.radar.scanning.sweep import ROW_RAD
+
 _SKIRT = 0.7
 """An echo takes in its weaker cells, down to this share of the threshold, so that it stays whole."""
 _MOST_SCORE = 3.0
@@ -13,6 +16,8 @@ _NOTCH = 0.7
 """Two echoes that touch are parted where they fall to this share of the weaker one's peak."""
 _LOBED_BEAMS, _LOBE_SHARE = 1.4, 0.3
 """An echo over so many beams wide is strong enough for side lobes, with under this share of its mass."""
+_LOBE_REACH = 8.0
+"""The stronger an echo, the wider it is. Its lobes reach so many times its width beyond the beam's."""
 
 
 class Echoes(NamedTuple):
@@ -29,6 +34,9 @@ class Echoes(NamedTuple):
     """Whether it touches land."""
     masses: np.ndarray
     """Its scores summed, in units of one cell at the threshold across the beam."""
+
+    def below(self, rows: int) -> "Echoes":
+        return self._replace(rows=self.rows + rows)
 
     def only(self, which: np.ndarray) -> "Echoes":
         return Echoes(*(column[which] for column in self))
@@ -75,10 +83,15 @@ def _part(profiles: np.ndarray, beam_rows: float) -> np.ndarray:
 
 
 def are_side_lobes(echoes: Echoes, others: Echoes, beam_rows: float) -> np.ndarray:
-    """Whether each lies within the depth of a much stronger echo, on any bearing."""
+    """Whether each lies within the depth of a much stronger echo, and within reach of its lobes.
+
+    The rows of both are those of the whole turn.
+    """
     strong = others.only(others.heights > _LOBED_BEAMS * beam_rows)
     within = (
         np.abs(echoes.cells[:, None] - strong.cells)
         < (strong.depths + echoes.depths[:, None] / 2) / 2
     )
+    aside = np.abs(wrap((echoes.rows[:, None] - strong.rows) * ROW_RAD)) / ROW_RAD
+    within &= aside < _LOBE_REACH * (strong.heights - beam_rows)
     return (within & (echoes.masses[:, None] < _LOBE_SHARE * strong.masses)).any(axis=1)
