@@ -102,7 +102,7 @@ def stone_soup(scans, stamps_s, least_margin, points, acceleration, coast_s, noi
     for (when, tracks), origin in zip(tracker, origins, strict=True):
         for stamp_s in stamps_s[abs(stamps_s - (when - EPOCH).total_seconds() - 1.25) < 1.5]:
             for track in tracks:
-                place, velocity = np.reshape(track.state_vector, (2, 2)).astype(float).T
+                place, velocity = np.array(track.state_vector, float).reshape(2, 2).T
                 place = place + velocity * (stamp_s - (track.timestamp - EPOCH).total_seconds())
                 rows.append(
                     row_of(stamp_s, ids.setdefault(track.id, len(ids)), place - origin, velocity)

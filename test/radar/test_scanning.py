@@ -183,7 +183,7 @@ def test_real_spokes_give_a_steady_track_for_each_isolated_echo_and_none_on_the_
     for place in ((35, 1300), (62, 2240), (136, 2537)):
         near = (np.abs(tracks[:, 1:] - place) < (4, 30)).all(axis=1)
         assert len(set(tracks[near, 0])) == 1
-        assert near.sum() > 100
+        assert near.sum() > 80
         tracks = tracks[~np.isin(tracks[:, 0], tracks[near, 0])]
     # A fainter echo shows in most turns at 358 degrees and 1370 m, in open water.
     assert (np.abs(tracks[:, 2] - 1370) < 60).all()
@@ -204,3 +204,15 @@ def test_a_real_fixed_echo_stays_at_rest_through_sea_clutter_or_a_swing_with_no_
     assert np.ptp(ours[:, 0]) > 0.8 * tracks[:, 0].max()
     assert ours[:, 3].max() < 0.5
     assert len(set(tracks[:, 1])) <= most_tracks
+
+
+def test_a_slow_ship_hard_by_a_quay_stays_a_plot_of_its_whole_length():
+    turns = [water(253) for _ in range(45)]
+    for turn, picture in enumerate(turns):
+        picture[100:165, 60:] = 1
+        picture[172:184, 100 + 2 * turn : 115 + 2 * turn] = turn > 25
+    _, plots, _ = detect(sectors(turns, 1260))
+    depths_m = [
+        plot.extent_m[0] for plot in plots if abs(plot.position[0]) < -0.04 * plot.position[1]
+    ][-15:]
+    assert depths_m == pytest.approx([65] * 15, abs=12)

@@ -40,7 +40,7 @@ def deviations(smooth: np.ndarray, seen: np.ndarray, quantum: float) -> np.ndarr
 def solid_echoes(
     video: np.ndarray, sea: np.ndarray, sweep: Sweep, span: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where an echo is strong on `span` rows running, and where there is no patch of speckle.
+    """Where an echo is strong on `span` rows running; and where it is strong only in specks.
 
     A ship or a coast is its own neighbour, so it never stands out by its deviation. Sea and rain
     can be as strong, but they come and go from spoke to spoke.
@@ -53,8 +53,12 @@ def solid_echoes(
     )
     strong = (video > level).view(np.uint8)
     solid = cv2.morphologyEx(strong, cv2.MORPH_OPEN, np.ones((span, 3), np.uint8))
-    specks = cv2.subtract(strong, cv2.dilate(solid, None)) * np.uint8(255)
-    return solid.view(bool), cv2.blur(specks, _SPECKLE_WINDOW) < 255 * _SPECKLE
+    return solid.view(bool), cv2.subtract(strong, cv2.dilate(solid, None)).view(bool)
+
+
+def is_clear(specks: np.ndarray) -> np.ndarray:
+    """Where there is no patch of speckle, in which a solid echo may be chance."""
+    return cv2.blur(specks * np.uint8(255), _SPECKLE_WINDOW) < 255 * _SPECKLE
 
 
 class Integrator:

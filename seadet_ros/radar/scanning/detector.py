@@ -8,7 +8,7 @@ import numpy as np
 
 from seadet_ros.navigation.transforms import SECOND_NS, Pose, along_and_across, wrap
 from seadet_ros.radar.plots import BearingSettings, CellScores, Land
-from seadet_ros.radar.scanning.cfar import Integrator, deviations, solid_echoes
+from seadet_ros.radar.scanning.cfar import Integrator, deviations, is_clear, solid_echoes
 from seadet_ros.radar.scanning.echoes import Echoes, are_side_lobes, find_echoes
 from seadet_ros.radar.scanning.land import PULSE_SHARE, GroundMap, LandView, largest_echo_m
 from seadet_ros.radar.scanning.sweep import BEHIND, CHUNK, ROW_RAD, ROWS, Sector, Sweep
@@ -141,9 +141,9 @@ class ScanDetector:
             self._sea = cv2.blur(
                 (sample[len(sample) // 4] if len(sample) else smooth[0])[None], (5, 1)
             )
-        solid, clear = solid_echoes(video, self._sea, sweep, span)
+        solid, specks = solid_echoes(video, self._sea, sweep, span)
         land = self._map.view(sweep, rows, solid, _OWN)
-        solid &= clear | land.ashore
+        solid &= is_clear(specks & ~land.ashore) | land.ashore
         afloat = seen & ~land.ashore
         scores = self.score(smooth, self._sea, afloat, rows)
         ashore = land.ashore & (solid | (scores > settings.scan_threshold))

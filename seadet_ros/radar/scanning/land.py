@@ -12,9 +12,9 @@ from seadet_ros.radar.scanning.sweep import ROW_RAD, ROWS, Sweep
 
 _SIZE = 384
 """Cells across. The map is centred on the radar, and just holds its range scale."""
-_MEMORY_TURNS = 40
-"""Long against the time that a ship under way takes to pass over a place."""
-_STEADY, _STEADY_AT_FIRST, _FLICKERING = 0.55, 0.9, 0.12
+_MEMORY_TURNS, _LATELY_TURNS, _YOUNG_TURNS = 100, 15, 40
+"""The map is what a long memory holds and a short one does not, so a passing ship is not yet in it."""
+_STEADY, _STEADY_AT_FIRST, _FLICKERING = 0.55, 0.9, 0.2
 """The share of turns in which a place is lit if something lies there, and if it does so faintly.
 While the map is young, a passing ship has lit its place for most of them, so more is asked."""
 _SMEAR_BEAMS = 2.5
@@ -48,8 +48,8 @@ class LandView(NamedTuple):
 
 class GroundMap:
     def __init__(self) -> None:
-        self._sums = np.zeros((2, _SIZE, _SIZE), np.float32)
-        """Fading counts of the turns in which each place was lit, and in which it was looked at."""
+        self._sums = np.zeros((4, _SIZE, _SIZE), np.float32)
+        """Fading counts of the turns that lit each place, and that looked at it; then the same, lately."""
         self._centre, self._cell_m = np.zeros(2), 0.0
         self._layers = np.zeros((_SIZE, _SIZE, 4), np.uint8)
         """How often a place is lit; whether it is land; whether it is near land; whether it flickers."""
@@ -107,9 +107,10 @@ class GroundMap:
         deep = cv2.dilate(self._lit, np.ones((1, int(self._cell_m / step_m) | 1), np.uint8))
         codes = np.r_[deep + 1, deep[:1] + 1] * np.r_[looked, looked[0]][:, None]
         seen = cv2.remap(codes, at_cells, at_rows, cv2.INTER_NEAREST)
-        self._sums *= np.float32(1 - 1 / _MEMORY_TURNS)
-        self._sums[0] += seen == 2
-        self._sums[1] += seen > 0
+        self._sums[:2] *= np.float32(1 - 1 / _MEMORY_TURNS)
+        self._sums[2:] *= np.float32(1 - 1 / _LATELY_TURNS)
+        self._sums[::2] += seen == 2
+        self._sums[1::2] += seen > 0
         self._find_land(scale_m, beam_rad, largest_m)
 
     def _move(self, centre: np.ndarray, cell_m: float) -> None:
@@ -127,13 +128,18 @@ class GroundMap:
 
     def _find_land(self, scale_m: float, beam_rad: float, largest_m: float) -> None:
         """Neither the beam nor its side lobes add to an echo's depth, but they do to its width."""
-        often = self._sums[0] / np.maximum(self._sums[1], np.float32(0.5))
-        needed = (
-            _STEADY_AT_FIRST
-            + np.float32((_STEADY - _STEADY_AT_FIRST) / _MEMORY_TURNS) * self._sums[1]
+        lit, looks, lit_lately, looks_lately = self._sums
+        often = lit / np.maximum(looks, np.float32(0.5))
+        # A place that has had one look has no past, and is judged by that look.
+        before = (lit - lit_lately + np.float32(1e-3) * often) / (
+            looks - looks_lately + np.float32(1e-3)
         )
+        easing = np.float32((_STEADY_AT_FIRST - _STEADY) / _YOUNG_TURNS)
+        needed = np.maximum(_STEADY_AT_FIRST - easing * looks, np.float32(_STEADY))
         steady = cv2.morphologyEx(
-            (often > needed).view(np.uint8), cv2.MORPH_CLOSE, self._disc(_GAP_M / 2)
+            (np.minimum(often, before) > needed).view(np.uint8),
+            cv2.MORPH_CLOSE,
+            self._disc(_GAP_M / 2),
         )
         count, blobs, stats, _ = cv2.connectedComponentsWithStats(steady)
         where = np.flatnonzero(steady)
@@ -149,7 +155,7 @@ class GroundMap:
         land.ravel()[where] = 255 * large[labels]
         self._has_land = bool(large[1:].any())
         near = cv2.dilate(land, self._disc(_FRINGE_SHARE * scale_m))
-        flickers = cv2.dilate((often > _FLICKERING).view(np.uint8) * np.uint8(255), self._disc(0))
+        flickers = cv2.dilate((before > _FLICKERING).view(np.uint8) * np.uint8(255), self._disc(0))
         self._layers = cv2.merge([cv2.convertScaleAbs(often, alpha=255), land, near, flickers])
 
     def _disc(self, radius_m: float) -> np.ndarray:
