@@ -1,6 +1,6 @@
 """`python -m benchmarks.solent_peer DATA`: Stone Soup's tracker on our own plots of the Solent.
 
-Its settings are searched one at a time on the runs that ours was tuned on, for the most time held
+Its settings are searched one at a time, twice over, on the runs that ours was tuned on, for the most time held
 at no more false tracks than ours has there.
 """
 
@@ -30,11 +30,11 @@ from seadet_ros.trials.offline import Pipeline
 
 TURN_NS, EPOCH = 2_500_000_000, datetime(1970, 1, 1)
 CHOICES = {
-    "least_margin": (2.0, 1.0, 3.0),
-    "points": (10, 6, 16, 24),
-    "acceleration": (0.15, 0.05, 0.4),
-    "coast_s": (8, 5.5, 16),
-    "noise": (1.0, 2.0),
+    "points": (16, 10, 24),
+    "least_margin": (2.5, 1.5, 2.0, 3.0),
+    "coast_s": (16, 8, 32, 60),
+    "acceleration": (0.4, 0.15, 0.8),
+    "noise": (2.0, 1.0, 3.0),
 }
 """The search starts from the first of each."""
 
@@ -84,7 +84,7 @@ def recorded(data, name):
     return scans, table_of(rows), read_table(run / "truth.csv")
 
 
-def stone_soup(scans, stamps_s, least_margin, points, acceleration, coast_s, noise):
+def stone_soup(scans, stamps_s, points, least_margin, coast_s, acceleration, noise):
     """Its tracks at those times. It is given a turn at a time, with each plot at its own stamp."""
     feed, origins = [], []
     for _, turn in groupby(scans, lambda pair: pair[0] // TURN_NS):
@@ -132,7 +132,7 @@ def main(data):
         return held / max(brief / most_brief, movers / most_movers, 1)
 
     best = tuple(values[0] for values in CHOICES.values())
-    for at, values in enumerate(CHOICES.values()):
+    for at, values in 2 * list(enumerate(CHOICES.values())):
         best = max(((*best[:at], value, *best[at + 1 :]) for value in values), key=merit)
     columns = [figures(data, TUNING + REPORTING, choice) for choice in (None, best)]
     rows = zip(HEADINGS, *np.round(columns, 2), strict=True)

@@ -548,7 +548,7 @@ def test_once_the_operator_has_an_open_loop_pod_its_boxes_are_not_placed_by_old_
 def test_a_track_just_out_of_the_picture_takes_neither_its_neighbours_box_nor_a_wave():
     inside, outside, wave = (400.0, 28, 0), (400.0, 50, 0), (400.0, 14, 0)
     trial = Trial(buoys=(np.array(inside), np.array(outside)))
-    trial.run(10)
+    trial.run(14)
     ours = min(trial.tracks, key=lambda track: track.position[1]).id
     trial.cueing.select(str(ours))
     show(trial)

@@ -97,7 +97,7 @@ def test_five_hundred_targets_each_keep_one_track():
     places = 200.0 * np.indices((25, 20)).reshape(2, -1).T
     owners = [
         feed(tracker, 2 * step * SECOND, [plot(place + 6 * step) for place in places])
-        for step in range(12)
+        for step in range(20)
     ]
     assert owners[0] == owners[-1]
     assert len(tracker.established) == 500
