@@ -21,8 +21,9 @@ _NECK_WIDTHS = (32, 48, 96, 96)
 class Stem(nn.Module):
     """The backbone's first layer, with ImageNet's normalisation folded in. It stays frozen.
 
-    It works on whole numbers from 0 to 255, which bfloat16 holds exactly: a speck in haze is only
-    a few of them from its background.
+    It runs in float32 under mixed precision too. Its bias cancels the mean of pixels from 0 to 255,
+    so weights rounded to bfloat16 would shift every output, and the layers after it would learn
+    on other features than the exported model gives them.
     """
 
     def __init__(self, backbone: nn.Module) -> None:
@@ -37,7 +38,8 @@ class Stem(nn.Module):
         self.gain = 255
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return self.conv(image if self.gain == 1 else image * self.gain).relu_()
+        with torch.autocast(image.device.type, enabled=False):
+            return self.conv(image if self.gain == 1 else image * self.gain).relu_()
 
 
 class Pyramid(nn.Module):

@@ -1,4 +1,6 @@
 # ruff: noqa: E402
+from contextlib import nullcontext
+
 import cv2
 import numpy as np
 import pytest
@@ -71,7 +73,9 @@ def test_focal_modulation_lets_every_place_feel_the_whole_picture():
 
 
 @pytest.mark.parametrize("design", list(Network))
-def test_folding_exporting_our_decoding_and_unfolding_keep_the_outputs(tmp_path, design):
+def test_folding_exporting_our_decoding_and_unfolding_keep_the_outputs(
+    tmp_path, design, monkeypatch
+):
     torch.manual_seed(0)
     pixels = seascape(256, 160)[0]
     network = awakened(build_network(design, 3, pretrained=False), pixels)
@@ -96,8 +100,18 @@ def test_folding_exporting_our_decoding_and_unfolding_keep_the_outputs(tmp_path,
         assert np.abs(known - output[:, 6]).max() < 2e-3
         norm = next(each for each in again.modules() if isinstance(each, torch.nn.BatchNorm2d))
         statistics = norm.running_mean.clone()
+        # Unfolding measures in float32, and so must this pass, whatever the processor offers.
+        monkeypatch.setattr("seadet_ros.training.yolo.mixed_precision", lambda _: nullcontext())
         again.train()(as_rgb(pixels))
-        assert norm.running_mean == pytest.approx(statistics, abs=1e-4), "they are this picture's"
+        assert norm.running_mean == pytest.approx(statistics, abs=1e-6), "they are this picture's"
+
+
+def test_the_frozen_first_layer_gives_the_same_features_under_mixed_precision():
+    stem = build_network(Network.mobilenet, 3, pretrained=False).model[0]
+    picture = as_rgb(seascape(256, 160)[0])
+    with torch.autocast("cpu", torch.bfloat16):
+        in_training = stem(picture)
+    assert (in_training - stem(picture)).abs().max() < 1e-6
 
 
 @pytest.mark.parametrize("augment", [False, True])
