@@ -32,6 +32,9 @@ def draw_prop(
     for polygon, (_, colour) in zip(polygons, shape, strict=True):
         sixteenths = np.round((polygon - low) * 16).astype(np.int32)
         cv2.fillPoly(canvas, [sixteenths], [*colour.tolist(), 255], shift=4)
+    afloat = np.flatnonzero(canvas[..., 3].any(axis=0))  # A shape may be wider under water.
+    canvas = canvas[:, max(afloat[0] - 1, 0) : afloat[-1] + 2]
+    width = canvas.shape[1]
     if marked:
         _mark(rng, canvas, heel)
     cover = canvas[..., 3:] / np.float32(255)

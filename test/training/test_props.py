@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from seadet_ros.recordings.labelled import read_labelled_photos
@@ -12,6 +12,7 @@ STYLES = [*DECOY_STYLES, *(style for styles in TRAINING_STYLES.values() for styl
 
 
 @given(st.sampled_from(STYLES), st.floats(7, 230), st.booleans(), st.integers(0, 2**32))
+@example(DECOY_STYLES[0], 54.0, False, 1).via("a rock that is wider under water")
 def test_a_prop_fills_its_box(style, longest_px, marked, seed):
     rng = np.random.default_rng(seed)
     prop = draw_prop(rng, draw_shape(style, rng), longest_px, marked)
@@ -57,7 +58,7 @@ def test_props_are_labelled_only_with_the_data_sets_own_classes(data_yaml, monke
     def kinds(*names):
         examples = camera_examples.Examples(photos, names, 256, augment=True)
         drawn = (examples.draw(np.random.default_rng(seed)) for seed in range(40))
-        return {names[int(kind)] for example in drawn for kind in example.boxes[:, 4]}
+        return {names[int(kind)] for each in drawn for kind in each.boxes[:, 4]}
 
     assert kinds("buoy", "drum") == {"buoy", "drum"}
     assert kinds("kayak", "drum") == {"drum"}
