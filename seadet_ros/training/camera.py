@@ -17,6 +17,7 @@ from seadet_ros.training.camera_data import Crops, WholePhotos
 from seadet_ros.training.camera_examples import Examples
 from seadet_ros.training.camera_network import SeaDetector
 from seadet_ros.training.camera_recipes import BATCH, CROP_PX, PAPER_PX, Method, Network, Recipe
+from seadet_ros.training.distilling import FeatureMaps
 from seadet_ros.training.export import export
 from seadet_ros.training.precision import best_device, tune_for_cpu
 from seadet_ros.training.resuming import fingerprint, refuse_another_run
@@ -24,7 +25,7 @@ from seadet_ros.training.std_network import Yolov8n, Yolov8Std
 from seadet_ros.training.unfolding import unfold
 from seadet_ros.training.yolo import Detector, Exported
 
-_VALIDATION_SHARE = 0.08
+_VALIDATION_SHARE, _MOST_VALIDATION_CROPS = 0.08, 800
 _RANGE_CROPS = (32, 320)
 """The fewest and most crops over which the ranges of the activations are measured."""
 
@@ -54,13 +55,19 @@ class Trainer(DetectionTrainer):
             return WholePhotos(
                 photos, data=self.data, imgsz=recipe.size_px, batch_size=batch, **options
             )
-        count = recipe.crops if training else max(BATCH, round(recipe.crops * _VALIDATION_SHARE))
-        return Crops(Examples(photos, names, recipe.size_px, augment=training), count, training)
+        if not training:
+            count = np.clip(recipe.crops * _VALIDATION_SHARE, BATCH, _MOST_VALIDATION_CROPS)
+            return Crops(Examples(photos, names, recipe.size_px, False), int(count), fresh=False)
+        paths = [photo.path for photo in photos]
+        features = FeatureMaps(paths, self.save_dir / "features") if recipe.distil else None
+        return Crops(Examples(photos, names, recipe.size_px, True, features), recipe.crops, True)
 
     def get_model(self, cfg: object = None, weights: Any = None, verbose: bool = True) -> Any:
         recipe = self._recipe
         pretrained = recipe.pretrained and weights is None and not recipe.start
         model = build_network(recipe.network, self.data["nc"], pretrained)
+        if recipe.distil:
+            model.add_feature_head()
         if weights is not None:
             model.load_state_dict(weights.float().state_dict())
         elif recipe.start:
@@ -86,7 +93,8 @@ def train_camera(data: LabelledSet, run: Path, output: Path, recipe: Recipe) -> 
     """Checkpoints are kept in the folder `run`, and training resumes from them."""
     names, photos = data.names, data.splits["train"]
     settings = (names, [photo.path.name for photo in photos], recipe)
-    wanted = fingerprint(settings, (np.c_[photo.classes, photo.corners] for photo in photos))
+    labels = (np.r_[np.c_[photo.corners, photo.classes], photo.crowds] for photo in photos)
+    wanted = fingerprint(settings, labels)
     last, mark = run / "weights/last.pt", run / "fingerprint"
     if last.exists():
         refuse_another_run(run, mark.read_text(), wanted)

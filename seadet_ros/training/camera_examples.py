@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,89 +18,117 @@ from seadet_ros.recordings.pictures import read_photo
 from seadet_ros.sim.clutter import log_uniform
 from seadet_ros.sim.render import Figure, Weather, render
 from seadet_ros.sim.shapes import DECOY_STYLES, TRAINING_STYLES, draw_shape
+from seadet_ros.training.distilling import CELL_PX, CHANNELS, FeatureMaps
+from seadet_ros.training.photo_pool import PhotoPool
 from seadet_ros.training.props import add_sun, draw_prop, set_afloat
 from seadet_ros.training.sprites import Sprite, cut_sprites, paste
+from seadet_ros.training.thermal import as_thermal
 
 _SMALLEST_PX = 5.0
-_RENDERED_SHARE = 0.12
+_RENDERED_SHARE, _THERMAL_SHARE = 0.1, 0.12
 _PROP_SHARES = {"buoy": 0.6, "vessel": 0.08, "floater": 0.06, None: 0.26}
 """None is a decoy."""
-_MOST_SPRITE_PHOTOS = 1000
+_MOSAIC_SHARES = (0.47, 0.43, 0.1)
+"""Of crops with one, two and three tiles a side. Only a small tile makes a ship's portrait small."""
+_MOST_SPRITE_PHOTOS, _MOST_SPRITES = 2000, 1500
 _PADDING = (114, 114, 114)
-
-_cached_photo = lru_cache(maxsize=1200)(read_photo)
 
 
 class Example(NamedTuple):
     pixels: np.ndarray
     boxes: np.ndarray
     """(boxes, 5): x1, y1, x2, y2 in pixels, then the class."""
+    crowds: np.ndarray = np.zeros((0, 5))
+    """The same, for regions that may hold unboxed objects of a class."""
+    features: np.ndarray | None = None
+    """The teacher's, for each cell. They are zero where it did not see what the crop shows."""
 
 
 class Examples:
     """With `augment`, crops gain props, pasted targets, wavelets, roll and haze, and some are rendered."""
 
     def __init__(
-        self, photos: Sequence[LabelledPhoto], names: Sequence[str], size_px: int, augment: bool
+        self,
+        photos: Sequence[LabelledPhoto],
+        names: Sequence[str],
+        size_px: int,
+        augment: bool,
+        features: FeatureMaps | None = None,
     ) -> None:
         self._photos, self._names, self._augment = photos, list(names), augment
-        self.size_px = size_px
+        self.size_px, self.class_count = size_px, len(names)
         self._renderable = [name for name in names if name in TRAINING_STYLES]
-        photos_with = np.bincount(np.concatenate([np.unique(p.classes) for p in photos]))
-        self._commonest = photos_with.argmax()
-        rarest = np.array([photos_with[p.classes].min(initial=len(photos)) for p in photos])
-        # A photo of fifty like buoys would otherwise outweigh all the other kinds.
-        crowding = np.array([max(1, len(p.classes) / 4) for p in photos])
-        weights = (rarest * crowding) ** -0.4
-        self._chances = weights / weights.sum()
+        self._pool, self._features = PhotoPool(photos, reuse=augment), features
 
     def draw(self, rng: np.random.Generator) -> Example:
-        """One crop, or a mosaic of four smaller ones, which holds more small targets."""
-        side = self.size_px
-        if rng.random() < 0.55:
-            return self._tile(rng, side, side)
-        x, y = rng.integers(side * 3 // 8, side * 5 // 8, 2)
-        pixels, boxes = np.empty((side, side, 3), np.uint8), []
-        for left, right in ((0, x), (x, side)):
-            for top, bottom in ((0, y), (y, side)):
-                tile = self._tile(rng, right - left, bottom - top)
-                pixels[top:bottom, left:right] = tile.pixels
-                boxes.append(tile.boxes + np.array([left, top, left, top, 0]))
-        return Example(pixels, np.concatenate(boxes))
+        """One crop, or a mosaic of smaller ones, which holds more small targets."""
+        side, count = self.size_px, 1 + rng.choice(len(_MOSAIC_SHARES), p=_MOSAIC_SHARES)
+        cells = side // CELL_PX
+        pixels, boxes, crowds = np.empty((side, side, 3), np.uint8), [], []
+        features = np.zeros((cells, cells, CHANNELS), np.float32) if self._features else None
+        for columns, rows in product(_cuts(rng, cells, count), _cuts(rng, cells, count)):
+            (left, right), (top, bottom) = CELL_PX * np.array([columns, rows])
+            tile = self._tile(rng, right - left, bottom - top)
+            pixels[top:bottom, left:right] = tile.pixels
+            boxes.append(tile.boxes + np.array([left, top, left, top, 0]))
+            crowds.append(tile.crowds + np.array([left, top, left, top, 0]))
+            if features is not None and tile.features is not None:
+                features[slice(*rows), slice(*columns)] = tile.features
+        return Example(pixels, np.concatenate(boxes), np.concatenate(crowds), features)
 
     def _tile(self, rng: np.random.Generator, width: int, height: int) -> Example:
-        if self._augment and self._renderable and rng.random() < _RENDERED_SHARE:
+        if not self._augment:
+            return _crop(rng, *self._pool.draw(rng), width, height)[0]
+        if self._renderable and rng.random() < _RENDERED_SHARE:
             tile = self._rendered(rng, width, height)
         else:
-            photo = self._photos[rng.choice(len(self._photos), p=self._chances)]
-            tile = _crop(rng, photo, width, height)
-            if self._augment and self._renderable and len(tile.boxes):
-                tile = self._with_props(rng, tile)
-            if self._augment and rng.random() < 0.5:
-                tile = self._with_sprites(rng, tile)
-            if self._augment and rng.random() < 0.6:
-                _add_wavelets(rng, tile)
-            if self._augment and rng.random() < 0.3:
-                tile = _roll(tile, rng.normal(0, 5))
-        return Example(_distort(rng, tile.pixels), tile.boxes) if self._augment else tile
+            tile = self._photographed(rng, width, height)
+        if rng.random() < _THERMAL_SHARE:
+            return tile._replace(pixels=as_thermal(rng, tile.pixels, tile.boxes[:, :4]))
+        return tile._replace(pixels=_distort(rng, tile.pixels))
+
+    def _photographed(self, rng: np.random.Generator, width: int, height: int) -> Example:
+        photo, pixels = self._pool.draw(rng)
+        tile, to_photo = _crop(rng, photo, pixels, width, height)
+        own_boxes = len(tile.boxes)
+        if self._renderable and own_boxes:
+            tile = self._with_props(rng, tile)
+        if rng.random() < 0.5:
+            tile = self._with_sprites(rng, tile)
+        if rng.random() < 0.6:
+            _add_wavelets(rng, tile)
+        added = tile.boxes[own_boxes:]
+        if rng.random() < 0.3:
+            turn = cv2.getRotationMatrix2D((width / 2, height / 2), rng.normal(0, 5), 1)
+            tile, added = _roll(tile, turn), _turned(added, turn, width, height)
+            to_photo = to_photo @ np.linalg.inv(np.r_[turn, [[0, 0, 1]]])
+        if not self._features:
+            return tile
+        features = self._features.cut(photo.path, to_photo, width, height)
+        for x1, y1, x2, y2 in (added[:, :4] // CELL_PX).astype(int):
+            features[y1 : y2 + 1, x1 : x2 + 1] = 0
+        return tile._replace(features=features)
 
     @cached_property
     def _sprites(self) -> list[Sprite]:
         sprites: list[Sprite] = []
-        for photo in self._photos[:: len(self._photos) // _MOST_SPRITE_PHOTOS + 1]:
-            pixels = _cached_photo(photo.path)
-            sprites += cut_sprites(pixels, photo.corners_in(pixels), photo.classes)
+        for index in np.random.default_rng(0).permutation(len(self._photos))[:_MOST_SPRITE_PHOTOS]:
+            photo = self._photos[index]
+            if len(photo.classes) and len(sprites) < _MOST_SPRITES:
+                pixels = read_photo(photo.path)
+                sprites += cut_sprites(pixels, photo.corners_in(pixels), photo.classes)
         return sprites
 
     def _with_sprites(self, rng: np.random.Generator, tile: Example) -> Example:
         """Water is known to lie level with the feet of the boxes, so that is where they go."""
-        pixels, boxes = tile
+        pixels, boxes = tile.pixels, tile.boxes
         height, width = pixels.shape[:2]
         for _ in range(rng.integers(1, 5) if len(boxes) and self._sprites else 0):
             sprite = self._sprites[rng.integers(len(self._sprites))]
             shape = np.array(sprite.layers.shape[1::-1])
             # The smallest specks all look alike, so only the commonest class has any.
-            least = _SMALLEST_PX + 1 if sprite.kind == self._commonest else 2 * _SMALLEST_PX
+            common = sprite.kind == self._pool.commonest_class
+            least = _SMALLEST_PX + 1 if common else 2 * _SMALLEST_PX
             longest = log_uniform(rng, least, max(least, min(40, shape.max())), 1)[0]
             size = np.maximum(shape * longest / shape.max(), 2).round().astype(int)
             x2 = rng.integers(width) + 1
@@ -108,11 +137,11 @@ class Examples:
             clear = not intersections(np.add(box, (-3, -3, 3, 3)), boxes[:, :4]).any()
             if min(box) >= 0 and y2 < height and clear and paste(rng, pixels, sprite, box):
                 boxes = np.r_[boxes, [[*box, sprite.kind]]]
-        return Example(pixels, boxes)
+        return Example(pixels, boxes, tile.crowds)
 
     def _with_props(self, rng: np.random.Generator, tile: Example) -> Example:
         """They float level with the foot of a box or nearer, and hide little of any."""
-        pixels, boxes = tile
+        pixels, boxes = tile.pixels, tile.boxes
         height, width = pixels.shape[:2]
         if rng.random() < 0.06:
             pixels = add_sun(rng, pixels, boxes[:, 1].min())
@@ -132,7 +161,7 @@ class Examples:
             fits = box[1] >= 0 and box[2] <= width and not hides.any()
             if fits and set_afloat(rng, pixels, prop, box) and name:
                 boxes = np.r_[boxes, [[*box, self._names.index(name)]]]
-        return Example(pixels, boxes)
+        return Example(pixels, boxes, tile.crowds)
 
     def _rendered(self, rng: np.random.Generator, width: int, height: int) -> Example:
         focal = log_uniform(rng, 300, 40_000, 1)[0]
@@ -179,16 +208,26 @@ class Examples:
         return Example(pixels, np.array(rows).reshape(-1, 5))
 
 
-def _crop(rng: np.random.Generator, photo: LabelledPhoto, width: int, height: int) -> Example:
-    """Most crops are placed on a box; the rest on some other detail, to learn what is no target."""
-    pixels = _cached_photo(photo.path)
+def _cuts(rng: np.random.Generator, cells: int, count: int) -> list[tuple[int, int]]:
+    """The starts and stops of `count` parts of a side, which are of roughly one length."""
+    inner = (np.arange(1, count) + rng.uniform(-0.25, 0.25, count - 1)) * cells / count
+    return list(pairwise([0, *inner.round().astype(int), cells]))
+
+
+def _crop(
+    rng: np.random.Generator, photo: LabelledPhoto, pixels: np.ndarray, width: int, height: int
+) -> tuple[Example, np.ndarray]:
+    """Most crops are placed on a box; the rest on some other detail, to learn what is no target.
+
+    Also returns the matrix that takes the crop's pixels to shares of the photo's size.
+    """
     size = np.array(pixels.shape[1::-1])
     corners, crop = photo.corners_in(pixels), np.array([width, height])
     if len(corners) and rng.random() < 0.75:
         box = corners[rng.integers(len(corners))]
         longest = max(box[2] - box[0], box[3] - box[1], 1.0)
         most = min(np.clip(longest / 20, 1.4, 2.5), 1.1 * crop.min() / longest)
-        least = min(most, max(_SMALLEST_PX / longest, 0.9 * min(crop / size), min(most, 1.4) / 5))
+        least = min(most, max(_SMALLEST_PX / longest, 0.8 * min(crop / size), min(most, 1.4) / 5))
         scale = log_uniform(rng, least, most, 1)[0]
         room = np.maximum(crop - (box[2:] - box[:2]) * scale, 16)
         centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.5, 0.5, 2) * room / scale
@@ -206,20 +245,23 @@ def _crop(rng: np.random.Generator, photo: LabelledPhoto, width: int, height: in
     out[start[1] : stop[1], start[0] : stop[0]] = cv2.resize(
         pixels[low[1] : high[1], low[0] : high[0]], stop - start, interpolation=cv2.INTER_AREA
     )
-    whole = (corners - np.tile(origin, 2)) * np.tile(stretch, 2)
+    regions = np.r_[corners, photo.crowds[:, :4] * np.tile(size, 2)]
+    whole = (regions - np.tile(origin, 2)) * np.tile(stretch, 2)
+    to_photo = np.r_[np.c_[np.diag(1 / stretch), origin] / size[:, None], [[0, 0, 1]]]
     if rng.random() < 0.5:
         out, whole[:, [0, 2]] = out[:, ::-1], width - whole[:, [2, 0]]
-    seen = whole.clip(0, np.tile(crop, 2))
-    sides = seen[:, 2:] - seen[:, :2]
-    keep = sides.prod(axis=1) > 0.3 * (whole[:, 2:] - whole[:, :2]).prod(axis=1)
-    keep &= sides.max(axis=1) >= 3
-    return Example(np.ascontiguousarray(out), np.c_[seen, photo.classes][keep])
+        to_photo = to_photo @ [[-1, 0, width], [0, 1, 0], [0, 0, 1]]
+    seen, crowds = np.split(whole.clip(0, np.tile(crop, 2)), [len(corners)])
+    keep = areas(seen) > 0.3 * areas(whole[: len(corners)])
+    keep &= (seen[:, 2:] - seen[:, :2]).max(axis=1) >= 3
+    boxes, crowds = np.c_[seen, photo.classes][keep], np.c_[crowds, photo.crowds[:, 4]]
+    return Example(np.ascontiguousarray(out), boxes, crowds[areas(crowds[:, :4]) > 0]), to_photo
 
 
 @lru_cache(maxsize=20_000)
 def _details(path: Path) -> np.ndarray:
     """(points, 2): the middle of a photo, and its corners and specks, spread well apart."""
-    grey = cv2.cvtColor(_cached_photo(path), cv2.COLOR_BGR2GRAY)
+    grey = cv2.cvtColor(read_photo(path), cv2.COLOR_BGR2GRAY)
     found = cv2.goodFeaturesToTrack(grey, 30, 0.001, max(grey.shape) / 12)
     return np.r_[
         [np.divide(grey.shape[::-1], 2)], np.reshape([] if found is None else found, (-1, 2))
@@ -249,17 +291,20 @@ def _add_wavelets(rng: np.random.Generator, tile: Example) -> None:
         patch[:] = (patch * (1 - shade[..., None])).round().clip(0, 255)
 
 
-def _roll(tile: Example, degrees: float) -> Example:
-    """Boxes turn as the ellipses inside them do: turning their corners would swell them."""
+def _roll(tile: Example, turn: np.ndarray) -> Example:
     height, width = tile.pixels.shape[:2]
-    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
     pixels = cv2.warpAffine(tile.pixels, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
-    low, high = tile.boxes[:, :2], tile.boxes[:, 2:4]
+    return Example(pixels, *(_turned(rows, turn, width, height) for rows in tile[1:3]))
+
+
+def _turned(boxes: np.ndarray, turn: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Boxes turn as the ellipses inside them do: turning their corners would swell them."""
+    low, high = boxes[:, :2], boxes[:, 2:4]
     centres = (low + high) / 2 @ turn[:, :2].T + turn[:, 2]
     reach = np.sqrt(((high - low) / 2) ** 2 @ turn[:, :2].T ** 2)
     corners = np.c_[centres - reach, centres + reach].clip(0, (width, height) * 2)
     inside = (corners[:, 2:] - corners[:, :2]).min(axis=1, initial=np.inf) > 1
-    return Example(pixels, np.c_[corners, tile.boxes[:, 4]][inside])
+    return np.c_[corners, boxes[:, 4]][inside]
 
 
 def _distort(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:

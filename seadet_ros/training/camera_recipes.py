@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from seadet_ros.errors import InputError
+
 BATCH = 16
 CROP_PX, PAPER_PX = 256, 640
 
@@ -39,6 +41,8 @@ class Recipe:
     pretrained: bool = True
     start: str | None = None
     """A model of the same design, to go on from."""
+    distil: bool = False
+    """Whether the crops also teach DINOv2's features."""
 
     @classmethod
     def usual(
@@ -49,11 +53,14 @@ class Recipe:
         crops: int,
         pretrained: bool,
         start: str | None = None,
+        distil: bool = False,
     ) -> "Recipe":
         """What is None follows from the network."""
         method = method or (Method.crops if network is Network.mobilenet else Method.paper)
         epochs = epochs or (100 if method is Method.paper else 40)
-        return cls(network, method, epochs, crops, pretrained, start)
+        if distil and method is Method.paper:
+            raise InputError("--distil needs --recipe crops")
+        return cls(network, method, epochs, crops, pretrained, start, distil)
 
     @property
     def size_px(self) -> int:
@@ -72,7 +79,7 @@ class Recipe:
             **frozen,
             "nbs": BATCH,
             "optimizer": "AdamW",
-            "lr0": 7e-4 if self.network is Network.mobilenet else 1.5e-3,
+            "lr0": 1e-3 if self.network is Network.mobilenet else 1.5e-3,
             "lrf": 0.02,
             "cos_lr": True,
             "momentum": 0.9,

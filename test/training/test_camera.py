@@ -117,6 +117,7 @@ def test_the_frozen_first_layer_gives_the_same_features_under_mixed_precision():
 @pytest.mark.parametrize("augment", [False, True])
 def test_crops_carry_their_boxes_with_them(data_yaml, monkeypatch, augment):
     monkeypatch.setattr("seadet_ros.training.camera_examples._distort", lambda _, pixels: pixels)
+    monkeypatch.setattr("seadet_ros.training.camera_examples._THERMAL_SHARE", 0)
     labelled = read_labelled_photos(data_yaml)
     source = Examples(labelled.split("train"), labelled.names, 256, augment)
     examples = [source.draw(np.random.default_rng(seed)) for seed in range(40)]
