@@ -1,0 +1,46 @@
+"""`python -m benchmarks.camera_confidence DATA MODEL.onnx`: chooses a model's own confidence.
+
+It is the one with the best F1 on val, at an overlap of 0.25, averaged so that each class of each
+source counts alike. It must also keep empty sea quiet. The choice is written into the model's card.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.camera_accuracy import LEAST_BOXES, false_a_frame, load, trials_by_source
+from benchmarks.common import print_table
+from seadet_ros.evaluation.camera_scores import score
+from seadet_ros.inference.models import Model, save_model
+
+CONFIDENCES = np.arange(20, 75, 5) / 100
+MOST_FALSE_A_FRAME = 0.03
+"""On empty sea. The aim is under 0.05 on other water, so this leaves room for chance."""
+
+
+def mean_f1(groups, class_count, confidence):
+    values = []
+    for trials in groups.values():
+        for kind in range(class_count):
+            if (found := score(trials, kind, confidence)) and found.boxes >= LEAST_BOXES:
+                precision, recall = found.precision[0], found.recall[0]
+                values.append(2 * precision * recall / max(precision + recall, 1e-9))
+    return np.mean(values)
+
+
+def main(data, model):
+    groups, names = trials_by_source(data, "val", load(model)[0])
+    rows = [
+        (each, mean_f1(groups, len(names), each), false_a_frame(groups["empty_sea"], each))
+        for each in CONFIDENCES.tolist()
+    ]
+    shown = [(each, f"{f1:.3f}", f"{false:.3f}") for each, f1, false in rows]
+    print_table(model, ("Confidence", "Mean F1", "Boxes a frame on empty sea"), shown)
+    chosen = max(rows, key=lambda row: (row[2] <= MOST_FALSE_A_FRAME, row[1]))[0]
+    save_model(Path(model), Model(model, "camera").card | {"confidence": chosen}, Path(model))
+    print(f"\nThe card now gives {chosen}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
