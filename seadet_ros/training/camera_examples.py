@@ -1,7 +1,7 @@
 """Small crops to train on, cut from photos so that targets appear at every useful size."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple
@@ -21,17 +21,20 @@ from seadet_ros.sim.shapes import DECOY_STYLES, TRAINING_STYLES, draw_shape
 from seadet_ros.training.distilling import CELL_PX, CHANNELS, FeatureMaps
 from seadet_ros.training.photo_pool import PhotoPool
 from seadet_ros.training.props import add_sun, draw_prop, set_afloat
-from seadet_ros.training.sprites import Sprite, cut_sprites, paste
+from seadet_ros.training.shores import Land, extended, find_land, occupied
+from seadet_ros.training.sprites import Sprite, cut_sprites, paste, paste_solid
 from seadet_ros.training.thermal import as_thermal
 
 _SMALLEST_PX = 5.0
 _RENDERED_SHARE, _THERMAL_SHARE = 0.1, 0.12
+_SHORE_SHARE = 0.5
+"""Of the tiles that have room for a shore above their boxes."""
 _PROP_SHARES = {"buoy": 0.6, "vessel": 0.08, "floater": 0.06, None: 0.26}
 """None is a decoy."""
-_MOSAIC_SHARES = (0.47, 0.43, 0.1)
-"""Of crops with one, two and three tiles a side. Only a small tile makes a ship's portrait small."""
-_MOST_SPRITE_PHOTOS, _MOST_SPRITES = 2000, 1500
-_PADDING = (114, 114, 114)
+_MOSAIC_SHARES = (0.56, 0.4, 0.04)
+"""Of crops with one, two and three tiles a side."""
+_MOST_SCENERY_PHOTOS, _MOST_SPRITES, _MOST_LANDS = 4000, 1500, 600
+"""These hold the scenery to about 150 MB."""
 
 
 class Example(NamedTuple):
@@ -59,6 +62,10 @@ class Examples:
         self.size_px, self.class_count = size_px, len(names)
         self._renderable = [name for name in names if name in TRAINING_STYLES]
         self._pool, self._features = PhotoPool(photos, reuse=augment), features
+        self._sprites: list[Sprite] = []
+        self._lands: list[Land] = []
+        if augment:
+            self._gather_scenery()
 
     def draw(self, rng: np.random.Generator) -> Example:
         """One crop, or a mosaic of smaller ones, which holds more small targets."""
@@ -91,66 +98,87 @@ class Examples:
         photo, pixels = self._pool.draw(rng)
         tile, to_photo = _crop(rng, photo, pixels, width, height)
         own_boxes = len(tile.boxes)
-        if self._renderable and own_boxes:
-            tile = self._with_props(rng, tile)
-        if rng.random() < 0.5:
-            tile = self._with_sprites(rng, tile)
+        if self._features:
+            tile = tile._replace(features=self._features.cut(photo.path, to_photo, width, height))
+        levels = tile.boxes[:, 3]
+        if waterline := self._add_shore(rng, tile, photo, to_photo):
+            levels = np.array([waterline + 2])
+            tile = self._with_sprites(rng, tile, levels, solid=True)
+        elif rng.random() < 0.5:
+            tile = self._with_sprites(rng, tile, levels, solid=False)
+        if self._renderable and len(levels):
+            tile = self._with_props(rng, tile, levels)
         if rng.random() < 0.6:
             _add_wavelets(rng, tile)
-        added = tile.boxes[own_boxes:]
-        if rng.random() < 0.3:
-            turn = cv2.getRotationMatrix2D((width / 2, height / 2), rng.normal(0, 5), 1)
-            tile, added = _roll(tile, turn), _turned(added, turn, width, height)
-            to_photo = to_photo @ np.linalg.inv(np.r_[turn, [[0, 0, 1]]])
-        if not self._features:
-            return tile
-        features = self._features.cut(photo.path, to_photo, width, height)
-        for x1, y1, x2, y2 in (added[:, :4] // CELL_PX).astype(int):
-            features[y1 : y2 + 1, x1 : x2 + 1] = 0
-        return tile._replace(features=features)
+        if tile.features is not None:
+            for x1, y1, x2, y2 in (tile.boxes[own_boxes:, :4] // CELL_PX).astype(int):
+                tile.features[y1 : y2 + 1, x1 : x2 + 1] = 0
+        return _roll(tile, rng.normal(0, 5)) if rng.random() < 0.3 else tile
 
-    @cached_property
-    def _sprites(self) -> list[Sprite]:
-        sprites: list[Sprite] = []
-        for index in np.random.default_rng(0).permutation(len(self._photos))[:_MOST_SPRITE_PHOTOS]:
+    def _add_shore(
+        self, rng: np.random.Generator, tile: Example, photo: LabelledPhoto, to_photo: np.ndarray
+    ) -> int:
+        """Covers the top of the tile with land from another photo. Returns its last row, or 0."""
+        height, width = tile.pixels.shape[:2]
+        spans = (occupied(photo)[:, 1::2] - to_photo[1, 2]) / to_photo[1, 1]
+        waterline = int(spans[:, 0].min(initial=rng.uniform(0.35, 0.7) * height))
+        low = (np.diff(spans) < height / 4).all()  # The top of a tall ship is far above the water.
+        if not (low and self._lands and waterline > height / 5 and rng.random() < _SHORE_SHARE):
+            return 0
+        land = self._lands[rng.integers(len(self._lands))].part(rng, width, waterline)
+        tile.pixels[:waterline] = land.pixels
+        if self._features and tile.features is not None:
+            rows, seen = round(waterline / CELL_PX), (land.photo, land.to_photo, width, height)
+            tile.features[:rows] = self._features.cut(*seen)[:rows]
+        return waterline
+
+    def _gather_scenery(self) -> None:
+        """Sprites and land, up to a fixed number, from photos taken at random."""
+        rng = np.random.default_rng(0)
+        for index in rng.permutation(len(self._photos))[:_MOST_SCENERY_PHOTOS]:
             photo = self._photos[index]
-            if len(photo.classes) and len(sprites) < _MOST_SPRITES:
-                pixels = read_photo(photo.path)
-                sprites += cut_sprites(pixels, photo.corners_in(pixels), photo.classes)
-        return sprites
+            pixels = read_photo(photo.path)
+            if len(self._sprites) < _MOST_SPRITES:
+                self._sprites += cut_sprites(pixels, photo.corners_in(pixels), photo.classes)
+            if len(self._lands) < _MOST_LANDS and (land := find_land(rng, photo, pixels)):
+                self._lands.append(land)
 
-    def _with_sprites(self, rng: np.random.Generator, tile: Example) -> Example:
-        """Water is known to lie level with the feet of the boxes, so that is where they go."""
+    def _with_sprites(
+        self, rng: np.random.Generator, tile: Example, levels: np.ndarray, solid: bool
+    ) -> Example:
+        """Water is known to lie at the rows `levels`, so that is where they go."""
         pixels, boxes = tile.pixels, tile.boxes
         height, width = pixels.shape[:2]
-        for _ in range(rng.integers(1, 5) if len(boxes) and self._sprites else 0):
+        draw, most = (paste_solid, 0.6 * width) if solid else (paste, 40)
+        for _ in range(rng.integers(1, 5) if len(levels) and self._sprites else 0):
             sprite = self._sprites[rng.integers(len(self._sprites))]
             shape = np.array(sprite.layers.shape[1::-1])
             # The smallest specks all look alike, so only the commonest class has any.
             common = sprite.kind == self._pool.commonest_class
-            least = _SMALLEST_PX + 1 if common else 2 * _SMALLEST_PX
-            longest = log_uniform(rng, least, max(least, min(40, shape.max())), 1)[0]
+            least = (_SMALLEST_PX + 1 if common else 2 * _SMALLEST_PX) + 10 * solid
+            longest = log_uniform(rng, least, max(least, min(most, shape.max())), 1)[0]
             size = np.maximum(shape * longest / shape.max(), 2).round().astype(int)
             x2 = rng.integers(width) + 1
-            y2 = round(tile.boxes[rng.integers(len(tile.boxes)), 3] + rng.exponential(8))
+            y2 = round(rng.choice(levels) + rng.exponential(8))
             box = np.r_[(x2, y2) - size, x2, y2]
             clear = not intersections(np.add(box, (-3, -3, 3, 3)), boxes[:, :4]).any()
-            if min(box) >= 0 and y2 < height and clear and paste(rng, pixels, sprite, box):
+            if min(box) >= 0 and y2 < height and clear and draw(rng, pixels, sprite, box):
                 boxes = np.r_[boxes, [[*box, sprite.kind]]]
-        return Example(pixels, boxes, tile.crowds)
+        return tile._replace(pixels=pixels, boxes=boxes)
 
-    def _with_props(self, rng: np.random.Generator, tile: Example) -> Example:
-        """They float level with the foot of a box or nearer, and hide little of any."""
+    def _with_props(self, rng: np.random.Generator, tile: Example, levels: np.ndarray) -> Example:
+        """They float at one of the rows `levels` or nearer, and hide little of any."""
         pixels, boxes = tile.pixels, tile.boxes
         height, width = pixels.shape[:2]
         if rng.random() < 0.06:
-            pixels = add_sun(rng, pixels, boxes[:, 1].min())
+            pixels = add_sun(rng, pixels, boxes[:, 1].min(initial=levels.min()))
         for _ in range(rng.choice([0, 0, 0, 1, 2, 3])):
             name = list(_PROP_SHARES)[rng.choice(len(_PROP_SHARES), p=list(_PROP_SHARES.values()))]
             if name and name not in self._renderable:
                 continue
             styles = TRAINING_STYLES[name] if name else DECOY_STYLES
-            y2 = int(rng.uniform(rng.choice(tile.boxes[:, 3]), height))
+            level = rng.choice(levels)
+            y2 = int(level + (height - level) * rng.random() ** 2)  # Most of the sea is far off.
             most = max(10, 0.9 * min(y2, width))
             longest = log_uniform(rng, 7 if rng.random() < 0.75 else 0.6 * most, most, 1)[0]
             shape = draw_shape(styles[rng.integers(len(styles))], rng)
@@ -161,7 +189,7 @@ class Examples:
             fits = box[1] >= 0 and box[2] <= width and not hides.any()
             if fits and set_afloat(rng, pixels, prop, box) and name:
                 boxes = np.r_[boxes, [[*box, self._names.index(name)]]]
-        return Example(pixels, boxes, tile.crowds)
+        return tile._replace(pixels=pixels, boxes=boxes)
 
     def _rendered(self, rng: np.random.Generator, width: int, height: int) -> Example:
         focal = log_uniform(rng, 300, 40_000, 1)[0]
@@ -227,7 +255,7 @@ def _crop(
         box = corners[rng.integers(len(corners))]
         longest = max(box[2] - box[0], box[3] - box[1], 1.0)
         most = min(np.clip(longest / 20, 1.4, 2.5), 1.1 * crop.min() / longest)
-        least = min(most, max(_SMALLEST_PX / longest, 0.8 * min(crop / size), min(most, 1.4) / 5))
+        least = min(most, max(_SMALLEST_PX / longest, 0.6 * min(crop / size), min(most, 1.4) / 5))
         scale = log_uniform(rng, least, most, 1)[0]
         room = np.maximum(crop - (box[2:] - box[:2]) * scale, 16)
         centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.5, 0.5, 2) * room / scale
@@ -241,10 +269,11 @@ def _crop(
     low, high, stretch = np.maximum(origin, 0), np.minimum(origin + span, size), crop / span
     start = np.round((low - origin) * stretch).astype(int)
     stop = np.maximum(np.round((high - origin) * stretch).astype(int), start + 1)
-    out = np.full((height, width, 3), _PADDING, np.uint8)
-    out[start[1] : stop[1], start[0] : stop[0]] = cv2.resize(
+    inner = cv2.resize(
         pixels[low[1] : high[1], low[0] : high[0]], stop - start, interpolation=cv2.INTER_AREA
     )
+    objects = (occupied(photo) * np.tile(size, 2) - np.tile(low, 2)) * np.tile(stretch, 2)
+    out = extended(inner, objects, np.r_[start, crop - stop].clip(min=0))[:height, :width]
     regions = np.r_[corners, photo.crowds[:, :4] * np.tile(size, 2)]
     whole = (regions - np.tile(origin, 2)) * np.tile(stretch, 2)
     to_photo = np.r_[np.c_[np.diag(1 / stretch), origin] / size[:, None], [[0, 0, 1]]]
@@ -291,10 +320,16 @@ def _add_wavelets(rng: np.random.Generator, tile: Example) -> None:
         patch[:] = (patch * (1 - shade[..., None])).round().clip(0, 255)
 
 
-def _roll(tile: Example, turn: np.ndarray) -> Example:
+def _roll(tile: Example, degrees: float) -> Example:
     height, width = tile.pixels.shape[:2]
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
     pixels = cv2.warpAffine(tile.pixels, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
-    return Example(pixels, *(_turned(rows, turn, width, height) for rows in tile[1:3]))
+    boxes, crowds = (_turned(rows, turn, width, height) for rows in (tile.boxes, tile.crowds))
+    if (features := tile.features) is not None:
+        cells = features.shape[1::-1]
+        turn = cv2.getRotationMatrix2D(((cells[0] - 1) / 2, (cells[1] - 1) / 2), degrees, 1)
+        features = cv2.warpAffine(features, turn, cells, flags=cv2.INTER_NEAREST)
+    return Example(pixels, boxes, crowds, features)
 
 
 def _turned(boxes: np.ndarray, turn: np.ndarray, width: int, height: int) -> np.ndarray:

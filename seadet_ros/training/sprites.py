@@ -8,14 +8,16 @@ import numpy as np
 
 from seadet_ros.camera.boxes import intersections
 
-_SPRITE_PX = 64
+_SPRITE_PX = 96
+_LEAST_SOLID_CHANGE = 22
+"""In grey levels, over the box. A fainter sprite would be lost among the houses behind it."""
 
 
 class Sprite(NamedTuple):
     layers: np.ndarray
     """(height, width, 4): the difference from the background in B, G and R, then the cover."""
-    colours: np.ndarray
-    """Its own, times the cover."""
+    pixels: np.ndarray
+    """Of its whole box."""
     kind: int
 
 
@@ -38,17 +40,18 @@ def cut_sprites(pixels: np.ndarray, corners: np.ndarray, classes: np.ndarray) ->
         contrast, doubt = np.abs(difference).max(axis=2), np.abs(right - left).max(axis=2).mean()
         if np.percentile(contrast, 80) > max(12, 4.5 * doubt):
             cover = ((contrast - doubt - 2) / (2 * doubt + 6)).clip(0, 1)[..., None]
-            layers = np.dstack([difference * cover, cover]).astype(np.float32)
-            yield Sprite(layers, (patch * cover).astype(np.float32), int(kind))
+            layers = np.dstack([difference * cover, cover]).astype(np.float16)
+            yield Sprite(layers, patch, int(kind))
 
 
 def paste(rng: np.random.Generator, pixels: np.ndarray, sprite: Sprite, box: np.ndarray) -> bool:
     """Draw the sprite into `box`, unless it would not show there."""
     x1, y1, x2, y2 = box
     facing = rng.choice([-1, 1])
+    layers = sprite.layers.astype(np.float32)
     layers, colours = (
         cv2.resize(part[:, ::facing], (x2 - x1, y2 - y1), interpolation=cv2.INTER_AREA)
-        for part in (sprite.layers, sprite.colours)
+        for part in (layers, sprite.pixels * layers[..., 3:])
     )
     behind = pixels[y1:y2, x1:x2].astype(np.float32)
     # Either it keeps its own colours, or its contrast with the water.
@@ -56,6 +59,24 @@ def paste(rng: np.random.Generator, pixels: np.ndarray, sprite: Sprite, box: np.
     haze = rng.uniform(0.25, 1)
     change = haze * (haze * change + (1 - haze) * change.mean(axis=2, keepdims=True))
     if np.abs(change).max() < max(13, 5 * behind.std(axis=1).mean()):
+        return False
+    pixels[y1:y2, x1:x2] = (behind + change).round().clip(0, 255)
+    return True
+
+
+def paste_solid(
+    rng: np.random.Generator, pixels: np.ndarray, sprite: Sprite, box: np.ndarray
+) -> bool:
+    """The same, for a busy background, which must not show through the holes in its cover."""
+    x1, y1, x2, y2 = box
+    seen = cv2.blur(sprite.layers[..., 3].astype(np.float32), (3, 3)) > 0.5
+    solid = np.maximum.accumulate(seen, 0) & np.maximum.accumulate(seen[::-1], 0)[::-1]
+    layers = np.dstack([sprite.pixels, np.ones(solid.shape)]) * solid[..., None]
+    facing = rng.choice([-1, 1])
+    layers = cv2.resize(layers[:, ::facing], (x2 - x1, y2 - y1), interpolation=cv2.INTER_AREA)
+    behind = pixels[y1:y2, x1:x2].astype(np.float32)
+    change = rng.uniform(0.75, 1) * (layers[..., :3] - behind * layers[..., 3:])
+    if np.abs(change).max(axis=2).mean() < _LEAST_SOLID_CHANGE:
         return False
     pixels[y1:y2, x1:x2] = (behind + change).round().clip(0, 255)
     return True
