@@ -1,10 +1,9 @@
 """Frames to boxes."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -12,11 +11,23 @@ import numpy as np
 
 from seadet_ros.camera.boxes import Box, Boxes, Image, merge
 from seadet_ros.camera.drawing import Annotated
+from seadet_ros.camera.evidence import Evidence
 from seadet_ros.camera.following import Follower
 from seadet_ros.camera.horizon import Horizon, find_horizons, horizon_of
 from seadet_ros.camera.lens import LensHistory, StampedLens
 from seadet_ros.camera.networks import Network, OwnNetwork
-from seadet_ros.camera.views import COARSE_PX, MIDDLE_PX, View, close_views, shrink
+from seadet_ros.camera.planning import Views
+from seadet_ros.camera.sweep import Sweep, Turn
+from seadet_ros.camera.views import (
+    MIDDLE_PX,
+    View,
+    bands,
+    coarse_view,
+    cued_view,
+    fine_view,
+    middle_view,
+    shrink,
+)
 from seadet_ros.navigation.transforms import (
     SECOND_NS,
     FixedFrameSettings,
@@ -31,7 +42,6 @@ _MOST_BOXES = 300
 _USUAL_CONFIDENCE = 0.4
 """For a model whose card gives none."""
 _POSE_HOLD_S = 0.1
-_SPECK_PX = 28
 _CUED_RAD = np.radians(3)
 
 
@@ -106,7 +116,7 @@ class CameraDetector(Stage):
         self.configure(settings)
         self.transforms, self.lenses = TransformBuffer(_POSE_HOLD_S), LensHistory()
         self.cue: Cue | None = None
-        self._follower = Follower()
+        self._sweep, self._evidence, self._follower = Sweep(), Evidence(), Follower()
         self._least_score = 1.0
         self.describe: Callable[[], str] = str
         """Says which model runs on what, compiling it if need be."""
@@ -136,74 +146,112 @@ class CameraDetector(Stage):
 
     def detect(self, frame: Image) -> Boxes:
         """The next frame of a stream. Its boxes carry ids."""
-        horizon, cue, projection = self._hints(frame)
-        boxes = self._follower.number(frame, self.boxes_in(frame.pixels, horizon, cue), projection)
+        hints = self._hints(frame)
+        if self.settings.all_views(self.network.whole_px):
+            if (turn := self._sweep.advance(frame)) is None:
+                self._evidence = Evidence()
+            known = self._evidence.expected(frame, hints.projection)
+            boxes = self._candidates(frame.pixels, hints, turn, known)
+            boxes = self._evidence.weigh(frame, boxes, hints.projection, self._confidence)
+        else:
+            boxes = self._candidates(frame.pixels, hints)
+        boxes = self._follower.number(frame, self._sure(boxes, hints.cue), hints.projection)
         return Boxes(frame.stamp_ns, frame.frame_id, boxes)
 
     def boxes_in(
         self, pixels: np.ndarray, horizon: Horizon | None = None, cue: CuedSpot | None = None
     ) -> list[Box]:
-        """Best first."""
+        """Those of a photo, best first."""
+        return self._sure(self._candidates(pixels, _Hints(horizon, cue)), cue)
+
+    @property
+    def _confidence(self) -> float:
+        return self.settings.confidence or self.own_confidence
+
+    def _sure(self, boxes: list[Box], cue: CuedSpot | None) -> list[Box]:
+        def is_cued(box: Box) -> bool:
+            near = cue is not None and np.hypot(*box.centre - cue.pixel) < cue.reach_px
+            return near and box.score >= self.settings.cued_confidence
+
+        return [box for box in boxes if box.score >= self._confidence or is_cued(box)]
+
+    def _candidates(
+        self,
+        pixels: np.ndarray,
+        hints: _Hints,
+        turn: Turn | None = None,
+        known: Sequence[np.ndarray] = (),
+    ) -> list[Box]:
+        """One box an object, best first, down to half of the lowest score that could be reported.
+
+        The weaker ones still vote, so that no box moves as the confidence is changed.
+        """
         network, settings = self.network, self.settings
-        confidence = settings.confidence or self.own_confidence
-        weakest = min(confidence, settings.cued_confidence) if cue else confidence
-        # Weaker candidates still vote, so that no box moves as the confidence is changed.
-        self._least_score = weakest / 2
+        self._least_score = min(self._confidence, settings.cued_confidence if hints.cue else 1) / 2
         if settings.all_views(network.whole_px):
-            found = merge(self._all_views(pixels, horizon, cue.pixel if cue else None), _MOST_BOXES)
+            found = merge(self._in_views(pixels, hints, turn, known), _MOST_BOXES)
         else:
             found = self._look(network, *self._whole(pixels), pixels)
             if isinstance(network, OwnNetwork):
                 found = merge(found, _MOST_BOXES)
-        boxes = [
+        return [
             Box(network.names[int(kind)], score, tuple(corners))
             for *corners, score, kind in found[:_MOST_BOXES].tolist()
-            if score >= weakest
-        ]
-        return [
-            box
-            for box in boxes
-            if box.score >= confidence or (cue and np.hypot(*box.centre - cue.pixel) < cue.reach_px)
         ]
 
-    def _all_views(
-        self, pixels: np.ndarray, expected: Horizon | None, cue: np.ndarray | None
+    def _in_views(
+        self, pixels: np.ndarray, hints: _Hints, turn: Turn | None, known: Sequence[np.ndarray]
     ) -> np.ndarray:
-        height, width = pixels.shape[:2]
-        whole, longest = (0, 0, width, height), max(width, height)
-        middle = shrink(pixels, min(1, MIDDLE_PX / longest))
-        if self.network.whole_px:
-            wide = [self._whole(pixels)]
-        else:
-            coarse = shrink(middle, min(1, COARSE_PX / max(middle.shape[:2])))
-            wide = [(middle, View(whole))] * (longest > COARSE_PX)
-            wide.append((coarse, View(whole, largest_px=np.inf)))
-        aside = [self._aside(*job, pixels) for job in wide]
-        close = []
-        if longest > (self.network.whole_px or MIDDLE_PX):
-            close = close_views(width, height, _horizons(middle, height, expected), cue)
+        small = middle_view(*pixels.shape[1::-1]).cut(pixels)
+        wide = self._wide_views(pixels, small)
+
+        def look(network: Network, view: View) -> np.ndarray:
+            return self._look(
+                network, wide[view] if view in wide else view.cut(pixels), view, pixels
+            )
+
+        def offer(views: list[View]) -> dict[View, Future[np.ndarray]]:
+            twin = self._twin
+            return {view: self._helper.submit(look, twin, view) for view in views} if twin else {}
+
+        # The twin starts on the first views while the horizon is sought. This thread then works
+        # from the last view back, and takes each one that the twin has not begun.
+        offered = offer(list(wide)[: 1 if turn else None])
+        views = self._views(list(wide), small, hints)
+        chosen = list(dict.fromkeys(views.for_turn(turn, known) if turn else views.for_photo()))
         if size := self.network.fixed_size:
-            close = [tile for view in close for tile in view.tiles(*size)]
-        aside += [self._aside(view.cut(pixels), view, pixels) for view in close[1::2]]
-        found = [self._look(self.network, view.cut(pixels), view, pixels) for view in close[::2]]
-        found = [result() for result in aside] + found
-        for index, (image, _) in enumerate(wide):
-            finer = [view for _, view in wide[:index]] + close
-            found[index] = _less_specks(found[index], _SPECK_PX * width / image.shape[1], finer)
+            chosen = [t for view in chosen for t in ([view] if view in wide else view.tiles(*size))]
+        offered |= offer([view for view in chosen if view not in offered])
+        found = []
+        for view in reversed(chosen):
+            ours = view not in offered or offered[view].cancel()
+            seen = look(self.network, view) if ours else offered[view].result()
+            found.append(views.without_specks(view, seen, chosen))
         return np.concatenate(found)
 
-    def _aside(self, image: np.ndarray, view: View, pixels: np.ndarray) -> Callable[[], np.ndarray]:
-        """Starts the twin on a view. Returns what gives the candidates."""
-        if self._twin:
-            return self._helper.submit(self._look, self._twin, image, view, pixels).result
-        return partial(self._look, self.network, image, view, pixels)
+    def _wide_views(self, pixels: np.ndarray, small: np.ndarray) -> dict[View, np.ndarray]:
+        """The views of the whole frame, coarsest first, with their pictures."""
+        if self.network.whole_px:
+            image, view = self._whole(pixels)
+            return {view: image}
+        coarse, middle = (view(*pixels.shape[1::-1]) for view in (coarse_view, middle_view))
+        wide = {coarse: shrink(small, coarse.scale / middle.scale)}
+        return wide | {middle: small} if middle.scale > coarse.scale else wide
+
+    def _views(self, wide: list[View], small: np.ndarray, hints: _Hints) -> Views:
+        (width, height), middle = wide[0].region[2:], wide[1] if len(wide) > 1 else None
+        if wide[-1].scale >= 1:
+            return Views(wide[0], middle)
+        along = bands(width, height, _horizons(small, height, hints.horizon))
+        cued = cued_view(width, height, hints.cue.pixel) if hints.cue else None
+        return Views(wide[0], middle, fine_view(width, height), along, cued)
 
     def _whole(self, pixels: np.ndarray) -> tuple[np.ndarray, View]:
         """Resized as Ultralytics resizes the photos that it trains on."""
         network, size = self.network, np.array(pixels.shape[1::-1])
         scale = (np.array(network.fixed_size or network.whole_px or MIDDLE_PX) / size).min()
         image = cv2.resize(pixels, np.maximum(np.round(size * scale), 1).astype(int).tolist())
-        return image, View((0, 0, size[0], size[1]), largest_px=np.inf)
+        return image, View((0, 0, size[0], size[1]), scale, largest_px=np.inf)
 
     def _look(
         self, network: Network, image: np.ndarray, view: View, pixels: np.ndarray
@@ -225,14 +273,6 @@ class CameraDetector(Stage):
                     if lens.sees(point) and (pixel := lens.pixel(point)) is not None:
                         hints = hints._replace(cue=CuedSpot(pixel, lens.focal_px[0] * _CUED_RAD))
         return hints
-
-
-def _less_specks(found: np.ndarray, least_px: float, finer: list[View]) -> np.ndarray:
-    """What a shrunken view sees as a speck is left to any view that sees it better."""
-    dropped = np.zeros(len(found), bool)
-    for view in finer if len(found) else []:
-        dropped |= view.covers(found[:, :4])
-    return found[~dropped | ((found[:, 2:4] - found[:, :2]).max(axis=1) >= least_px)]
 
 
 def _horizons(middle: np.ndarray, height: int, expected: Horizon | None) -> list[Horizon]:

@@ -1,5 +1,6 @@
 """Gives a box the id that it had in the frames before."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
@@ -35,7 +36,8 @@ class _Earlier(NamedTuple):
 class Follower:
     """Ids count from 1, and again when time jumps back, so that every pass of a bag is alike."""
 
-    def __init__(self) -> None:
+    def __init__(self, reach: float = _REACH) -> None:
+        self._reach = reach
         self._followed: list[_Followed] = []
         self._ids = count(1)
         self._earlier = _Earlier(0, (), None)
@@ -45,7 +47,7 @@ class Follower:
         self._carry_forward(_Earlier(frame.stamp_ns, frame.pixels.shape, projection))
         corners = np.reshape([box.corners for box in boxes], (-1, 2, 2))
         centres, sizes = corners.mean(axis=1), (corners[:, 1] - corners[:, 0]).max(axis=1)
-        costs = self._costs(boxes, centres, sizes, _REACH * frame.pixels.shape[1])
+        costs = self._costs(boxes, centres, sizes, self._reach * frame.pixels.shape[1])
         matches = {column: self._followed[row] for row, column in assign(costs)}
         numbered = []
         for index, (box, centre, size) in enumerate(zip(boxes, centres, sizes, strict=True)):
@@ -59,6 +61,19 @@ class Follower:
                 old.box, old.seen_ns, old.centre, old.size = box, frame.stamp_ns, centre, size
             numbered.append(box)
         return numbered
+
+    def expected(self, frame: Image, projection: np.ndarray | None) -> dict[int, np.ndarray]:
+        """By id, the corners at which this frame should show each box."""
+        self._carry_forward(_Earlier(frame.stamp_ns, frame.pixels.shape, projection))
+        halves = (each.box.size * each.size / each.box.size.max() / 2 for each in self._followed)
+        return {
+            each.box.id: np.concatenate([each.centre - half, each.centre + half])
+            for each, half in zip(self._followed, halves, strict=True)
+        }
+
+    def keep(self, ids: Container[int]) -> None:
+        """Forgets every other box."""
+        self._followed = [each for each in self._followed if each.box.id in ids]
 
     def _carry_forward(self, now: _Earlier) -> None:
         """Move each box by its own velocity, and by the camera's turn and zoom."""

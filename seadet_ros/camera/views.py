@@ -1,7 +1,7 @@
 """Where to look in a frame, and at what scale.
 
 A model trained on crops knows objects from about 5 to 250 pixels. Shrunken views of the whole frame
-find the near ones; far ones need every pixel, but lie only near the horizon or where the radar says.
+find the near ones; far ones need every pixel, and most lie near the horizon or where the radar says.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,12 +14,20 @@ from seadet_ros.camera.horizon import Horizon
 
 STRIDE = 32
 COARSE_PX, MIDDLE_PX = 320, 640
+_MOST_ENLARGEMENT = 3
+"""Of a tiny frame, such as a thermal one. It did best on val photos shrunk to 80 px."""
 _FINE_PX = 2560
 _SPOT_PX = (256, 192)
 _ABOVE_PX, _BELOW_PX = 36, 92
 """The band about the horizon, in a frame of up to 1080 rows."""
 _LEVEL_PX = 8
 _TILE_OVERLAP_PX = 96
+_SWEEP_TILE_PX, _SWEEP_OVERLAP_PX = (512, 384), 32
+"""Twelve cover a 1080p frame. An object too long for the overlap is left to the middle view."""
+_WINDOWS_PX = (128, 224)
+"""The sides of a view round a known box. Each size in use is compiled, so there are only two."""
+_WINDOW_FILL = 0.5
+"""The most of the smaller one that a box may take, which leaves room for it to move."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,11 @@ class View:
     """Larger boxes, in the view's pixels, are left to a coarser view."""
     slope: float = 0.0
     """Each column of the region lies this much lower than the last. Only at full size."""
+
+    @property
+    def cost_px(self) -> float:
+        x1, y1, x2, y2 = self.region
+        return (x2 - x1) * (y2 - y1) * self.scale**2
 
     def cut(self, pixels: np.ndarray) -> np.ndarray:
         x1, y1, x2, y2 = self.region
@@ -65,11 +78,11 @@ class View:
         low, high = np.sort([self.slope * x1, self.slope * x2], axis=0)
         return (left <= x1) & (x2 <= right) & (top + high <= y1) & (y2 <= bottom + low)
 
-    def tiles(self, width: int, height: int) -> Iterator["View"]:
+    def tiles(self, width: int, height: int, overlap: int = _TILE_OVERLAP_PX) -> Iterator["View"]:
         """Overlapping parts, for a model that takes pictures of only this size."""
         x1, y1, x2, y2 = self.region
-        for left, right in _parts(x1, x2, int(width / self.scale)):
-            for top, bottom in _parts(y1, y2, int(height / self.scale)):
+        for left, right in _parts(x1, x2, int(width / self.scale), overlap):
+            for top, bottom in _parts(y1, y2, int(height / self.scale), overlap):
                 yield replace(self, region=(left, top, right, bottom))
 
 
@@ -81,22 +94,51 @@ def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
     return pixels if list(pixels.shape[1::-1]) == size else cv2.resize(pixels, size)
 
 
-def close_views(
-    width: int, height: int, horizons: Sequence[Horizon], cue: np.ndarray | None
-) -> list[View]:
-    """At full size: a band along each horizon, or everywhere if there is none; and the cue."""
-    everywhere = View((0, 0, width, height), min(1.0, _FINE_PX / max(width, height)))
+def coarse_view(width: int, height: int) -> View:
+    """The whole frame, for its largest objects. A tiny frame is enlarged by a whole factor."""
+    scale = COARSE_PX / max(width, height)
+    scale = min(int(scale), _MOST_ENLARGEMENT) or scale
+    return View((0, 0, width, height), scale, largest_px=np.inf)
+
+
+def middle_view(width: int, height: int) -> View:
+    return View((0, 0, width, height), min(1.0, MIDDLE_PX / max(width, height)))
+
+
+def fine_view(width: int, height: int) -> View:
+    """The whole frame, at full size unless it is very large."""
+    return View((0, 0, width, height), min(1.0, _FINE_PX / max(width, height)))
+
+
+def bands(width: int, height: int, horizons: Sequence[Horizon]) -> list[View]:
+    """At full size, along each horizon. There are none if they would fill the frame."""
     views = [band for horizon in horizons if (band := _band(horizon, width, height))]
-    if not horizons or sum(view.region[3] - view.region[1] for view in views) >= height:
-        half = (height + _TILE_OVERLAP_PX) / 2 + STRIDE  # In two, for two threads.
-        views = list(everywhere.tiles(width, round(half * everywhere.scale)))
-    elif len(views) == 1 and width > _FINE_PX:
-        views = list(views[0].tiles((width + _TILE_OVERLAP_PX) // 2 + STRIDE, height))
-    if cue is not None:
-        (x1, x2), (y1, y2) = map(_span, cue, _SPOT_PX, (width, height))
-        if not any(v.scale == 1 and v.covers(np.array([x1, y1, x2, y2])) for v in views):
-            views.append(View((x1, y1, x2, y2)))
-    return views
+    return views if sum(view.region[3] - view.region[1] for view in views) < height else []
+
+
+def halves(view: View) -> list[View]:
+    """The upper and the lower, for two threads. Each box that the view takes is whole in one."""
+    x1, y1, x2, y2 = view.region
+    rows = int(((y2 - y1) * view.scale + view.largest_px) / 2) + 2
+    return list(view.tiles(x2 - x1, rows, int(view.largest_px / view.scale)))
+
+
+def sweep_tiles(view: View) -> list[View]:
+    """Parts of one size, which can take turns or run side by side."""
+    return list(view.tiles(*_SWEEP_TILE_PX, _SWEEP_OVERLAP_PX))
+
+
+def cued_view(width: int, height: int, cue: np.ndarray) -> View:
+    (x1, x2), (y1, y2) = map(_span, cue, _SPOT_PX, (width, height))
+    return View((x1, y1, x2, y2))
+
+
+def window(width: int, height: int, corners: np.ndarray, scale: float) -> View:
+    """A small view round a box."""
+    small = scale * (corners[2:] - corners[:2]).max() <= _WINDOW_FILL * _WINDOWS_PX[0]
+    side = round(_WINDOWS_PX[0 if small else 1] / scale)
+    (x1, x2), (y1, y2) = map(_span, (corners[:2] + corners[2:]) / 2, (side, side), (width, height))
+    return View((x1, y1, x2, y2), scale)
 
 
 def _band(horizon: Horizon, width: int, height: int) -> View | None:
@@ -120,10 +162,10 @@ def _span(centre: float, length: int, limit: int) -> tuple[int, int]:
     return start, start + size
 
 
-def _parts(start: int, stop: int, length: int) -> list[tuple[int, int]]:
+def _parts(start: int, stop: int, length: int, overlap: int) -> list[tuple[int, int]]:
     if stop - start <= length:
         return [(start, stop)]
-    overlap = min(_TILE_OVERLAP_PX, length // 2)
+    overlap = min(overlap, length // 2)
     count = int(np.ceil((stop - start - overlap) / (length - overlap)))
     starts = np.linspace(start, stop - length, count).round().astype(int).tolist()
     return [(first, first + length) for first in starts]

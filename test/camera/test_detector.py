@@ -9,12 +9,12 @@ from seadet_ros.camera.detector import CameraDetector, Cue, DetectorSettings
 from seadet_ros.camera.horizon import Horizon, find_horizons, horizon_of
 from seadet_ros.camera.lens import Lens, StampedLens
 from seadet_ros.camera.networks import OwnNetwork
-from seadet_ros.camera.views import View, close_views
+from seadet_ros.camera.views import View, cued_view
 from seadet_ros.errors import InputError
 from seadet_ros.inference.loading import load_detector
 from seadet_ros.navigation.transforms import OPTICAL, Pose, Transform
 
-sides, rows = st.integers(1, 3000), st.floats(-500, 3500)
+sides = st.integers(1, 3000)
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,12 @@ def square_detector():
     return CameraDetector(DetectorSettings(), network)
 
 
+def after(detector, pixels, times_ms):
+    """The boxes in the last of these frames of a stream."""
+    frames = [Image(START + time_ms * 1_000_000, "camera", pixels) for time_ms in times_ms]
+    return list(map(detector.detect, frames))[-1].boxes
+
+
 def plain_sea(left, right, width=1920, height=1080):
     """Dark water under a lighter sky, with the horizon at these rows."""
     depth = np.arange(height)[:, None] - np.linspace(left, right, width)
@@ -57,19 +63,12 @@ def test_boxes_are_in_source_pixels_whatever_the_frames_size(width, height, acro
     assert box.corners == pytest.approx((x, y, x + 24, y + 24), abs=1)
 
 
-@given(
-    sides,
-    sides,
-    st.lists(st.builds(Horizon, rows, rows, st.floats(0, 900)), max_size=2),
-    st.floats(0, 1),
-)
-def test_one_close_view_sees_the_cue_at_full_size(width, height, horizons, share):
+@given(sides, sides, st.floats(0, 1))
+def test_the_cued_view_lies_in_the_frame_and_sees_the_cue_at_full_size(width, height, share):
     x, y = cue = np.array([width - 1, height - 1]) * share
-    assert any(
-        view.scale == 1 and x1 <= x < x2 and y1 <= y - view.slope * x < y2
-        for view in close_views(width, height, horizons, cue)
-        for x1, y1, x2, y2 in [view.region]
-    )
+    view = cued_view(width, height, cue)
+    x1, y1, x2, y2 = view.region
+    assert (view.scale, 0 <= x1 <= x < x2 <= width, 0 <= y1 <= y < y2 <= height) == (1, True, True)
 
 
 @given(sides, sides, st.integers(32, 700), st.integers(32, 700))
@@ -109,22 +108,31 @@ def test_fog_and_noise_have_no_horizon():
 
 
 @pytest.mark.parametrize(("left", "right"), [(400, 400), (200, 700), (900, 650), (-60, 300)])
-def test_a_speck_under_a_tilted_horizon_is_placed_exactly_at_the_cost_of_a_narrow_band(left, right):
-    pixels, top, shapes = plain_sea(left, right), round(left + (right - left) * 0.75) + 20, []
+def test_a_speck_that_appears_under_a_tilted_horizon_is_placed_exactly_within_a_sweep(left, right):
+    pixels, top = plain_sea(left, right), round(left + (right - left) * 0.75) + 20
+    network = OwnNetwork(bright_square_finder, ["square"], [8])
+    detector = CameraDetector(DetectorSettings(confidence=0.03), network)
+    assert not detector.detect(Image(START, "camera", pixels)).boxes
     pixels[top : top + 3, 1438:1442] = 255
-
-    def finder(image):
-        shapes.append(image.shape[1:3])
-        return bright_square_finder(image)
-
-    network = OwnNetwork(finder, ["square"], [8])
-    best = CameraDetector(DetectorSettings(confidence=0.03), network).boxes_in(pixels)[0]
+    best = after(detector, pixels, range(100, 500, 100))[0]
     assert best.corners == pytest.approx((1438, top, 1442, top + 3), abs=1)
-    assert sorted(shapes) == [(128, 1920), (192, 320), (384, 640)]
+
+
+def test_a_photo_is_searched_everywhere_at_full_size():
+    pixels = plain_sea(300, 300)
+    pixels[900:912, 300:312] = 255
+    assert [box.corners for box in square_detector().boxes_in(pixels)] == [(300, 900, 312, 912)]
+
+
+def test_a_tiny_frame_is_enlarged():
+    pixels = np.zeros((60, 80, 3), np.uint8)
+    pixels[20:24, 30:36] = 255  # Too few pixels for the finder, as they come.
+    (box,) = square_detector().boxes_in(pixels)
+    assert box.corners == pytest.approx((30, 20, 36, 24), abs=0.4)
 
 
 @pytest.mark.parametrize("x", [100, 1910, 3700])
-def test_a_wide_frames_band_is_shared_between_two_threads_and_loses_no_speck(x):
+def test_a_very_wide_frame_has_its_band_at_full_size(x):
     pixels = plain_sea(900, 1100, 3840, 2160)
     y = 920 + 200 * x // 3840
     pixels[y : y + 14, x : x + 14] = 255
@@ -133,7 +141,7 @@ def test_a_wide_frames_band_is_shared_between_two_threads_and_loses_no_speck(x):
 
 
 def test_a_wrong_attitude_does_not_hide_the_horizon_that_the_picture_shows():
-    pixels = plain_sea(300, 300)
+    pixels = plain_sea(300, 300, 3840, 2160)  # Only a band sees so large a frame at full size.
     pixels[320:332, 300:312] = 255
     assert square_detector().boxes_in(pixels, Horizon(800, 800, 15))
 
@@ -155,15 +163,20 @@ def test_the_class_filter_keeps_only_those_named_and_refuses_a_misspelling():
         load_detector(DetectorSettings(classes="bouy"))
 
 
-def test_with_an_attitude_a_speck_off_the_horizon_is_found_only_when_cued():
+@pytest.mark.parametrize(("cued", "found_by_ms"), [(False, 1200), (True, 100)])
+def test_a_speck_far_off_the_horizon_waits_its_turn_unless_it_is_cued(cued, found_by_ms):
     detector, lens = square_detector(), Lens.of_view(1920, 1080, 1.0)
     detector.lenses.add(StampedLens(START, "camera", lens))
-    detector.transforms.add(Transform(START, "odom", "camera", OPTICAL))
-    frame = Image(START, "camera", np.zeros((1080, 1920, 3), np.uint8))
-    frame.pixels[900:912, 300:312] = 255
-    assert not detector.detect(frame).boxes
-    detector.cue = Cue(START, "odom", OPTICAL.apply(50 * lens.rays([[320, 890]])[0]))
-    assert [box.corners for box in detector.detect(frame).boxes] == [(300, 900, 312, 912)]
+    for stamp_ns in (START, START + 2_000_000_000):
+        detector.transforms.add(Transform(stamp_ns, "odom", "camera", OPTICAL))
+    pixels = np.zeros((1080, 1920, 3), np.uint8)
+    assert not after(detector, pixels, [0])
+    if cued:
+        detector.cue = Cue(START, "odom", OPTICAL.apply(50 * lens.rays([[320, 890]])[0]))
+    pixels[900:912, 300:312] = 255
+    found = [after(detector, pixels, [time_ms]) for time_ms in range(100, found_by_ms + 1, 100)]
+    assert bool(found[0]) == cued
+    assert [box.corners for box in found[-1]] == [(300, 900, 312, 912)]
 
 
 def test_merging_keeps_neighbours_and_passengers_and_drops_repeats_and_parts():

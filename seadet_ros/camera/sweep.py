@@ -1,0 +1,44 @@
+"""Lets the costly views of a stream take turns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seadet_ros.camera.boxes import Image
+from seadet_ros.camera.views import View
+
+SWEEP_NS = 400_000_000
+"""Every view gets a turn this often. At 10 frames a second, a new speck then waits at most 0.5 s."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The time from one frame to the next, counted from the start of the stream."""
+
+    start_ns: int
+    stop_ns: int
+
+    def due(self, views: Sequence[View], period_ns: int = SWEEP_NS) -> list[View]:
+        """The views' turns are spread evenly over the period. These fall in this time."""
+        offsets_ns = (index * period_ns // len(views) for index in range(len(views)))
+        return [
+            view
+            for view, offset_ns in zip(views, offsets_ns, strict=True)
+            if (self.stop_ns - offset_ns) // period_ns > (self.start_ns - offset_ns) // period_ns
+        ]
+
+
+class Sweep:
+    """It goes by the stamps alone, so a recording gives the same boxes at any speed."""
+
+    def __init__(self) -> None:
+        self._first_ns = self._last_ns = 0
+        self._shape: tuple[int, ...] = ()
+
+    def advance(self, image: Image) -> Turn | None:
+        """None if this frame does not closely follow the last, and so needs every view."""
+        last_ns, self._last_ns = self._last_ns, image.stamp_ns
+        shape, self._shape = self._shape, image.pixels.shape
+        if shape == self._shape and 0 < image.stamp_ns - last_ns < SWEEP_NS:
+            return Turn(last_ns - self._first_ns, image.stamp_ns - self._first_ns)
+        self._first_ns = image.stamp_ns
+        return None

@@ -1,0 +1,126 @@
+import cv2
+import numpy as np
+import pytest
+from making import START
+
+from seadet_ros.camera.boxes import Box, Image
+from seadet_ros.camera.detector import CameraDetector, DetectorSettings
+from seadet_ros.camera.evidence import Evidence
+from seadet_ros.camera.networks import OwnNetwork
+from seadet_ros.camera.sweep import Sweep, Turn
+
+MS = 1_000_000
+BLANK = np.zeros((1080, 1920, 3), np.uint8)
+
+
+class SpeckFinder:
+    """Stands in for a network with one stride of 8: boxes each white patch, and counts pixels."""
+
+    def __init__(self):
+        self.pixels_seen = 0
+
+    def __call__(self, batch):
+        height, width = batch.shape[1:3]
+        self.pixels_seen += height * width
+        output = np.full((5, height // 8, width // 8), -20.0)
+        patches = cv2.connectedComponentsWithStats((batch[0, ..., 0] > 250).view(np.uint8))[2]
+        for x, y, across, down, area in patches[1:]:
+            column, row = (x + across // 2) // 8, (y + down // 2) // 8
+            edges = np.array([x, y, x + across, y + down]) / 8 - (column + 0.5, row + 0.5) * 2
+            output[:, row, column] = *(edges * (-1, -1, 1, 1)), 3 if area > 12 else -20
+        return output.reshape(5, -1)
+
+
+def speck_detector(twin=False):
+    finder = SpeckFinder()
+    network = OwnNetwork(finder, ["speck"], [8])
+    return CameraDetector(DetectorSettings(), network, network if twin else None), finder
+
+
+def fog(*patches):
+    pixels = np.full_like(BLANK, 150)
+    for x, y, side in patches:
+        pixels[y : y + side, x : x + side] = 255
+    return pixels
+
+
+def test_views_take_turns_evenly_and_each_has_one_in_a_sweep():
+    turns = [Turn(start * MS, (start + 100) * MS) for start in range(0, 400, 100)]
+    assert [turn.due(list("abcdefgh")) for turn in turns] == [*map(list, ("bc", "de", "fg", "ah"))]
+
+
+@pytest.mark.parametrize(
+    ("later_ms", "pixels", "turn"),
+    [
+        (50, BLANK, Turn(0, 50 * MS)),
+        (0, BLANK, None),
+        (-50, BLANK, None),
+        (400, BLANK, None),
+        (50, BLANK[1:], None),
+    ],
+)
+def test_only_a_frame_that_closely_follows_the_last_takes_a_turn(later_ms, pixels, turn):
+    sweep = Sweep()
+    assert sweep.advance(Image(START, "", BLANK)) is None
+    assert sweep.advance(Image(START + later_ms * MS, "", pixels)) == turn
+
+
+@pytest.mark.parametrize("period_ms", [33, 100])
+@pytest.mark.parametrize(("x", "y"), [(3, 3), (490, 360), (1000, 700), (1900, 1000)])
+def test_a_speck_that_appears_in_fog_is_found_in_half_a_second_and_then_in_every_frame(
+    period_ms, x, y
+):
+    detector, found = speck_detector()[0], []
+    detector.detect(Image(START - period_ms * MS, "", fog()))
+    for step, time_ms in enumerate(range(0, 900, period_ms)):
+        boxes = detector.detect(Image(START + time_ms * MS, "", fog((x, y + 2 * step, 5)))).boxes
+        if boxes or found or time_ms + period_ms > 500:
+            found += boxes
+            top = y + 2 * step
+            truth = pytest.approx((x, top, x + 5, top + 5))
+            assert [(box.id, box.corners) for box in boxes] == [(1, truth)]
+    assert found
+
+
+@pytest.mark.parametrize("side", [20, 60, 100, 150, 300, 700])
+def test_an_object_of_any_size_is_boxed_in_every_frame(side):
+    detector = speck_detector(twin=True)[0]
+    for step in range(14):
+        x = 400 + 6 * step
+        (box,) = detector.detect(Image(START + 33 * step * MS, "", fog((x, 300, side)))).boxes
+        assert box.corners == pytest.approx((x, 300, x + side, 300 + side), abs=6)
+
+
+def test_a_stream_of_fog_costs_a_fraction_of_its_photos():
+    detector, finder = speck_detector()
+    detector.detect(Image(START, "", fog()))
+    photo, finder.pixels_seen = finder.pixels_seen, 0
+    for step in range(1, 17):
+        detector.detect(Image(START + 25 * step * MS, "", fog()))
+    assert finder.pixels_seen == 16 * 192 * 320 + 2 * 384 * 640 + 12 * 384 * 512 < 1.5 * photo
+
+
+def weighed(scores, step_px=0):
+    """What comes of a box with these scores, at 20 frames a second. 0 is a miss."""
+    evidence, results = Evidence(), []
+    for step, score in enumerate(scores):
+        x = 100 + step * step_px
+        boxes = [Box("buoy", score, (x, 50, x + 8, 58))] * (score > 0)
+        found = evidence.weigh(Image(START + 50 * step * MS, "", BLANK), boxes, None, 0.5)
+        results.append(found[0].score if found else 0)
+    return results
+
+
+def test_a_steady_weak_box_gains_up_to_the_chance_of_one_and_a_half_looks():
+    scores = weighed([0.4] * 40)
+    assert (scores[0], scores[-1]) == pytest.approx((0.4, 1 - 0.6**1.5), abs=1e-3)
+    assert scores[8] > 0.5
+
+
+@pytest.mark.parametrize(("scores", "step_px"), [([0.4, 0, 0] * 5, 0), ([0.4] * 15, 100)])
+def test_glints_that_flicker_or_jump_gain_nothing(scores, step_px):
+    assert max(weighed(scores, step_px)) == pytest.approx(0.4)
+
+
+def test_a_known_object_is_carried_through_a_weak_frame_but_not_invented():
+    assert weighed([0.8] * 5 + [0.3, 0])[-2:] == [pytest.approx(0.8, abs=0.05), 0]
