@@ -1,5 +1,6 @@
 """`seadet camera`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,24 +44,46 @@ def detect(
     classes: Annotated[str | None, typer.Option(help="Only these, parted by commas.")] = None,
     views: Views = None,
     device: Device = None,
+    annotated: Annotated[
+        Path | None, typer.Option(help="For a video: also write it here, with the boxes drawn.")
+    ] = None,
 ) -> None:
-    """Write the boxes in each picture."""
+    """Write the boxes in each picture. A video is taken as a stream, as the node takes it."""
+    from seadet_ros.camera.boxes import Image
     from seadet_ros.camera.detector import DetectorSettings
+    from seadet_ros.camera.drawing import annotate
     from seadet_ros.inference.loading import load_detector
-    from seadet_ros.recordings.pictures import read_pictures
+    from seadet_ros.navigation.transforms import SECOND_NS
+    from seadet_ros.recordings.pictures import VIDEO_SUFFIXES, read_pictures, write_video
     from seadet_ros.recordings.tables import CAMERA_COLUMNS, camera_rows, open_table
 
     refuse_overwriting(csv, table_signature(CAMERA_COLUMNS), path)
     count, pictures = read_pictures(path)
+    if annotated and (path.is_dir() or path.suffix.lower() not in VIDEO_SUFFIXES):
+        raise InputError(f"--annotated needs a video, and {path} is not one")
+    if annotated and (annotated.exists() or annotated.resolve() == csv.resolve()):
+        raise InputError(f"{annotated} is taken: move it, or choose another name for the video")
     choices = given(camera_model=model, classes=classes, views=views, camera_device=device)
     detector = load_detector(DetectorSettings(**given(confidence=conf), **choices), say)
     with (
         staged(csv) as scratch,
         open_table(scratch, CAMERA_COLUMNS) as table,
         progress("Detecting") as tell,
+        ExitStack() as video,
     ):
+        if annotated:
+            add_frame = video.enter_context(
+                write_video(video.enter_context(staged(annotated)), path)
+            )
         for done, picture in enumerate(pictures, 1):
-            table.add(camera_rows(picture.name, detector.boxes_in(picture.pixels)))
+            if picture.time_s is None:
+                table.add(camera_rows(picture.name, detector.boxes_in(picture.pixels)))
+            else:
+                image = Image(round(picture.time_s * SECOND_NS), "", picture.pixels)
+                found = detector.detect(image)
+                table.add(camera_rows(picture.name, found.boxes))
+                if annotated:
+                    add_frame(annotate(image, found).pixels)
             tell(done, count)
     say(f"{table.rows} boxes in {done} pictures, written to {csv}")
 
@@ -85,6 +108,9 @@ def train(
     pretrained: Annotated[
         bool, typer.Option(help="Start mobilenet from ImageNet weights, from Hugging Face.")
     ] = True,
+    distil: Annotated[
+        bool, typer.Option("--distil", help="Also learn DINOv2's features. Needs transformers.")
+    ] = False,
     rename: Rename = None,
 ) -> None:
     """Train a model that the node loads. The same command resumes a run that was stopped."""
@@ -94,7 +120,8 @@ def train(
         refuse_foreign(run, {})
     if start:
         network = _design_of(start, network, model)
-    recipe = Recipe.usual(network or Network.mobilenet, method, epochs, crops, pretrained, start)
+    network = network or Network.mobilenet
+    recipe = Recipe.usual(network, method, epochs, crops, pretrained, start, distil)
     labelled = _read(data, rename).for_training()
     say(
         f"{len(labelled.splits['train'])} photos to train on and {len(labelled.splits['val'])} to "

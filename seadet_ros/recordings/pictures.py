@@ -1,8 +1,9 @@
 """Photos, folders of photos, and video."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from seadet_ros.errors import InputError
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".m4v", ".webm", ".ts", ".mts")
+_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+"""Those that every build of OpenCV can write."""
+_USUAL_FRAME_RATE_HZ = 25.0
 
 
 @dataclass(frozen=True)
@@ -54,26 +58,43 @@ def read_pictures(path: Path) -> tuple[int, Iterator[Picture]]:
     path.stat()
     if path.is_dir() or path.suffix.lower() in PHOTO_SUFFIXES:
         photos = photos_in(path) if path.is_dir() else [path]
-        return len(photos), _read_ahead(photos)
+        return len(photos), _read_ahead(Picture(p.name, read_photo(p), p) for p in photos)
     if path.suffix.lower() not in VIDEO_SUFFIXES:
         raise InputError(f"{path} is not a photo, a folder of photos or a video")
     video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
     if not video.grab():
         raise InputError(f"{path} holds no video that can be read")
-    return int(video.get(cv2.CAP_PROP_FRAME_COUNT)), _frames(video)
+    return int(video.get(cv2.CAP_PROP_FRAME_COUNT)), _read_ahead(_frames(video))
 
 
-def _read_ahead(photos: list[Path]) -> Iterator[Picture]:
+@contextmanager
+def write_video(path: Path, like: Path) -> Iterator[Callable[[np.ndarray], None]]:
+    """Gives what adds a frame to a new video, of the same size and frame rate as the video `like`."""
+    if (codec := _CODECS.get(path.suffix.lower())) is None:
+        raise InputError(f"{path.name} must end in one of {', '.join(_CODECS)}")
+    source = cv2.VideoCapture(str(like.resolve()), cv2.CAP_FFMPEG)
+    rate_hz, size = source.get(cv2.CAP_PROP_FPS), source.read()[1].shape[1::-1]
+    source.release()
+    # MPEG-4 takes no time base finer than 1/65535 s, which a rate with more decimals would need.
+    rate_hz = round(rate_hz, 2) if 0.01 <= rate_hz <= 600 else _USUAL_FRAME_RATE_HZ
+    writer = cv2.VideoWriter(
+        str(path), cv2.CAP_FFMPEG, cv2.VideoWriter_fourcc(*codec), rate_hz, size
+    )
+    if not writer.isOpened():
+        raise InputError(f"{path.name} cannot be written as {codec} video")
+    try:
+        yield writer.write
+    finally:
+        writer.release()
+
+
+def _read_ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:
     """Each is decoded while the one before is in use."""
     with ThreadPoolExecutor(1) as reader:
-        reads = (
-            reader.submit(lambda p: Picture(p.name, read_photo(p), p), each) for each in photos
-        )
-        coming = next(reads)
-        for following in reads:
-            yield coming.result()
-            coming = following
-        yield coming.result()
+        coming = reader.submit(next, pictures, None)
+        while (picture := coming.result()) is not None:
+            coming = reader.submit(next, pictures, None)
+            yield picture
 
 
 def _frames(video: cv2.VideoCapture) -> Iterator[Picture]:
