@@ -1,12 +1,14 @@
 """`python -m benchmarks.camera_accuracy DATA SPLIT [MODEL [VIEWS]]`. DATA holds the folder camera.
 
 MODEL may also be `detr`, which needs the package `transformers`, or `MODEL:float` for one of ours
-without 8 bits. Photos have no attitude, so the detector finds the horizon in the picture.
+without 8 bits. VIEWS may also be a number: one view of that many pixels.
+Photos have no attitude, so the detector finds the horizon in the picture.
 """
 
 import csv
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +26,8 @@ OTHER_VESSELS = ("pixabay_mcoe", "robotx_lake", "flow_sample", "smd_sample")
 """Sources that are also scored together."""
 LEAST_BOXES = 5
 """A class with fewer in a source gets no row."""
-DETR_PX, DETR_CONFIDENCE = 1333, 0.9
-"""The longest side and the confidence in DETR's own examples."""
+DETR_PX, DETR_CONFIDENCE = 800, 0.9
+"""The longest side that DETR gets, and the confidence in its own examples."""
 NEAR_SHARE = 0.25
 """The cruiser in `camera_clip` is the only vessel there to span this much of a frame's width."""
 
@@ -35,9 +37,10 @@ def load(model, views="auto"):
     if model == "detr":
         return load_detr(), DETR_CONFIDENCE
     model, int8 = model.removesuffix(":float"), not model.endswith(":float")
-    detector = load_detector(
-        DetectorSettings(camera_model=model, confidence=LEAST_SCORE, views=views, camera_int8=int8)
-    )
+    choices = {"camera_model": model, "views": "whole" if views.isdigit() else views}
+    detector = load_detector(DetectorSettings(confidence=LEAST_SCORE, camera_int8=int8, **choices))
+    if views.isdigit():
+        detector.network = replace(detector.network, whole_px=int(views))
     return detector.boxes_in, detector.own_confidence
 
 
@@ -48,8 +51,7 @@ def load_detr():
 
     def boxes_in(pixels):
         height, width = pixels.shape[:2]
-        longest_px = min(DETR_PX, 800 * max(width, height) // min(width, height))
-        boats = teacher.boats(pixels, longest_px) * (width, height, width, height, 1)
+        boats = teacher.boats(pixels, DETR_PX) * (width, height, width, height, 1)
         return [Box("vessel", row[4], tuple(row[:4])) for row in boats if row[4] >= LEAST_SCORE]
 
     return boxes_in
