@@ -147,7 +147,7 @@ def test_a_wrong_attitude_does_not_hide_the_horizon_that_the_picture_shows():
 
 
 def test_each_model_has_its_own_confidence(detector):
-    assert (detector.own_confidence, square_detector().own_confidence) == (0.6, 0.4)
+    assert (detector.own_confidence, square_detector().own_confidence) == (0.55, 0.4)
 
 
 def test_the_confidence_chooses_among_boxes_and_moves_none(detector):
