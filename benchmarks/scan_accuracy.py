@@ -6,6 +6,7 @@ FALSE_TRACKS_AN_HOUR on empty sea. Pd is then measured, turn by turn, on other s
 
 import sys
 from dataclasses import replace
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from benchmarks.common import print_table
 from seadet_ros.cueing import Cueing, CueingSettings
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipSettings
 from seadet_ros.navigation.transforms import Transform
+from seadet_ros.radar.plots import CellScores
 from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
 from seadet_ros.recordings.mounting import EPOCH_NS, default_mounting
 from seadet_ros.sim.scanner import SECTOR_S, SimulatedScanner
@@ -62,10 +64,11 @@ def voyage(targets, minutes, seed):
         for name, scanner in scanners.items():
             for link in [*default_mounting()] * (step == 0) + [pose]:
                 own_ship.add(link)
-            logs[name] += [
-                pose,
-                *(f for f in scanner.detect(sector) if isinstance(f, Measurements)),
-            ]
+            outputs = list(scanner.detect(sector))
+            plots, scores = (
+                [f for f in outputs if isinstance(f, kind)] for kind in (Measurements, CellScores)
+            )
+            logs[name] += [pose, *zip(plots, scores, strict=True)]
     return logs, floating
 
 
@@ -73,15 +76,12 @@ def raised(log, by):
     """Yields the cueing stage and each set of plots, as a threshold so much higher would leave them."""
     cueing = Cueing(CueingSettings())
     for value in log:
-        if isinstance(value, Measurements):
-            kept = [
-                replace(plot, margin=plot.margin - by)
-                for plot in value.measurements
-                if plot.margin > by
-            ]
-            yield cueing, replace(value, measurements=kept)
-        else:
+        if isinstance(value, Transform):
             cueing.add(value)
+        else:
+            found, peaks = value
+            kept = compress(found.measurements, peaks.scores > peaks.thresholds + by)
+            yield cueing, replace(found, measurements=list(kept))
 
 
 def count_tracks(log, by):

@@ -25,6 +25,7 @@ from seadet_ros.trials.running import close_the_loop
 
 GOALS = {
     "buoy_500m": ("named within 3 s", lambda delay_s, held: delay_s <= 3),
+    "floater_400m": ("named within 3 s", lambda delay_s, held: delay_s <= 3),
     "vessel_3km": ("named within 3 s", lambda delay_s, held: delay_s <= 3),
     "run_30kn": ("held 95%", lambda delay_s, held: held >= 0.95),
     "coarse_pod": ("held 90%", lambda delay_s, held: held >= 0.9),

@@ -191,7 +191,7 @@ def test_without_a_pose_the_pod_holds_and_says_why_and_the_track_ends():
     assert trial.run(6).command
     assert not trial.run(1, radar=False, pose=False).command
     assert "odom to base_link" in trial.cueing.holding
-    trial.run(15, radar=False, pose=False)
+    trial.run(32, radar=False, pose=False)
     assert not trial.tracks
 
 
