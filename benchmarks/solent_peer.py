@@ -1,7 +1,7 @@
 """`python -m benchmarks.solent_peer DATA`: Stone Soup's tracker on our own plots of the Solent.
 
-Its settings are searched one at a time, twice over, on the runs that ours was tuned on, for the most time held
-at no more false tracks than ours has there.
+Its settings are searched one at a time, twice over, on the runs that ours was tuned on. The best
+holds vessels for the most time at no more false tracks than ours has there.
 """
 
 import sys
