@@ -1,10 +1,12 @@
 """Simulated radar echoes, boat and pod. The camera's boxes come from geometry, to be quick."""
 
+import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
 from seadet_ros.cueing import CueingSettings
 from seadet_ros.recordings.bags import create_bag
+from seadet_ros.recordings.mounting import EPOCH_NS
 
 
 @pytest.mark.parametrize(("scenario", "least_held"), [("run_30kn", 0.95), ("coarse_pod", 0.9)])
@@ -57,3 +59,26 @@ def test_ten_targets_round_a_scanning_radar_are_all_named_and_the_threat_first(f
     waiting = [each for each in others if each["confirmed_s"] > threat["tracked_s"] + 1]
     assert len(waiting) > 4
     assert threat["confirmed_s"] < min(each["confirmed_s"] for each in waiting)
+
+
+def test_in_a_channel_ships_a_mark_and_a_boat_behind_rain_each_keep_one_track(fly, tmp_path):
+    (tmp_path / "channel.yaml").write_text("""
+duration_s: 60
+pod: {frames_per_s: 0}
+radar: {kind: scan, first_range_m: 30, cell_m: 6, cells: 250}
+land: [{outline_m: [-500, -2000, -500, 2000, -2000, 2000, -2000, -2000], echo_db: 35}]
+rain: [{east_m: 400, north_m: 0, radius_m: 150, speed_kn: 0}]
+targets:
+  - {name: ship, kind: vessel, size_m: 150, range_m: 1100, bearing_deg: 10, speed_kn: 10, course_deg: 180}
+  - {name: boat, kind: vessel, size_m: 12, range_m: 800, bearing_deg: 90, speed_kn: 5, course_deg: 0}
+  - {name: mark, size_m: 3, range_m: 550, bearing_deg: 190, echo_db: 16}
+""")
+    summary, cueing = fly(tmp_path / "channel.yaml")
+    for target in summary["targets"]:
+        assert (target["tracked_s"] < 25, target["id_changes"]) == (True, 0)
+    decision = cueing.decide(EPOCH_NS + 61 * 10**9)
+    ship = min(decision.tracks.tracks, key=lambda track: abs(track.velocity_mps[1] + 5.1))
+    assert ship.length_m == pytest.approx(150, abs=40)
+    offsets = decision.obstacles.points[:, :2] - ship.position[:2]
+    assert np.ptp(offsets[np.hypot(*offsets.T) < 150, 1]) == pytest.approx(ship.length_m, abs=10)
+    assert (decision.obstacles.points[:, 0] < -400).sum() > 50

@@ -10,7 +10,10 @@ from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import Pose
 from seadet_ros.radar.plots import Land
 from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
-from seadet_ros.tracking.measurements import Measurements, Swing
+from seadet_ros.recordings.bags import build_message
+from seadet_ros.ros.messages.cdr import deserialise, typestore
+from seadet_ros.ros.messages.topics import TOPICS
+from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 
 
 def water(cells=127):
@@ -216,3 +219,15 @@ def test_a_slow_ship_hard_by_a_quay_stays_a_plot_of_its_whole_length():
         plot.extent_m[0] for plot in plots if abs(plot.position[0]) < -0.04 * plot.position[1]
     ][-15:]
     assert depths_m == pytest.approx([65] * 15, abs=12)
+
+
+def test_a_swing_and_a_coverage_come_whole_through_their_topics():
+    ashore_m = np.array([[100.0, 0], [250, np.inf]])
+    for name, sent in (
+        ("radar/swing", Swing(START, "radar_link", -0.03)),
+        ("radar/coverage", Coverage(START, "radar_link", -3.0, 0.75, 20, 900, ashore_m)),
+    ):
+        topic = TOPICS[name]
+        data = typestore().serialize_cdr(build_message(topic.type, *topic.write(sent)), topic.type)
+        (heard,) = topic.read(deserialise(topic.type, data))
+        np.testing.assert_equal(vars(heard), vars(sent))

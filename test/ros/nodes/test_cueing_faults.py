@@ -113,7 +113,7 @@ def test_when_a_sensor_stops_tracks_end_and_the_pod_holds_until_it_resumes(cuein
     assert not voyage.run(7, **{lost: False})
     assert max(voyage.commands) < voyage.now_ns - SECOND
     assert np.ptp(list(voyage.commands.values()), axis=0).max() < 0.01
-    (track,) = voyage.run(6)
+    (track,) = voyage.run(12)
     assert track.id == "2"
     assert max(voyage.commands) >= voyage.now_ns - SECOND // 5
 

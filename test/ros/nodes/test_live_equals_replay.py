@@ -79,7 +79,8 @@ def test_the_nodes_give_what_replay_gives(tmp_path, seadet, replay_probe, case):
     with subprocess.Popen([sys.executable, "-m", "seadet_ros", *map(str, command)]) as run:
         replay_probe.until(lambda: run.poll() is not None, seconds=150)
     assert run.returncode == 0
-    assert outputs - heard <= (set() if case == "camera" else {"tracks/boxes"})
+    unheard = outputs - heard - {"radar/swing"}  # No boat here swings against land.
+    assert unheard <= (set() if case == "camera" else {"tracks/boxes"})
 
     summaries = [json.loads((each / "summary.json").read_text()) for each in (live, replayed)]
     assert [each["skipped"] for each in summaries] == [{}, {}]
@@ -90,7 +91,11 @@ def test_the_nodes_give_what_replay_gives(tmp_path, seadet, replay_probe, case):
     )
 
     ours, theirs = (rows(each / "tracks.csv") for each in (live, replayed))
-    assert {row["id"] for row in ours} == {row["id"] for row in theirs} == {"1"}
+    assert (
+        {row["id"] for row in ours}
+        == {row["id"] for row in theirs}
+        == {"7" if case == "arpa" else "1"}
+    )
     assert ours[-1]["class"] == theirs[-1]["class"] == ("vessel" if case == "camera" else "unknown")
     ours, theirs = (
         np.array([[r[k] for k in ("stamp_s", "x_m", "y_m")] for r in t], float)
