@@ -81,9 +81,9 @@ def busy_outcome(summary):
 
 
 def harbour_outcome(summary):
-    """Whether each target had one id for 70% of the trial, and nothing false was named; and false tracks."""
+    """Whether every target had one id for 70% of the trial; the false tracks; and those that were named."""
     held = all(t["tracked_fraction"] >= 0.7 and not t["id_changes"] for t in summary["targets"])
-    return held and not summary["false_confirmed_tracks"], summary["false_tracks"]
+    return held, summary["false_tracks"], summary["false_confirmed_tracks"]
 
 
 def main(folder, seeds):
@@ -142,8 +142,10 @@ def main(folder, seeds):
             seeds, *counts
         )
     )
-    met, false = np.sum([harbour_outcome(each) for each in results[HARBOUR, "ours"]], axis=0)
-    print(f"`{HARBOUR}`, of {seeds}: goal met in {met}, with {false} false tracks in all")
+    met, false, named = np.sum([harbour_outcome(each) for each in results[HARBOUR, "ours"]], axis=0)
+    print(
+        f"`{HARBOUR}`, of {seeds}: goal met in {met}, with {false} false tracks, {named} of them named"
+    )
 
 
 if __name__ == "__main__":
