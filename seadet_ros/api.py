@@ -129,20 +129,6 @@ class Tracker:
             for x, y, vx, vy in [mean.tolist()]
         ]
 
-    def add_bearings(
-        self,
-        time_s: float,
-        camera_m: tuple[float, float],
-        azimuths_rad: Iterable[float],
-        error_rad: float = 0.03,
-    ) -> None:
-        """One frame's bearings from that place, turning from x towards y. They start no track."""
-        time_s, error_rad, *place = finite([time_s, error_rad, *camera_m], "a bearing")
-        if error_rad <= 0:
-            raise InputError(f"a bearing's error_rad must be over 0, not {error_rad:g}")
-        azimuths = finite(list(azimuths_rad), "a bearing")
-        self._tracker.add_bearings(round(time_s * SECOND_NS), np.array(place), azimuths, error_rad)
-
 
 def _plot(given: Measurement) -> measurements.Measurement:
     *place, error_m = finite(given[:3], "a measurement")
