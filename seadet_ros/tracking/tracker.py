@@ -284,23 +284,28 @@ class Tracker:
                 )
         source.clutter.add(cells)
         new = [column for column in np.flatnonzero(spare).tolist() if owners[column] is None]
-        if new := new[: max(MAX_TRACKS - len(self.tracks), 0)]:
-            for column, track in zip(
-                new, self.start(stamp_ns, scan.positions[new], scan.noises[new]), strict=True
-            ):
-                owners[column], track.sensor, track.identity = (
-                    track,
-                    sensor,
-                    scan.identities[column],
-                )
-                track.extent_m = tuple(scan.extents_m[column].tolist())
-                track.glint_m2 = (min(track.extent_m[0], _FIRST_GLINT_M) ** 2, 0.0)
-                self._existence.begin(track, float(scan.margins[column]))
-                self.tracks.append(track)
+        for column, track in self._begin(stamp_ns, scan, new, sensor).items():
+            owners[column] = track
         for column in np.flatnonzero(np.isfinite(scan.velocities_mps[:, 0])).tolist():
             if owner := owners[column]:
                 _take_velocity(owner, scan.velocities_mps[column])
         return owners
+
+    def _begin(
+        self, stamp_ns: int, scan: Scan, columns: list[int], sensor: str
+    ) -> dict[int, Track]:
+        """A tentative track on each of those measurements, while there is room."""
+        if not (columns := columns[: max(MAX_TRACKS - len(self.tracks), 0)]):
+            return {}
+        tracks = self.start(stamp_ns, scan.positions[columns], scan.noises[columns])
+        begun = dict(zip(columns, tracks, strict=True))
+        for column, track in begun.items():
+            track.sensor, track.identity = sensor, scan.identities[column]
+            track.extent_m = tuple(scan.extents_m[column].tolist())
+            track.glint_m2 = (min(track.extent_m[0], _FIRST_GLINT_M) ** 2, 0.0)
+            self._existence.begin(track, float(scan.margins[column]))
+        self.tracks += tracks
+        return begun
 
     def _modes_at(self, tracks: Sequence[Track], stamp_ns: int) -> motion.Modes:
         """Those that are already later stay as they are."""

@@ -169,9 +169,7 @@ class ScanDetector:
         too_deep = own.depths * cell_m > largest_echo_m(
             sweep.ranges_m[-1], settings.largest_target_m
         )
-        if too_deep.any():
-            ashore |= solid
-        ashore |= solid & land.fixed
+        ashore |= solid if too_deep.any() else solid & land.fixed
         edges = np.argwhere(ashore[_OWN][::2, 1:] > ashore[_OWN][::2, :-1]) * (2, 1) + (_CONTEXT, 1)
         self._land[chunk] = self._points(rows, *edges.T)
 
