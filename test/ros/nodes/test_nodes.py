@@ -330,4 +330,4 @@ def test_an_arpa_radar_steers_any_pod_on_a_boat_with_no_tf_and_hears_its_tracks(
         target = read_sentence(plotter.recv(999).decode()).content
     assert (target.range_m, target.bearing_deg) == pytest.approx((926, 300), abs=2)
     assert read(commands[-1]) == [pytest.approx(np.radians(-60), abs=0.01), True]
-    assert "bad checksum" in probe.status("nmea_bridge").message
+    probe.until(lambda: "bad checksum" in probe.status("nmea_bridge").message)
