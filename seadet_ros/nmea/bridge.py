@@ -7,19 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
 from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError
-from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipState, read_sentence, ttm_sentence
+from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipState, read_sentence
+from seadet_ros.nmea.ttm import TtmWriter
 from seadet_ros.settings.declaring import Settings, group, setting
 from seadet_ros.stage import Stage
 from seadet_ros.tracking.measurements import Measurement, Measurements
-from seadet_ros.tracking.reports import TrackReport, Tracks
+from seadet_ros.tracking.reports import Tracks
 
 LOOPBACK = "127.0.0.1"
-_NUMBERS = range(1, 100)
 _FORMS = "udp://HOST:PORT, tcp://HOST:PORT or /dev/PORT:BAUD"
 
 
@@ -110,41 +108,3 @@ class ArpaBridge(Stage):
                 earth.bearing_deg(boat.rotation[:2, 0]), earth.locate(boat.position), velocity_mps
             )
         return ShipState()
-
-
-class TtmWriter:
-    """A TTM target's number has two digits, so the nearest 99 tracks each borrow one."""
-
-    def __init__(self, own_ship: OwnShip) -> None:
-        self._own_ship = own_ship
-        self._sent: dict[int, tuple[int, TrackReport]] = {}
-        self._last_number = 0
-
-    def sentences(self, found: Tracks) -> list[str]:
-        """A track that has ended is sent once more, as lost. A guessed range is never sent."""
-        earth, boat = self._own_ship.earth, self._own_ship.boat(found.stamp_ns).position
-
-        def sentence(number: int, track: TrackReport, status: str) -> str:
-            offset, velocity = (track.position - boat)[:2], track.velocity_mps
-            place, motion = ((np.hypot(*v), earth.bearing_deg(v)) for v in (offset, velocity))
-            approach, utc_s = (track.cpa_m, track.tcpa_s), found.stamp_ns / SECOND_NS
-            return ttm_sentence(number, track.name, status, utc_s, place, motion, approach)
-
-        ranged = (track for track in found.tracks if track.ranged)
-        nearest = sorted(ranged, key=lambda track: np.hypot(*(track.position - boat)[:2]))
-        tracks = {track.id: track for track in nearest[: len(_NUMBERS)]}
-        lost = [self._sent.pop(id_) for id_ in list(self._sent) if id_ not in tracks]
-        for id_, track in tracks.items():
-            self._sent[id_] = (
-                self._sent[id_][0] if id_ in self._sent else self._free_number(),
-                track,
-            )
-        return [sentence(*each, "L") for each in lost] + [
-            sentence(*each, "T") for each in self._sent.values()
-        ]
-
-    def _free_number(self) -> int:
-        """In turn, so that a plotter does not take a new target for the last one of that number."""
-        free = set(_NUMBERS) - {number for number, _ in self._sent.values()}
-        self._last_number = min(free, key=lambda number: (number - self._last_number - 1) % 100)
-        return self._last_number

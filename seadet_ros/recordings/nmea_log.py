@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from seadet_ros.errors import InputError
-from seadet_ros.nmea.sentences import ArpaTarget, ShipState, read_sentence
+from seadet_ros.nmea.sentences import ArpaTarget, ShipReader, ShipState
 
 NMEA_SUFFIXES = (".nmea", ".nma", ".log", ".txt")
 _DAY_S = 86_400
@@ -33,10 +33,11 @@ def read_log(path: Path, skipped: Counter[str]) -> Log:
     """
     log, elapsed_s, clock_s, stamped = Log(path), 0.0, None, False
     this_turn: set[object] = set()
+    reader = ShipReader()
     with path.open(encoding="latin-1") as lines:  # Checksums are of bytes.
         for line in lines:
             try:
-                time_s, content, day_s = read_sentence(line)
+                time_s, content, day_s, *_ = reader.read(line, elapsed_s)
             except InputError as error:
                 skipped[str(error)] += 1
                 continue
