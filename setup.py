@@ -52,7 +52,14 @@ setup(
         (SHARE, ["package.xml", "resource/path.dsv"]),
         *(
             (f"{SHARE}/{folder}", glob(f"{folder}/*.*"))
-            for folder in ("launch", "config", "config/pods", "config/scenarios", "models")
+            for folder in (
+                "launch",
+                "config",
+                "config/boats",
+                "config/pods",
+                "config/scenarios",
+                "models",
+            )
         ),
     ],
     install_requires=[line for line in REQUIREMENTS if line[0] != "#"],

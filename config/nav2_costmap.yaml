@@ -23,6 +23,8 @@ global_costmap:
           marking: true
           clearing: false
           obstacle_max_range: 20000.0
+          # With a dead radar or pose the topic falls silent, and Nav2 then knows that its map is stale.
+          expected_update_rate: 2.0
           min_obstacle_height: -100.0
           max_obstacle_height: 100.0
         former:

@@ -1,6 +1,6 @@
 # The parameters that most boats need to look at, with their defaults. Copy this file, edit it, and
 # pass it as params_file:= or --params-file. docs/reference.md lists the rest.
-# Examples for particular pods are in config/pods.
+# Examples are in config/boats and config/pods, and seadet doctor writes a first file for your own boat.
 launch:
   ros__parameters:
     radar: iq    # or scan, nmea, none
@@ -22,7 +22,8 @@ scan_detector:
 
 nmea_bridge:
   ros__parameters:
-    nmea_input: udp://127.0.0.1:10110
+    # For an ARPA radar, or for own ship's position and heading.
+    # nmea_input: udp://127.0.0.1:10110
     # nmea_output: udp://192.168.1.20:10111
 
 clutter_encoder:

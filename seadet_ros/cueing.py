@@ -1,15 +1,18 @@
 """Radar plots to tracks, tracks to pod commands, and the camera's boxes to names."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.detector import Cue
-from seadet_ros.camera.lens import StampedLens
+from seadet_ros.camera.lens import PictureSize, StampedLens
 from seadet_ros.errors import InputError
+from seadet_ros.findings import Finding, Level
+from seadet_ros.navigation.clocks import ClockSettings
 from seadet_ros.navigation.localiser import Localiser
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
 from seadet_ros.navigation.transforms import (
@@ -21,33 +24,35 @@ from seadet_ros.navigation.transforms import (
 )
 from seadet_ros.pod.controller import Controller, ControllerSettings, Order, OutOfViewError
 from seadet_ros.pod.conventions import DriverCommand, Joints
-from seadet_ros.pod.model import PodCommand, askew
+from seadet_ros.pod.model import PodCommand
+from seadet_ros.pod.placing import BoxPlacer
 from seadet_ros.radar.plots import Land
 from seadet_ros.settings.declaring import Settings, group, setting, several
 from seadet_ros.stage import Stage
-from seadet_ros.tracking.cameras import Cameras, CameraSettings, OtherCameraSettings
-from seadet_ros.tracking.encounters import closest_approach
+from seadet_ros.tracking.cameras import Camera, Cameras, CameraSettings, OtherCameraSettings
 from seadet_ros.tracking.fusion import Fusion, FusionSettings, LaserRange
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 from seadet_ros.tracking.obstacles import ObstacleMap, Obstacles
-from seadet_ros.tracking.reports import SMALLEST_M, TrackBoxes, TrackReport, Tracks
-from seadet_ros.tracking.tracks import Track, turn_about
+from seadet_ros.tracking.reporting import report
+from seadet_ros.tracking.reports import TrackBoxes, Tracks
+from seadet_ros.tracking.tracks import Track, shift, turn_about
+from seadet_ros.watchdog import SILENT_NS, Watchdog
 
 REPORT_S = 0.2
-_SILENT_NS = 5 * SECOND_NS
 
 
 @dataclass(frozen=True)
 class CueingSettings(Settings):
     own_ship: OwnShipSettings = group(OwnShipSettings)
     broadcast_pose: bool = setting(True, "Publish the boat's pose on TF, if no other node does.")
+    clocks: ClockSettings = group(ClockSettings)
     fusion: FusionSettings = group(FusionSettings)
     controller: ControllerSettings = group(ControllerSettings)
     pod_camera: CameraSettings = group(CameraSettings)
     cameras: dict[str, OtherCameraSettings] = several(OtherCameraSettings)
     state_file: str = setting(
         "",
-        "Keeps pod/enable, the last id and the origin for a restart. A launch makes one of its own.",
+        "Keeps pod/enable, the last id and the origin for a restart. A launch gives one of its own.",
     )
 
     def __post_init__(self) -> None:
@@ -67,6 +72,7 @@ CueingInput = (
     | Land
     | Boxes
     | StampedLens
+    | PictureSize
     | Joints
     | LaserRange
     | OwnShipInput
@@ -100,27 +106,38 @@ class Cueing(Stage):
         """Why the pod is getting no command, where something is wrong."""
         self._start_afresh()
 
-    def _start_afresh(self) -> None:
-        settings = self.settings
-        self.cameras = Cameras(settings.pod_camera, settings.cameras)
-        self.fusion = Fusion(settings.fusion, self.own_ship, self.cameras)
-        self.controller = Controller(settings.controller, self.own_ship, self.fusion, self.cameras)
-        self._obstacles = ObstacleMap()
+    def _start_afresh(self, last_id: int = 0) -> None:
+        settings, own_ship = self.settings, self.own_ship
+        widest_rad = np.radians(settings.controller.pod.widest_deg)
+        self.cameras = Cameras(settings.pod_camera, settings.cameras, widest_rad)
+        self.fusion = Fusion(settings.fusion, own_ship, self.cameras)
+        self.fusion.tracker.last_id = last_id
+        self.controller = Controller(settings.controller, own_ship, self.fusion, self.cameras)
+        self.placer = BoxPlacer(own_ship, self.cameras, self.fusion, self.controller)
+        self._obstacles, self._in_top = ObstacleMap(), Pose()
+        self._watchdog = Watchdog(own_ship)
+        self._other_joints: list[str] = []
         self._now_ns = self._reported_ns = 0
-        self._radar_ns = -_SILENT_NS
+
+    def _advance(self, now_ns: int) -> None:
+        if jumped_back(now_ns, self._now_ns):
+            self._start_afresh(self.fusion.tracker.last_id)
+        self._now_ns = now_ns
+        self._watchdog.advance(now_ns)
 
     def start(self) -> list[Transform]:
         return self.settings.own_ship.mounting
 
     def process(self, value: CueingInput, now_ns: int) -> list[object]:
         """A plot steers the pod at once, without waiting for the next tick."""
-        output = self.add(value)
+        self._advance(now_ns)
+        outputs = self.add(value)
         steered = (
             self._outputs(self.steer(now_ns))
             if isinstance(value, Measurements) and value.measurements
             else []
         )
-        return [*steered, output] if output else steered
+        return [*steered, *outputs]
 
     def tick(self, now_ns: int) -> list[object]:
         return self._outputs(self.decide(now_ns))
@@ -133,18 +150,22 @@ class Cueing(Stage):
             "pod lag s": self.controller.pod.meter.lag_s,
         }
 
-    def problems(self) -> list[str]:
-        holding = [f"the pod holds: {self.holding}"] * bool(self.holding)
-        return (
-            holding
-            + ["the tracker is full, so plots start no tracks"] * self.fusion.tracker.is_full
-        )
+    def findings(self) -> list[Finding]:
+        found = self._watchdog.findings()
+        if not self._watchdog.is_starting:
+            found += self.placer.findings() + self.own_ship.findings() + self.localiser.findings()
+        if self._is_blind:
+            text = "it is blind, so obstacles and empty lists of tracks are withheld"
+            found.append(Finding("blind", text, quiet=not found))
+        if self.fusion.tracker.is_full:
+            found.append(Finding("full", "the tracker is full, so plots start no tracks"))
+        return found + self._pod_findings()
 
-    def add(self, value: CueingInput) -> Associations | TrackBoxes | Transform | None:
+    def add(self, value: CueingInput) -> Sequence[Associations | TrackBoxes | Transform]:
         match value:
             case Measurements():
-                self._radar_ns = self._now_ns
-                return Associations(value, self.fusion.add_measurements(value))
+                self._watchdog.hear("radar", value.frame_id)
+                return [Associations(value, self.fusion.add_measurements(value))]
             case Coverage():
                 with suppress(MissingTransformError):  # Its measurements say so.
                     self.fusion.add_coverage(value)
@@ -152,7 +173,8 @@ class Cueing(Stage):
                 origin, _ = self.fusion.radar(value.frame_id, value.stamp_ns)
                 turn_about(self.fusion.tracker.tracks, origin, -value.turn_rad)
             case Boxes():
-                return self._add_boxes(value)
+                self._watchdog.hear("camera", value.frame_id)
+                return [owned] if (owned := self.placer.add(value, self._now_ns)) else []
             case Land():
                 origin, turn = self.fusion.radar(value.frame_id, value.stamp_ns)
                 level_m = np.full(len(value.points), self.own_ship.sea_level_m(value.stamp_ns))
@@ -162,15 +184,16 @@ class Cueing(Stage):
             case StampedLens():
                 self.cameras[value.frame_id].lenses.add(value)
             case Joints():
-                self.controller.pod.add_joints(value)
+                self._add_joints(value)
+            case PictureSize():
+                self.cameras[value.frame_id].size = value
             case LaserRange():
                 self._add_range(value)
             case str():
                 self.select(value)
             case _:
-                link = self.localiser.add(value)
-                return link if self.settings.broadcast_pose else None
-        return None
+                return self._add_own_ship(value)
+        return []
 
     def for_driver(self, command: PodCommand) -> DriverCommand:
         controller = self.settings.controller
@@ -192,19 +215,16 @@ class Cueing(Stage):
         jitter_s = min(0.5 / self.settings.controller.command_rate_hz, REPORT_S / 8)
         if (now_ns - self._reported_ns) / SECOND_NS < REPORT_S - jitter_s:
             return Decision(*order)
-        self._reported_ns, tracks = now_ns, self._report(now_ns)
-        return Decision(*order, tracks, self._obstacles.update(tracks))
+        self._reported_ns = now_ns
+        return Decision(*order, *self._report(now_ns))
 
     def steer(self, now_ns: int) -> Order:
         """The pod's part of `decide`, for when that cannot wait."""
-        if jumped_back(now_ns, self._now_ns):
-            self._start_afresh()
-        self._now_ns, self.holding = now_ns, ""
+        self._advance(now_ns)
+        self.holding = ""
         self.fusion.tracker.expire(now_ns)
         if self.enabled:
-            radar, camera = (
-                now_ns - ns < _SILENT_NS for ns in (self._radar_ns, self.cameras.pod.heard_ns)
-            )
+            radar, camera = bool(self._watchdog.alive("radar")), self._sees(self.cameras.pod)
             try:
                 return self.controller.steer(now_ns, radar, camera)
             except (MissingTransformError, OutOfViewError) as error:
@@ -224,63 +244,64 @@ class Cueing(Stage):
             if each
         ]
 
-    def _report(self, now_ns: int) -> Tracks:
-        tracks, own_ship = self.fusion.tracker.established, self.own_ship
-        states, covariances = self.fusion.predict(tracks, now_ns)
-        sea_level_m, approaches = own_ship.settings.waterline_m, np.full((2, len(tracks)), np.nan)
-        pose = None
+    def _report(self, now_ns: int) -> tuple[Tracks | None, Obstacles | None]:
+        """A blind system says nothing, since an empty list would look like clear water."""
+        camera, transforms = self.cameras.pod, self.own_ship.transforms
+        view = (camera.pose, camera.field_rad) if self._sees(camera) else None
+        tracks = report(self.fusion, self.own_ship, now_ns, view)
+        if self._is_blind:
+            return tracks if tracks.tracks else None, None
+        top = transforms.root(tracks.frame_id)
         with suppress(MissingTransformError):
-            pose = own_ship.boat(now_ns)
-            boat = pose.position
-            relative = states - (*boat[:2], *own_ship.velocity_mps(now_ns))
-            approaches[:] = closest_approach(relative[:, :2], relative[:, 2:])
-            approaches[:, [not track.ranged for track in tracks]] = np.nan
-            sea_level_m += boat[2]
-        places = own_ship.earth.locate_all(states[:, :2])
-        positions = np.c_[states[:, :2], np.full(len(tracks), sea_level_m)]
-        columns = zip(
-            tracks, positions, states[:, 2:], covariances, places, *approaches.tolist(), strict=True
-        )
-        reports = [_report_of(*row) for row in columns]
-        camera = self.cameras.pod
-        view = (camera.pose, camera.field_rad) if now_ns - camera.heard_ns < _SILENT_NS else None
-        return Tracks(now_ns, own_ship.settings.fixed_frame, reports, pose, view)
+            self._in_top = transforms.pose(top, tracks.frame_id, now_ns, SILENT_NS)
+        return tracks, self._obstacles.update(tracks, self._in_top)
 
-    def _add_boxes(self, found: Boxes) -> TrackBoxes | None:
-        """Boxes that cannot be placed are an error only if there is a track for them to name."""
-        camera = self.cameras[found.frame_id]
-        stamp_ns = found.stamp_ns - round(camera.settings.camera_delay_s * SECOND_NS)
+    def _sees(self, camera: Camera) -> bool:
+        return self._now_ns - camera.heard_ns < SILENT_NS
+
+    @property
+    def _is_blind(self) -> bool:
+        return self._watchdog.is_blind(any(map(self._sees, self.cameras.all.values())))
+
+    def _add_own_ship(self, value: OwnShipInput) -> list[Transform]:
+        """Tracks move with a pose that leaps. Those made with a mirrored heading were never there."""
+        own_ship, tracker = self.own_ship, self.fusion.tracker
+        leapt_m, was_compass = own_ship.trajectory.leapt_m, own_ship.heading.is_compass
+        links = self.localiser.add(value)
+        if own_ship.trajectory.leapt_m is not leapt_m:
+            shift(tracker.tracks, (own_ship.trajectory.leapt_m - leapt_m)[:2])
+        if own_ship.heading.is_compass != was_compass:
+            tracker.end(tracker.tracks)
+        return links if self.settings.broadcast_pose else []
+
+    def _add_joints(self, joints: Joints) -> None:
+        """Other joints of the boat may share the topic."""
         try:
-            lens = self.cameras.lens(found.frame_id, found.stamp_ns)
-            pose, on_pod = self.camera_pose(found.frame_id, stamp_ns)
-            if on_pod:
-                self.cameras.pod = camera
-            if on_pod and not camera.settings.info_follows_zoom:
-                lens = self.controller.pod.lens(lens, stamp_ns)
-            camera.heard_ns, owned = self._now_ns, []
-            if camera.advance(stamp_ns, pose, lens.field_rad):
-                watched = self.controller.watched if on_pod else None
-                owned = self.fusion.add_boxes(
-                    replace(found, stamp_ns=stamp_ns), lens, camera, watched
-                )
-                if on_pod:
-                    self.controller.add_view(camera)
-            return TrackBoxes(found.stamp_ns, found.frame_id, owned)
+            self.controller.pod.add_joints(joints)
         except InputError:
-            if found.boxes and self.fusion.tracker.established:
+            driver = self.settings.controller.pod.driver
+            if driver.pan_joint in joints.positions_rad or not self._watchdog.alive("pod"):
+                self._other_joints = list(joints.positions_rad)
                 raise
-            return None
+        else:
+            self._watchdog.hear("pod")
 
-    def camera_pose(self, frame: str, stamp_ns: int) -> tuple[Pose, bool]:
-        """And whether it is on the pod, which one that static transforms hold to the boat is not."""
-        camera, own_ship = self.cameras[frame], self.own_ship
-        base = own_ship.settings.base_frame
-        fixed = own_ship.transforms.joined(base, frame) and not own_ship.transforms.span_ns(
-            base, frame
+    def _pod_findings(self) -> list[Finding]:
+        names, found = self.own_ship.settings, self.controller.pod.monitor.findings()
+        has_joints = bool(self._watchdog.frames("pod"))
+        if has_joints and not self.own_ship.transforms.joined(names.base_frame, names.pod_frame):
+            text = f"no transform from {names.base_frame} to {names.pod_frame}: the pod gets no command"
+            found.append(
+                Finding("pod pose", text, setting="pod_mount: [0.0, 0.0, 3.0, 0.0, 0.0, 0.0]")
+            )
+        elif self.holding:
+            found.append(Finding("pod holds", f"the pod holds: {self.holding}", quiet=True))
+        if self._other_joints and not has_joints:
+            found.append(self.settings.controller.pod.driver.misnamed(self._other_joints))
+        operator = Finding(
+            "operator", "an operator has the pod, until pod/enable is true", Level.NOTE
         )
-        on_pod = not (camera.named or fixed)
-        pose = (self.controller.pod.camera if on_pod else own_ship.pose)(frame, stamp_ns)
-        return pose @ askew(*camera.settings.boresight_rad), on_pod
+        return found + [operator] * (not self.enabled)
 
     def _add_range(self, laser: LaserRange) -> None:
         """The laser looks where the camera does, so it counts while the watched track is in sight."""
@@ -288,19 +309,3 @@ class Cueing(Stage):
         if track and track.established and self.cameras.pod.sighting_of(track, laser.stamp_ns):
             pod = self.own_ship.pose(self.own_ship.settings.pod_frame, laser.stamp_ns)
             self.fusion.add_range(laser, track, pod.position)
-
-
-def _report_of(
-    track: Track,
-    position: np.ndarray,
-    velocity_mps: np.ndarray,
-    covariance: np.ndarray,
-    location_deg: tuple[float, float] | None,
-    cpa_m: float,
-    tcpa_s: float,
-) -> TrackReport:
-    (length_m, width_m, yaw_rad), named = track.hull, track.classification
-    return TrackReport(
-        track.id, named.name, named.confidence, position, velocity_mps, covariance, max(length_m, SMALLEST_M),
-        location_deg, cpa_m, tcpa_s, track.ranged, max(width_m, SMALLEST_M), yaw_rad,
-    )  # fmt: skip

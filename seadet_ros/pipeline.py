@@ -2,7 +2,7 @@
 
 radar I/Q ─► clutter_encoder ─► radar_classifier ─┐
 radar spokes ─► scan_detector ────────────────────┼─► cueing ─► pod command, tracks, obstacles
-ARPA targets ─► nmea_bridge ──────────────────────┘    ▲  │ cue
+ARPA, own ship ─► nmea_bridge ────────────────────┘    ▲  │ cue
 camera ─► camera_detector ─────────────────────────────┘◄─┘
 """
 
@@ -13,6 +13,8 @@ from typing import Any
 from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.cueing import Cueing, CueingSettings
 from seadet_ros.inference.loading import load_classifier, load_detector, load_encoder
+from seadet_ros.intake import Intake
+from seadet_ros.navigation.clocks import ClockSettings
 from seadet_ros.nmea.bridge import ArpaBridge, NmeaSettings
 from seadet_ros.radar.coherent.classifier import ClassifierSettings
 from seadet_ros.radar.coherent.encoder import EncoderSettings
@@ -23,6 +25,7 @@ from seadet_ros.ros.messages.topics import (
     COVERAGE,
     FEATURES,
     NAVIGATION,
+    NMEA_SHIP,
     PLOTS,
     POSE,
     PULSES,
@@ -49,6 +52,12 @@ class Wiring:
     """Something is wrong if all the topics of any one of these are silent."""
     backlog: str = ""
     """What its inputs are counted in, if they may be dropped once they have waited too long."""
+    keeps_stamps: bool = True
+    """Whether its outputs carry its inputs' stamps. If not, they carry the time that it is told."""
+
+    def intake(self, settings: Settings) -> Intake:
+        clocks = getattr(settings, "clocks", ClockSettings())
+        return Intake(clocks, self.inputs if self.keeps_stamps else ())
 
 
 STAGES = {
@@ -80,14 +89,19 @@ STAGES = {
         backlog="sectors",
     ),
     "nmea_bridge": Wiring(
-        NmeaSettings, ArpaBridge, inputs=TRACKS, context=NAVIGATION, outputs=(PLOTS,)
+        NmeaSettings,
+        ArpaBridge,
+        inputs=TRACKS,
+        context=NAVIGATION,
+        outputs=(PLOTS, *NMEA_SHIP),
+        keeps_stamps=False,
     ),
     "camera_detector": Wiring(
         DetectorSettings,
         load_detector,
         inputs=(RAW_IMAGES, COMPRESSED_IMAGES),
         context=(*TRANSFORMS, "camera/camera_info", "cue/target"),
-        outputs=("camera/detections", "camera/annotated"),
+        outputs=("camera/size", "camera/detections", "camera/annotated"),
         needs=((RAW_IMAGES, COMPRESSED_IMAGES),),
     ),
     "cueing": Wiring(
@@ -102,13 +116,14 @@ STAGES = {
             "pod/range",
             "cue/select",
         ),
-        context=(*NAVIGATION, "camera/camera_info", "pod/joint_states"),
+        context=(*NAVIGATION, "camera/camera_info", "camera/size", "pod/joint_states"),
         outputs=(
             *("pod/command", *AIM, "cue/target"),
             *(*TRACKS, "tracks/fix", "tracks/boxes", "obstacles", "obstacles/former", "markers"),
             *TRANSFORMS,
         ),
-        needs=((PLOTS,), ("camera/detections",), ("camera/camera_info",)),
+        needs=((PLOTS,), ("camera/detections",)),
+        keeps_stamps=False,
     ),
 }
 

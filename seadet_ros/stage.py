@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from seadet_ros.findings import Finding
+
 
 class Stage:
     """Plain Python on arrays and dataclasses, with no ROS, files or wall clock.
@@ -34,8 +36,8 @@ class Stage:
     def configure(self, settings: Any) -> None:
         """Take settings that were changed while it ran, or raise InputError."""
 
-    def problems(self) -> list[str]:
-        """What is wrong now, for the diagnostics."""
+    def findings(self) -> list[Finding]:
+        """What is wrong now."""
         return []
 
     def facts(self) -> dict[str, object]:

@@ -1,8 +1,8 @@
-# A FLIR pan-tilt unit on flir_ptu_driver, started in the namespace ptu with invert_pan at its default.
+# A FLIR pan-tilt unit on flir_ptu_driver, started by its own launch file, with invert_pan at its default.
 # Add this to your copy of usv.yaml. Then send the pod to a known mark, and check both signs.
 launch:
   ros__parameters:
-    remap: ["pod/command:=/ptu/cmd", "pod/joint_states:=/ptu/state"]
+    remap: ["pod/command:=/ptu/cmd", "pod/joint_states:=/joint_states"]
 
 cueing:
   ros__parameters:

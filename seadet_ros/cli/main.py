@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from seadet_ros.cli import camera, radar, trials
+from seadet_ros.cli import camera, doctor, radar, trials
 from seadet_ros.errors import InputError
 
 _TRAINING_LIBRARIES = ("torch", "torchvision", "timm", "ultralytics", "onnxslim")
@@ -18,7 +18,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (trials.run, trials.replay, trials.simulate, trials.convert, trials.align):
+for command in (
+    doctor.doctor,
+    trials.run,
+    trials.replay,
+    trials.simulate,
+    trials.convert,
+    trials.align,
+):
     app.command()(command)
 app.add_typer(radar.app, name="radar")
 app.add_typer(camera.app, name="camera")

@@ -71,7 +71,7 @@ def run(
     from seadet_ros.ros.system import plan
     from seadet_ros.trials.results import FILES, open_results
 
-    parameters = _parameters(
+    parameters = read_parameters(
         params_file,
         namespace,
         overrides,
@@ -118,7 +118,7 @@ def replay(
     from seadet_ros.trials import running as trials
     from seadet_ros.trials.results import FILES
 
-    parameters = _parameters(params_file, namespace, overrides, topics)
+    parameters = read_parameters(params_file, namespace, overrides, topics)
     with (
         open_bag(bag, parameters.of(LaunchSettings).remappings) as opened,
         staged_folder(folder, FILES, replace) as scratch,
@@ -143,7 +143,7 @@ def simulate(
     """Run a closed-loop trial with no ROS, and record it as a bag."""
     from seadet_ros.trials import running as trials
 
-    parameters = _parameters(
+    parameters = read_parameters(
         params_file, namespace, overrides, scenario=scenario, seed=seed, duration_s=duration
     )
     with (
@@ -199,7 +199,7 @@ def align(
     from seadet_ros.recordings.bags import open_bag
     from seadet_ros.settings.parameters import LaunchSettings
 
-    parameters = _parameters(params_file, namespace, overrides, topics)
+    parameters = read_parameters(params_file, namespace, overrides, topics)
     with (
         open_bag(bag, parameters.of(LaunchSettings).remappings, with_commands=True) as opened,
         progress("Reading") as tell,
@@ -212,7 +212,7 @@ def align(
     )
 
 
-def _parameters(
+def read_parameters(
     file: Path | None,
     namespace: str,
     overrides: list[str] | None,

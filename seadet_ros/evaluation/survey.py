@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
-from seadet_ros.cueing import Associations, Cueing
+from seadet_ros.cueing import Associations, Cueing, CueingSettings
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, Pose
 from seadet_ros.pod.conventions import Joints
 from seadet_ros.pod.model import PodCommand
+from seadet_ros.pod.zoom import Zoom
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.bags import Bag
 from seadet_ros.settings.parameters import Parameters
@@ -40,11 +41,16 @@ def survey_bag(bag: Bag, parameters: Parameters, on_progress: OnProgress) -> Sur
     """Offsets that are already set are left out, so that the estimates replace them."""
     parameters.forget(("radar_offset_deg", "boresight_pan_deg", "boresight_tilt_deg"))
     parameters.assume(bag.parameters)
+    if (
+        "pod/zoom" not in bag.topics
+        and not parameters.of(CueingSettings).pod_camera.info_follows_zoom
+    ):
+        raise InputError("camera_info does not follow the zoom, so the bag must hold pod/zoom")
     pipeline = Pipeline(parameters, bag.topics)
     surveyor = _Surveyor(pipeline.cueing, bag.start_ns)
     for now_ns, value, _ in pipeline.run(bag.steps(pipeline.skipped, on_progress)):
         with suppress(InputError):
-            surveyor.add(value)
+            surveyor.add(value, now_ns)
         surveyor.sample_poses(now_ns - _POSE_BEHIND_NS)
     surveyor.sample_poses(bag.start_ns + bag.duration_ns)
     return surveyor.survey
@@ -59,7 +65,7 @@ class _Surveyor:
         self._camera_frame = ""
         self.survey = Survey()
 
-    def add(self, value: object) -> None:
+    def add(self, value: object, now_ns: int) -> None:
         driver = self._cueing.settings.controller.pod.driver
         match value:
             case Joints():
@@ -72,6 +78,8 @@ class _Surveyor:
                     for n in (driver.pan_joint, driver.tilt_joint)
                 )
                 self.survey.commands.append((self._seconds(joints.stamp_ns), *angles_rad))
+            case Zoom():
+                self._cueing.controller.pod.zoom.command(now_ns, value.factor)
             case Associations():
                 self._add_plots(value)
             case Boxes() if type(value) is Boxes:
@@ -81,14 +89,14 @@ class _Surveyor:
         self._sampled_ns = max(self._sampled_ns, until_ns - 10 * SECOND_NS)
         while self._camera_frame and self._sampled_ns <= until_ns:
             with suppress(InputError):
-                camera, _ = self._cueing.camera_pose(self._camera_frame, self._sampled_ns)
+                camera, _ = self._cueing.placer.pose(self._camera_frame, self._sampled_ns)
                 level_m = self._own_ship.sea_level_m(self._sampled_ns)
                 self.survey.cameras.append((self._seconds(self._sampled_ns), camera, level_m))
             self._sampled_ns += _POSE_EVERY_NS
 
     def _add_plots(self, associations: Associations) -> None:
         found, tracks = associations
-        radar = self._own_ship.pose(found.frame_id, found.stamp_ns)
+        radar = self._own_ship.pose(self._own_ship.radar_frame(found.frame_id), found.stamp_ns)
         for plot, track in zip(found.measurements, tracks, strict=True):
             range_m = np.linalg.norm(plot.position)
             along = plot.position / range_m
@@ -104,7 +112,7 @@ class _Surveyor:
             return
         self._camera_frame, lens = (
             found.frame_id,
-            self._cueing.cameras.lens(found.frame_id, found.stamp_ns),
+            self._cueing.placer.lens(found.frame_id, found.stamp_ns),
         )
         for box in found.boxes:
             # The middle of a box that the frame's edge cuts is not the middle of its object.

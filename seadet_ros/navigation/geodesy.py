@@ -1,5 +1,6 @@
 """Ties the fixed frame to the Earth."""
 
+from cmath import phase
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,19 @@ from typing import Any
 import numpy as np
 import pymap3d
 
-from seadet_ros.navigation.transforms import Pose, along_and_across
+from seadet_ros.findings import Finding
+from seadet_ros.navigation.heading import mirrored
+from seadet_ros.navigation.transforms import SECOND_NS, Pose, along_and_across, wrap
+
+NMEA_FRAME = "nmea"
+"""Of the fixes and headings that come from NMEA sentences."""
+_VARIATION_RAD = np.radians(25)
+"""The most that magnetic north is from true, outside the polar seas."""
+_AGREEING_RAD = np.radians(3)
+_ATTITUDE_SHARE = 0.1
+_LEG_M, _LEG_FADE, _LONGEST_LEG_NS = 15.0, 0.9, 60 * SECOND_NS
+_FIX_ERROR_M, _DRIFT_RAD = 4.0, np.radians(1.5)
+"""The most by which a leg's direction may differ between the fixes and a frame that agrees with them."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +29,10 @@ class Fix:
     frame_id: str
     latitude_deg: float
     longitude_deg: float
+
+    @property
+    def location_deg(self) -> tuple[float, float]:
+        return self.latitude_deg, self.longitude_deg
 
 
 @dataclass(frozen=True)
@@ -26,25 +43,80 @@ class Attitude:
     frame_id: str
     rotation: np.ndarray
 
+    @property
+    def is_unset(self) -> bool:
+        """A driver with no orientation to give may leave the message's default, which is level and east."""
+        return self.frame_id != NMEA_FRAME and np.array_equal(self.rotation, np.eye(3))
+
+
+def east_north_m(fix: Fix, origin_deg: Sequence[float]) -> np.ndarray:
+    return np.array(pymap3d.geodetic2enu(*fix.location_deg, 0, *origin_deg, 0)[:2])
+
 
 class Georeference:
-    """Until an attitude says otherwise, the fixed frame's x is east and its y north."""
+    """Where north lies in the fixed frame, and where the frame lies on the Earth.
+
+    REP-105 has x east, but odometry may start from any heading. The fixes tell best, once the boat
+    has moved. Until then an attitude is believed if it is further off than a magnetic one could be.
+    """
 
     def __init__(self) -> None:
+        self.is_known = True
         self._anchor: tuple[Fix, np.ndarray] | None = None
+        self._mark: tuple[Fix, np.ndarray] | None = None
+        """The start of the leg that is being compared."""
+        self._legs, self._attitudes = 0j, 0j
+        """Fading sums, whose angles are the turn from the frame to east and north."""
+        self._is_mirrored = False
         self._turn_rad = 0.0
 
     def add(self, reading: Fix | Attitude, sensor: Pose) -> None:
         if isinstance(reading, Fix):
             self._anchor = reading, sensor.position[:2]
+            self._add_leg(*self._anchor)
         else:
-            self._turn_rad = Pose(rotation=reading.rotation @ sensor.rotation.T).yaw_rad
+            turn_rad = Pose(rotation=reading.rotation @ sensor.rotation.T).yaw_rad
+            share = _ATTITUDE_SHARE if self._attitudes else 1
+            self._attitudes += share * (np.exp(1j * turn_rad) - self._attitudes)
+            given_rad = Pose(rotation=reading.rotation).yaw_rad
+            off_rad = wrap(mirrored(given_rad) - sensor.yaw_rad)
+            # A yaw of 0 is rather that of odometry which began from the boat's heading.
+            self._is_mirrored = abs(off_rad) < _AGREEING_RAD < abs(sensor.yaw_rad)
+        self._turn_rad = self._best_turn_rad()
+
+    def findings(self) -> list[Finding]:
+        off_rad = abs(wrap(phase(self._attitudes) - self._turn_rad)) if self._attitudes else 0
+        if off_rad < _AGREEING_RAD:
+            return []
+        why = "it may be magnetic" if off_rad < _VARIATION_RAD else "check its mounting"
+        why = "it gives a compass heading as its yaw" if self._is_mirrored else why
+        text = f"the attitude's heading is {np.degrees(off_rad):.0f} degrees from the pose's"
+        return [Finding("attitude", f"{text}, and is not used: {why}")]
+
+    def _add_leg(self, fix: Fix, position: np.ndarray) -> None:
+        start, there = self._mark = self._mark or (fix, position)
+        leg_m = complex(*(position - there))
+        if abs(leg_m) > _LEG_M:
+            sailed_m = complex(*east_north_m(fix, start.location_deg))
+            if 0.8 < abs(sailed_m / leg_m) < 1.25:  # Or else one of them has stepped.
+                self._legs = _LEG_FADE * self._legs + sailed_m * abs(leg_m) / leg_m
+        if abs(leg_m) > _LEG_M or not 0 <= fix.stamp_ns - start.stamp_ns < _LONGEST_LEG_NS:
+            self._mark = fix, position
+
+    def _best_turn_rad(self) -> float:
+        turns_rad = [0.0]
+        if abs(self._attitudes) > 0.95:  # It follows the boat's turns.
+            first = abs(phase(self._attitudes)) > _VARIATION_RAD and not self._is_mirrored
+            turns_rad.insert(0 if first else 1, phase(self._attitudes))
+        if not self._legs:
+            return turns_rad[0]
+        sailed_rad, leeway_rad = phase(self._legs), _FIX_ERROR_M / abs(self._legs) + _DRIFT_RAD
+        return next((t for t in turns_rad if abs(wrap(t - sailed_rad)) < leeway_rad), sailed_rad)
 
     def bearing_deg(self, vectors: np.ndarray) -> Any:
-        """Of vectors (..., 2), clockwise from true north."""
-        return (
-            90 - np.degrees(np.arctan2(vectors[..., 1], vectors[..., 0]) + self._turn_rad)
-        ) % 360
+        """Of vectors (..., 2), clockwise from true north. NaN while north is unknown."""
+        turn_rad = self._turn_rad if self.is_known else np.nan
+        return (90 - np.degrees(np.arctan2(vectors[..., 1], vectors[..., 0]) + turn_rad)) % 360
 
     def east_north(self, vectors: np.ndarray) -> np.ndarray:
         """Vectors (..., 2) of the fixed frame."""
@@ -55,7 +127,7 @@ class Georeference:
         return self.locate_all(position[None, :2])[0]
 
     def locate_all(self, positions: np.ndarray) -> Sequence[tuple[float, float] | None]:
-        if self._anchor is None or not len(positions):
+        if self._anchor is None or not (self.is_known and len(positions)):
             return [None] * len(positions)
         fix, origin = self._anchor
         east, north = self.east_north(positions - origin).T

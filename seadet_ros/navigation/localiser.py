@@ -1,17 +1,23 @@
 """The one place where own ship's pose is worked out, for a boat that publishes none on TF."""
 
+from cmath import phase
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
-import pymap3d
 
-from seadet_ros.navigation.geodesy import Attitude, Fix
+from seadet_ros.findings import Finding
+from seadet_ros.navigation.geodesy import NMEA_FRAME, Attitude, Fix, east_north_m
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput
+from seadet_ros.navigation.trajectory import Trajectory
 from seadet_ros.navigation.transforms import SECOND_NS, Pose, Transform
 
 _FIX_LASTS_S = 3.0
 _GRACE_NS = 2 * SECOND_NS
 """TF is given so long to be heard, so that a boat that does publish its pose never gets a second."""
+_FARTHEST_START_M = 20_000.0
+"""From an origin that an earlier run left. Further off, east and north there are not those here."""
+_AGREEING_RAD = np.radians(3)
 
 
 class Localiser:
@@ -22,29 +28,44 @@ class Localiser:
 
     def __init__(self, own_ship: OwnShip) -> None:
         self._own_ship = own_ship
-        self.origin_deg: tuple[float, float] | None = None
-        self._fix: Fix | None = None
-        self._place, self._velocity_mps = np.zeros(3), np.zeros(3)
+        self.origin_deg: Sequence[float] | None = None
+        self._fixes = Trajectory("origin", "antenna")
+        self._fix = Fix(0, "", 0.0, 0.0)
+        self._imu_error = 0j
+        """A fading sum, whose angle is the turn from the IMU's heading to NMEA's true one."""
         self._first_ns: int | None = None
         self._sent: deque[Transform] = deque(maxlen=1000)
 
-    def add(self, value: OwnShipInput) -> Transform | None:
-        """Returns a transform to broadcast."""
+    def add(self, value: OwnShipInput) -> list[Transform]:
+        """Returns the transforms to broadcast."""
         if isinstance(value, Transform) and self._is_echo(value):
-            return None
-        link = self._own_ship.add(value)
+            return []
+        own_ship = self._own_ship
+        link = own_ship.add(value)
         if isinstance(value, Fix):
             self._add_fix(value)
-        elif isinstance(value, Attitude) and not self._own_ship.motion:
+        elif isinstance(value, Attitude) and not (own_ship.motion or own_ship.frames.on_tf):
             link = self._reckon(value)
-        if link is None:
-            return None
-        self._first_ns = self._first_ns or link.stamp_ns
-        if abs(link.stamp_ns - self._first_ns) < _GRACE_NS:
-            return None
+        aliases = own_ship.frames.aliases
+        if not (
+            link or (aliases and isinstance(value, Transform) and own_ship.frames.moves_boat(value))
+        ):
+            return []
+        self._first_ns = self._first_ns or value.stamp_ns
+        if abs(value.stamp_ns - self._first_ns) < _GRACE_NS:
+            return []
         self._first_ns = -_GRACE_NS
-        self._sent.append(link)
-        return link
+        links = [
+            Transform(value.stamp_ns, theirs, ours, Pose()) for ours, theirs in aliases.items()
+        ]
+        links += [link] if link else []
+        self._sent += links
+        return links
+
+    def findings(self) -> list[Finding]:
+        off_rad = abs(phase(self._imu_error))
+        text = f"imu's heading is {np.degrees(off_rad):.0f} degrees from NMEA's, which is believed"
+        return [Finding("imu heading", text)] * bool(off_rad > _AGREEING_RAD)
 
     def _is_echo(self, link: Transform) -> bool:
         """Each that was sent comes back once. Any more are from another publisher."""
@@ -56,27 +77,37 @@ class Localiser:
         return False
 
     def _add_fix(self, fix: Fix) -> None:
-        self.origin_deg = self.origin_deg or (fix.latitude_deg, fix.longitude_deg)
-        east, north, _ = pymap3d.geodetic2enu(
-            fix.latitude_deg, fix.longitude_deg, 0, *self.origin_deg, 0
-        )
-        place = np.array([east, north, 0])
-        seconds = (fix.stamp_ns - self._fix.stamp_ns) / SECOND_NS if self._fix else 0
-        if 0 < seconds < _FIX_LASTS_S:
-            change_mps = (place - self._place) / seconds - self._velocity_mps
-            self._velocity_mps = self._velocity_mps + min(seconds, 1) * change_mps
-        self._place, self._fix = place, fix
+        own_ship = self._own_ship
+        if own_ship.frames.on_tf or (fix.frame_id == NMEA_FRAME and own_ship.rival(fix)):
+            return
+        place_m = east_north_m(fix, self.origin_deg or fix.location_deg)
+        if not self.origin_deg or (not self._fixes.last and np.hypot(*place_m) > _FARTHEST_START_M):
+            self.origin_deg, place_m = fix.location_deg, np.zeros(2)
+        self._fix = fix
+        self._fixes.add(fix.stamp_ns, Pose(np.append(place_m, 0)))
 
     def _reckon(self, attitude: Attitude) -> Transform | None:
-        own_ship, fix = self._own_ship, self._fix
-        if (
-            fix is None
-            or abs(seconds := (attitude.stamp_ns - fix.stamp_ns) / SECOND_NS) >= _FIX_LASTS_S
-        ):
+        own_ship, last = self._own_ship, self._fixes.last
+        if (rotation := self._rotation(attitude)) is None or last is None:
             return None
-        rotation = attitude.rotation @ own_ship.on_boat(attitude).rotation.T
-        antenna = self._place + self._velocity_mps * seconds
-        place = (antenna - rotation @ own_ship.on_boat(fix).position) * (1, 1, 0)
-        return own_ship.stand_in(
-            attitude.stamp_ns, own_ship.settings.base_frame, Pose(place, rotation)
-        )
+        if abs(seconds := (attitude.stamp_ns - last.stamp_ns) / SECOND_NS) >= _FIX_LASTS_S:
+            return None
+        antenna = last.pose.position + self._fixes.leapt_m
+        antenna[:2] += np.nan_to_num(self._fixes.velocity_mps) * seconds
+        place = (antenna - rotation @ own_ship.on_boat(self._fix).position) * (1, 1, 0)
+        names = own_ship.settings
+        pose = Pose(place, rotation)
+        return own_ship.stand_in(attitude.stamp_ns, names.fixed_frame, names.base_frame, pose)
+
+    def _rotation(self, attitude: Attitude) -> np.ndarray | None:
+        """The boat's. With both sources, the IMU follows its swings and NMEA says where north is."""
+        own_ship, rival = self._own_ship, self._own_ship.rival(attitude)
+        imu, nmea = (rival, attitude) if attitude.frame_id == NMEA_FRAME else (attitude, rival)
+        if not isinstance(imu, Attitude) or (nmea and imu.is_unset):
+            return attitude.rotation if attitude is nmea else None
+        boat = Pose(rotation=imu.rotation @ own_ship.on_boat(imu).rotation.T)
+        if attitude is nmea:
+            error = np.exp(1j * (Pose(rotation=attitude.rotation).yaw_rad - boat.yaw_rad))
+            self._imu_error = 0.8 * self._imu_error + error
+            return None
+        return boat.facing(boat.yaw_rad + phase(self._imu_error)).rotation

@@ -7,7 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from seadet_ros.errors import InputError
-from seadet_ros.navigation.geodesy import Attitude, Fix, Georeference
+from seadet_ros.findings import Finding, Level
+from seadet_ros.navigation.frames import BoatFrames
+from seadet_ros.navigation.geodesy import NMEA_FRAME, Attitude, Fix, Georeference, east_north_m
+from seadet_ros.navigation.heading import HeadingCheck, mirrored
+from seadet_ros.navigation.trajectory import RECKONED_NS, Trajectory
 from seadet_ros.navigation.transforms import (
     SECOND_NS,
     FixedFrameSettings,
@@ -15,13 +19,18 @@ from seadet_ros.navigation.transforms import (
     Motion,
     Pose,
     Transform,
-    TransformBuffer,
+    wrap,
 )
 from seadet_ros.settings.declaring import grouped, setting
 
 OwnShipInput = Transform | Motion | Fix | Attitude
 
 _MOST_UNUSED = 1000
+_SLOW_NS = SECOND_NS // 4
+"""Poses that come further apart than this miss the boat's roll."""
+_STEADY_RAD = np.radians(30)
+_RIVAL_NS, _APART_M = 3 * SECOND_NS, 100.0
+"""Two receivers' fixes are compared if they come so close together, and disagree if so far apart."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,10 @@ class OwnShipSettings(FixedFrameSettings):
         (), "With no URDF: x, y and z in base_frame in m, then roll, pitch and yaw in degrees."
     )
     pod_mount: tuple[float, ...] = setting((), "The same for pod_frame.")
+    yaw_is_compass_heading: bool = setting(
+        False,
+        "True if the pose's yaw runs clockwise from north. Under way, that is found out anyway.",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -64,39 +77,45 @@ class OwnShip:
 
     def __init__(self, settings: OwnShipSettings) -> None:
         self.settings = settings
-        self.transforms = TransformBuffer()
+        self.frames = BoatFrames(settings.fixed_frame, settings.base_frame, settings.mounting)
+        self.transforms = self.frames.all
+        self.trajectory = Trajectory(settings.fixed_frame, settings.base_frame)
+        self.heading = HeadingCheck(settings.yaw_is_compass_heading)
         self.motion: Motion | None = None
-        self._published = TransformBuffer()
-        """TF alone, without the poses that stand in for it."""
+        self.latest: dict[tuple[type, bool], Fix | Attitude] = {}
+        """By kind, and by whether it came from NMEA."""
+        self._tilts = Trajectory("level", "boat")
         self._earth = Georeference()
         self._unused: dict[type, deque[Fix | Attitude]] = {
             kind: deque(maxlen=_MOST_UNUSED) for kind in (Fix, Attitude)
         }
-        for link in settings.mounting:
-            self.add(link)
 
     def add(self, value: OwnShipInput) -> Transform | None:
         """Returns the transform that odometry stands in for, if TF lacks it."""
         match value:
             case Transform():
-                self.transforms.add(value)
-                self._published.add(value)
+                self.frames.add(value)
+                self._follow(value)
             case Motion():
                 self.motion = value
-                if value.fixed_frame == self.settings.fixed_frame:
-                    return self.stand_in(value.stamp_ns, value.base_frame, value.pose)
+                return self.stand_in(
+                    value.stamp_ns, value.fixed_frame, value.base_frame, value.pose
+                )
             case _:
-                self._unused[type(value)].append(value)
+                self._add_reading(value)
         return None
 
-    def stand_in(self, stamp_ns: int, frame: str, pose: Pose) -> Transform | None:
-        """Take this pose of a frame on the boat, unless TF places that frame."""
-        if self._published.joined(self.settings.fixed_frame, frame):
-            return None
-        root = self._published.root(frame)
-        pose = pose @ self._published.pose(frame, root, stamp_ns)
-        self.transforms.add(link := Transform(stamp_ns, self.settings.fixed_frame, root, pose))
-        return link
+    def stand_in(self, stamp_ns: int, world: str, frame: str, pose: Pose) -> Transform | None:
+        """Take this pose of a frame on the boat, unless TF places the boat."""
+        if link := self.frames.stand_in(stamp_ns, world, frame, pose):
+            self._follow(link)
+            return link._replace(pose=self._righted(link.pose))
+        return None
+
+    def rival(self, reading: Fix | Attitude) -> Fix | Attitude | None:
+        """The latest of its kind from the other source, NMEA or ROS, if that is live too."""
+        other = self.latest.get((type(reading), reading.frame_id != NMEA_FRAME))
+        return other if other and abs(other.stamp_ns - reading.stamp_ns) < _RIVAL_NS else None
 
     @property
     def earth(self) -> Georeference:
@@ -112,13 +131,21 @@ class OwnShip:
                     with suppress(MissingTransformError):
                         sensor = self.pose(base, latest.stamp_ns) @ self.on_boat(latest)
                         self._earth.add(latest, sensor)
+        self._earth.is_known = not self._has_no_heading
         return self._earth
 
     def on_boat(self, reading: Fix | Attitude) -> Pose:
         """Of its sensor. One that TF does not place is taken to be at the boat's origin."""
         base, frame = self.settings.base_frame, reading.frame_id
-        joined = self.transforms.joined(base, frame)
-        return self.transforms.pose(base, frame, reading.stamp_ns) if joined else Pose()
+        if not self.transforms.joined(base, frame):
+            return Pose()
+        return self.transforms.pose(base, frame, reading.stamp_ns, RECKONED_NS)
+
+    def radar_frame(self, given: str) -> str:
+        """A driver's own name for the radar's frame stands for `radar_frame`, unless TF knows it."""
+        base, ours = self.settings.base_frame, self.settings.radar_frame
+        joined = self.transforms.joined
+        return ours if not joined(base, given) and joined(base, ours) else given
 
     def places(self, frame: str) -> bool:
         return self.transforms.joined(self.settings.fixed_frame, frame)
@@ -128,38 +155,94 @@ class OwnShip:
         return span[1] if span else np.inf
 
     def pose(self, frame: str, stamp_ns: int) -> Pose:
+        base = self.settings.base_frame
+        if frame == base:
+            return self.boat(stamp_ns)
+        if self.frames.is_aboard(frame):
+            return self.boat(stamp_ns) @ self.transforms.pose(base, frame, stamp_ns)
         return self.transforms.pose(self.settings.fixed_frame, frame, stamp_ns)
 
-    def boat(self, now_ns: int, ahead_s: float = 0.0) -> Pose:
-        """Where the boat will be: by its velocities, or else by how it has just moved."""
-        base, motion = self.settings.base_frame, self.motion
-        if motion and motion.base_frame == base and abs(now_ns - motion.stamp_ns) < SECOND_NS / 2:
-            ahead_s += (now_ns - motion.stamp_ns) / SECOND_NS
-            return motion.carry(self.pose(base, motion.stamp_ns), ahead_s)
-        pose = self.pose(base, now_ns)
-        if not ahead_s or (moved := self._lately(now_ns, SECOND_NS // 5)) is None:
-            return pose
-        before, after, seconds, since_s = moved
-        return before.towards(after, 1 + (since_s + ahead_s) / seconds)
+    def boat(self, stamp_ns: int, ahead_s: float = 0.0) -> Pose:
+        """Where the boat was, or will be. An IMU gives the roll and pitch that the pose lacks."""
+        base, trajectory, motion = self.settings.base_frame, self.trajectory, self.motion
+        if trajectory.last is None:
+            return self.transforms.pose(self.settings.fixed_frame, base, stamp_ns)
+        if motion and motion.base_frame != base and self.transforms.joined(base, motion.base_frame):
+            motion = None  # Its twist is in other axes.
+        pose = trajectory.at(stamp_ns, ahead_s, motion)
+        if self._tilts.last and self._lacks_tilt:
+            with suppress(MissingTransformError):
+                tilt = self._tilts.at(stamp_ns, ahead_s).facing(pose.yaw_rad)
+                pose = Pose(pose.position, tilt.rotation)
+        return Pose(pose.position + trajectory.leapt_m, pose.rotation)
 
     def velocity_mps(self, now_ns: int) -> np.ndarray:
-        """x and y, over the last few seconds, which evens out the waves."""
-        if (moved := self._lately(now_ns, 4 * SECOND_NS)) is None:
-            return np.zeros(2)
-        before, after, seconds, _ = moved
-        return (after.position - before.position)[:2] / seconds
+        """x and y, over the last few seconds. NaN where that is unknown, as after a dropout."""
+        if (last := self.trajectory.last) is None:
+            return np.full(2, 0.0 if self.places(self.settings.base_frame) else np.nan)
+        is_stale = now_ns - last.stamp_ns > RECKONED_NS
+        return np.full(2, np.nan) if is_stale else self.trajectory.velocity_mps
 
     def sea_level_m(self, stamp_ns: int) -> float:
-        return self.pose(self.settings.base_frame, stamp_ns).position[2] + self.settings.waterline_m
+        return self.boat(stamp_ns).position[2] + self.settings.waterline_m
 
-    def _lately(self, now_ns: int, over_ns: int) -> tuple[Pose, Pose, float, float] | None:
-        """Two poses of the boat, the seconds between them, and the seconds since the later."""
-        base = self.settings.base_frame
-        if span := self.transforms.span_ns(self.settings.fixed_frame, base):
-            last_ns = min(span[1], now_ns)
-            first_ns = max(span[0], last_ns - over_ns)
-            if last_ns - first_ns > over_ns / 10:
-                with suppress(MissingTransformError):
-                    poses = self.pose(base, first_ns), self.pose(base, last_ns)
-                    return *poses, (last_ns - first_ns) / SECOND_NS, (now_ns - last_ns) / SECOND_NS
-        return None
+    def findings(self) -> list[Finding]:
+        found = self.heading.findings() or self.earth.findings()
+        found += [
+            Finding(ours, f"there is no frame {ours}, so {theirs} is taken for it", Level.NOTE)
+            for ours, theirs in self.frames.aliases.items()
+        ]
+        if self._has_no_heading:
+            text = "imu's orientation is unset, so north, latitudes and longitudes are unknown"
+            found.append(Finding("north", text))
+        fix = self.latest.get((Fix, True))
+        if isinstance(fix, Fix) and isinstance(other := self.rival(fix), Fix):
+            apart_m = np.hypot(*east_north_m(fix, other.location_deg))
+            text = f"the fixes from NMEA are {apart_m:.0f} m from gps/fix, which is believed"
+            found += [Finding("fixes", text)] * bool(apart_m > _APART_M)
+        return found
+
+    @property
+    def _lacks_tilt(self) -> bool:
+        last = self.trajectory.last
+        is_level = last is not None and not last.pose.rotation[2, :2].round(6).any()
+        return is_level or self.trajectory.interval_ns > _SLOW_NS
+
+    @property
+    def _has_no_heading(self) -> bool:
+        """The pose has its heading from an unset orientation, and the course has not borne it out."""
+        imu, last = self.latest.get((Attitude, False)), self.trajectory.last
+        is_unset = isinstance(imu, Attitude) and imu.is_unset and not self.rival(imu)
+        return bool(is_unset and last and last.pose.yaw_rad == 0 and not self.heading.agrees)
+
+    def _add_reading(self, reading: Fix | Attitude) -> None:
+        """Of two live sources, ROS has the better stamps for a fix, and NMEA the true heading."""
+        from_nmea = reading.frame_id == NMEA_FRAME
+        self.latest[type(reading), from_nmea] = reading
+        if isinstance(reading, Attitude):
+            if reading.is_unset:
+                return
+            if not from_nmea and self._lacks_tilt:
+                boat = Pose(rotation=reading.rotation @ self.on_boat(reading).rotation.T)
+                self._tilts.add(reading.stamp_ns, boat.facing(0))
+        if from_nmea == isinstance(reading, Attitude) or not self.rival(reading):
+            self._unused[type(reading)].append(reading)
+
+    def _follow(self, link: Transform) -> None:
+        if not self.frames.moves_boat(link):
+            return
+        names, trajectory, heading = self.settings, self.trajectory, self.heading
+        pose = self.transforms.pose(names.fixed_frame, names.base_frame, link.stamp_ns, RECKONED_NS)
+        is_sample = trajectory.add(link.stamp_ns, self._righted(pose))
+        if is_sample and link.stamp_ns - trajectory.samples[0][0] > RECKONED_NS:
+            first, middle = (trajectory.samples[i][1] for i in (0, len(trajectory.samples) // 2))
+            if abs(wrap(self._righted(pose).yaw_rad - first.yaw_rad)) < _STEADY_RAD:
+                was_compass = heading.is_compass
+                heading.add(self._righted(middle).yaw_rad, trajectory.velocity_mps)
+                if heading.is_compass != was_compass:
+                    trajectory.clear()
+                    trajectory.add(link.stamp_ns, self._righted(pose))
+
+    def _righted(self, pose: Pose) -> Pose:
+        """From the pose as it came to the true one, or back."""
+        return pose.facing(mirrored(pose.yaw_rad)) if self.heading.is_compass else pose

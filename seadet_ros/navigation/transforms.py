@@ -75,6 +75,20 @@ class Pose:
     def yaw_rad(self) -> float:
         return float(np.arctan2(self.rotation[1, 0], self.rotation[0, 0]))
 
+    @property
+    def turn_rad(self) -> np.ndarray:
+        """Its rotation, as a vector along the axis."""
+        return _turn_of(self.rotation)
+
+    def carried(self, step_m: np.ndarray, turn_rad: np.ndarray) -> "Pose":
+        """After a step and a turn, both in its own axes."""
+        return self @ Pose(step_m, _turned(turn_rad))
+
+    def facing(self, yaw_rad: float) -> "Pose":
+        """With the same place, roll and pitch."""
+        turn = _turned(np.array([0, 0, yaw_rad - self.yaw_rad]))
+        return Pose(self.position, turn @ self.rotation)
+
     def apply(self, points: np.ndarray) -> np.ndarray:
         return points @ self.rotation.T + self.position
 
@@ -92,6 +106,15 @@ class Pose:
 
 OPTICAL = Pose.from_euler(roll=-np.pi / 2, yaw=-np.pi / 2)
 """An optical frame (x right, y down, z ahead) in its body frame (x ahead, y left, z up)."""
+
+
+def as_optical(camera: Pose) -> Pose:
+    """A camera's frame in a level one, turned into its optical frame if it is a body frame.
+
+    No camera on a boat looks at the sky overhead. So one whose z is up and y level has x ahead.
+    """
+    _, y_up, z_up = camera.rotation[2]
+    return camera @ OPTICAL if z_up > 0.5 > abs(y_up) else camera
 
 
 class Transform(NamedTuple):
@@ -148,30 +171,42 @@ class TransformBuffer:
 
     def span_ns(self, parent: str, child: str) -> tuple[int, int] | None:
         """The first and last times that every moving link between two frames covers."""
-        between = set(self._ancestry(child)) ^ set(self._ancestry(parent))
+        between = set(self.ancestry(child)) ^ set(self.ancestry(parent))
         moving = [h for name in between if (h := self._links.get(name)) and not h[0].static]
         if not moving:
             return None
         return max(h[0].stamp_ns for h in moving), min(h[-1].stamp_ns for h in moving)
 
+    @property
+    def frames(self) -> set[str]:
+        return {name for history in self._links.values() for name in history[0][1:3]}
+
+    def latest(self, child: str) -> Transform | None:
+        return history[-1] if (history := self._links.get(child)) else None
+
+    def remove(self, child: str) -> None:
+        self._links.pop(child, None)
+
     def root(self, frame: str) -> str:
-        return self._ancestry(frame)[-1]
+        return self.ancestry(frame)[-1]
 
     def joined(self, parent: str, child: str) -> bool:
         return self.root(parent) == self.root(child)
 
-    def pose(self, parent: str, child: str, stamp_ns: int) -> Pose:
-        """Where `child` was in `parent` at that time."""
-        up, down = self._ancestry(child), self._ancestry(parent)
+    def pose(self, parent: str, child: str, stamp_ns: int, hold_ns: int = 0) -> Pose:
+        """Where `child` was in `parent` at that time. Links may be given a longer hold."""
+        hold_ns = max(hold_ns, self._hold_ns)
+        up, down = self.ancestry(child), self.ancestry(parent)
         if up[-1] != down[-1]:
             raise MissingTransformError(f"no transform from {parent} to {child}")
         while up and down and up[-1] == down[-1]:
             up.pop()
             down.pop()
-        pose = self._chain(up, stamp_ns)
-        return self._chain(down, stamp_ns).inverse() @ pose if down else pose
+        pose = self._chain(up, stamp_ns, hold_ns)
+        return self._chain(down, stamp_ns, hold_ns).inverse() @ pose if down else pose
 
-    def _ancestry(self, frame: str) -> list[str]:
+    def ancestry(self, frame: str) -> list[str]:
+        """The frame, its parent, and so on to the root."""
         line = [frame]
         while history := self._links.get(line[-1]):
             if history[0].parent in line:
@@ -179,15 +214,15 @@ class TransformBuffer:
             line.append(history[0].parent)
         return line
 
-    def _chain(self, children: list[str], stamp_ns: int) -> Pose:
-        links = [self._link(self._links[child], stamp_ns) for child in reversed(children)]
+    def _chain(self, children: list[str], stamp_ns: int, hold_ns: int) -> Pose:
+        links = [self._link(self._links[child], stamp_ns, hold_ns) for child in reversed(children)]
         return reduce(matmul, links) if links else Pose()
 
-    def _link(self, history: list[Transform], stamp_ns: int) -> Pose:
+    def _link(self, history: list[Transform], stamp_ns: int, hold_ns: int) -> Pose:
         index = bisect_left(history, stamp_ns, key=_stamp)
         before, after = history[max(index - 1, 0)], history[min(index, len(history) - 1)]
         gap_s = min(abs(stamp_ns - before.stamp_ns), abs(stamp_ns - after.stamp_ns)) / SECOND_NS
-        if not after.static and gap_s * SECOND_NS > self._hold_ns * (1 if before is after else 2):
+        if not after.static and gap_s * SECOND_NS > hold_ns * (1 if before is after else 2):
             raise MissingTransformError(
                 f"the transform from {after.parent} to {after.child} is {gap_s:.1f} s out of date"
             )
@@ -211,8 +246,3 @@ class Motion:
     pose: Pose
     velocity_mps: np.ndarray
     turn_rate_rps: np.ndarray
-
-    def carry(self, pose: Pose, seconds: float) -> Pose:
-        """Where a boat at `pose` will be after so long at these velocities."""
-        turn = _turned(self.turn_rate_rps * seconds)
-        return pose @ Pose(self.velocity_mps * seconds, turn)

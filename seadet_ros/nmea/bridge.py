@@ -7,10 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from seadet_ros.errors import InputError
+from seadet_ros.findings import Finding
+from seadet_ros.navigation.clocks import ClockSettings
+from seadet_ros.navigation.geodesy import NMEA_FRAME, Attitude, Fix
+from seadet_ros.navigation.heading import mirrored
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
-from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError
-from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipState, read_sentence
+from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, Pose
+from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipReader, ShipState
 from seadet_ros.nmea.ttm import TtmWriter
 from seadet_ros.settings.declaring import Settings, group, setting
 from seadet_ros.stage import Stage
@@ -42,8 +48,15 @@ class Address(NamedTuple):
 @dataclass(frozen=True)
 class NmeaSettings(Settings):
     own_ship: OwnShipSettings = group(OwnShipSettings)
-    nmea_input: str = setting(f"udp://{LOOPBACK}:10110", f"Where targets come from: {_FORMS}.")
+    clocks: ClockSettings = group(ClockSettings)
+    nmea_input: str = setting(f"udp://{LOOPBACK}:10110", f"Where sentences come from: {_FORMS}.")
+    nmea_targets: bool = setting(
+        True, "Take targets from them, and not own ship alone. A launch sets it by `radar`."
+    )
     nmea_output: str = setting("", "Where tracks go as TTM, in the same forms. Empty for nowhere.")
+    magnetic_variation_deg: float = setting(
+        float("nan"), "East is positive. For a compass whose sentences give none.", "deg"
+    )
     nmea_period_s: float = setting(1.0, "Between one track's sentences.", "s", (0.2, 60))
 
     def __post_init__(self) -> None:
@@ -53,7 +66,7 @@ class NmeaSettings(Settings):
 
 
 class ArpaBridge(Stage):
-    """An ARPA radar's sentences to measurements, and tracks to TTM sentences."""
+    """Sentences to measurements and to own ship's fixes and heading; and tracks to TTM sentences."""
 
     period_s = 1.0
 
@@ -61,6 +74,7 @@ class ArpaBridge(Stage):
         self._settings, self._own_ship = settings, OwnShip(settings.own_ship)
         self._writer, self._written_ns = TtmWriter(self._own_ship), 0
         self._own_lines: deque[str] = deque(maxlen=500)
+        self._reader, self._is_magnetic = ShipReader(), False
         self._sentences = self._ticked = self._targets = 0
 
     def process(self, value: str | Tracks | OwnShipInput, now_ns: int) -> Iterator[object]:
@@ -68,10 +82,8 @@ class ArpaBridge(Stage):
             case str():
                 self._sentences += 1
                 # A multiplexer echoes our own tracks, which would then keep themselves alive.
-                target = None if value in self._own_lines else read_sentence(value).content
-                if isinstance(target, ArpaTarget):
-                    yield self._plots(now_ns, target.plot(self._ship_state(now_ns)))
-                    self._targets += 1
+                if value not in self._own_lines:
+                    yield from self._read(value, now_ns)
             case Tracks():
                 if (
                     abs(value.stamp_ns - self._written_ns)
@@ -86,16 +98,43 @@ class ArpaBridge(Stage):
 
     def tick(self, now_ns: int) -> Iterator[Measurements]:
         """The radar lives, even if it holds no target."""
-        if self._sentences > self._ticked:
+        if self._sentences > self._ticked and self._settings.nmea_targets:
             self._ticked = self._sentences
             yield self._plots(now_ns)
 
     def facts(self) -> dict[str, object]:
         return {"nmea received": self._sentences, "nmea targets": self._targets}
 
-    def problems(self) -> list[str]:
-        source = self._settings.nmea_input
-        return [f"nothing on {source}"] * bool(source and not self._sentences)
+    def findings(self) -> list[Finding]:
+        settings = self._settings
+        silent = Finding("nmea", f"nothing on {settings.nmea_input}", quiet=True)
+        magnetic = Finding(
+            "variation",
+            "the heading is magnetic and its variation is unknown, so bearings are off by that much",
+            setting="magnetic_variation_deg: 0.0",
+        )
+        is_silent = bool(settings.nmea_input and not self._sentences)
+        return [silent] * is_silent + [magnetic] * self._is_magnetic
+
+    def _read(self, line: str, now_ns: int) -> Iterator[Measurements | Fix | Attitude]:
+        content = self._reader.read(line, now_ns / SECOND_NS).content
+        if isinstance(content, ArpaTarget) and self._settings.nmea_targets:
+            yield self._plots(now_ns, content.plot(self._ship_state(now_ns)))
+            self._targets += 1
+        elif isinstance(content, ShipState):
+            if content.location_deg:
+                yield Fix(now_ns, NMEA_FRAME, *content.location_deg)
+            if (heading_deg := self._heading_deg(content)) is not None:
+                rotation = Pose.from_euler(yaw=mirrored(np.radians(heading_deg))).rotation
+                yield Attitude(now_ns, NMEA_FRAME, rotation)
+
+    def _heading_deg(self, ship: ShipState) -> float | None:
+        if ship.magnetic_deg is None:
+            self._is_magnetic &= ship.heading_deg is None
+            return ship.heading_deg
+        variation_deg = self._settings.magnetic_variation_deg
+        self._is_magnetic = not np.isfinite(variation_deg)
+        return ship.magnetic_deg + (0 if self._is_magnetic else variation_deg)
 
     def _plots(self, now_ns: int, *plots: Measurement) -> Measurements:
         return Measurements(now_ns, self._settings.own_ship.base_frame, list(plots), ARPA)
@@ -104,7 +143,10 @@ class ArpaBridge(Stage):
         with suppress(MissingTransformError):
             boat, earth = self._own_ship.boat(now_ns), self._own_ship.earth
             velocity_mps = earth.east_north(self._own_ship.velocity_mps(now_ns))
-            return ShipState(
-                earth.bearing_deg(boat.rotation[:2, 0]), earth.locate(boat.position), velocity_mps
-            )
+            if earth.is_known:
+                return ShipState(
+                    earth.bearing_deg(boat.rotation[:2, 0]),
+                    earth.locate(boat.position),
+                    velocity_mps if np.isfinite(velocity_mps).all() else None,
+                )
         return ShipState()

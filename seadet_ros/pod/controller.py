@@ -154,7 +154,7 @@ class Controller:
         reached, visible = within_limits(self._settings.pod, wanted, start[0])
         slew_s = np.degrees(np.abs(reached - start).max(axis=1)) / self._settings.pod.slew_deg_per_s
         velocities = np.array([track.mean[2:] for track in tracks])
-        velocities = velocities - self._own_ship.velocity_mps(now_ns)
+        velocities = velocities - np.nan_to_num(self._own_ship.velocity_mps(now_ns))
         spreads_mps = np.sqrt([track.covariance[2, 2] + track.covariance[3, 3] for track in tracks])
         return Prospects(
             lines.ranges_m,
@@ -190,6 +190,8 @@ class Controller:
     def _command(self, now_ns: int, wanted: np.ndarray, zoom: float, track_id: int) -> PodCommand:
         settings, driver = self._settings, self._settings.pod.driver
         pan, tilt = self.pod.command(now_ns, wanted, 1 / settings.command_rate_hz).tolist()
-        self.pod.zoom(now_ns, zoom)
+        zoom = self.pod.zoom.on_trial(now_ns, zoom)
+        if not settings.pod.open_loop:
+            self.pod.zoom.command(now_ns, zoom)
         joints = Joints(now_ns, {driver.pan_joint: pan, driver.tilt_joint: tilt})
         return PodCommand(joints, zoom, track_id)

@@ -1,10 +1,12 @@
 """Between our pan and tilt, and a pod driver's."""
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
 
 from seadet_ros.errors import InputError
+from seadet_ros.findings import Finding
 from seadet_ros.settings.declaring import Settings, setting
 
 
@@ -42,6 +44,17 @@ class DriverSettings(Settings):
         theirs = np.array(list(ours.positions_rad.values())) * (self.pan_sign, self.tilt_sign)
         theirs += np.radians([self.pan_offset_deg, self.tilt_offset_deg])
         return Joints(ours.stamp_ns, dict(zip(ours.positions_rad, theirs.tolist(), strict=True)))
+
+    def misnamed(self, names: list[str]) -> Finding:
+        """For joint states that hold these joints, and not ours."""
+        text = f"the joint states hold {', '.join(names):.80}, not {self.pan_joint} and {self.tilt_joint}"
+        guesses = (
+            f"{axis}_joint: {json.dumps(name)}"
+            for axis, ours in (("pan", self.pan_joint), ("tilt", self.tilt_joint))
+            for name in names
+            if axis in name.lower() and ours not in names
+        )
+        return Finding("joints", text, setting="\n".join(guesses))
 
     def from_driver(self, theirs: Joints) -> np.ndarray:
         """Pan and tilt."""

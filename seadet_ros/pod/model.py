@@ -34,6 +34,10 @@ class PodSettings(Settings):
     widest_deg: float = setting(60.0, "The horizontal field of view at zoom 1.", "deg", (1, 170))
     max_zoom: float = setting(30.0, "The largest zoom factor.", "", (1, 1000))
     zoom_s: float = setting(1.4, "From zoom 1 to the largest, in equal ratios.", "s", (0.01, 60))
+    open_loop: bool = setting(
+        False,
+        "True if no pod gets the commands, so that none is expected to obey. A bag implies it.",
+    )
     lag_s: float = setting(
         0.15, "From a command to the response, until joint states have measured it.", "s", (0, 2)
     )
@@ -62,6 +66,11 @@ class PodCommand:
 def camera_in_pod(pan_rad: float, tilt_rad: float) -> Pose:
     """The optical frame, in the frame of the pod's base."""
     return Pose.from_euler(pitch=tilt_rad, yaw=pan_rad) @ OPTICAL
+
+
+def joints_of(camera: Pose) -> np.ndarray:
+    """The pan and tilt of an optical frame, in the frame of the pod's base."""
+    return angles(camera.rotation[:, 2]) * (1, -1)
 
 
 def askew(pan_rad: float, tilt_rad: float) -> Pose:

@@ -2,7 +2,6 @@
 
 from collections import deque
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +16,9 @@ from seadet_ros.navigation.transforms import (
     wrap,
 )
 from seadet_ros.pod.conventions import Joints
-from seadet_ros.pod.model import PodSettings, camera_in_pod
+from seadet_ros.pod.model import PodSettings, camera_in_pod, joints_of
+from seadet_ros.pod.monitor import PodMonitor
+from seadet_ros.pod.zoom import ZoomState
 
 _AGREEMENT_RAD = np.radians(1.2)
 _FRESH_NS = SECOND_NS // 10
@@ -52,8 +53,7 @@ class PodState:
         self._course = np.zeros((0, 3))
         """Seconds, pan and tilt: where the commands take a pod with no lag."""
         self._obeys = False
-        self._zooms: deque[tuple[int, float, float]] = deque([(0, 0.0, 0.0)], maxlen=200)
-        """When each command was given, and the logarithms of the zoom then and of its goal."""
+        self.zoom, self.monitor = ZoomState(settings), PodMonitor(settings.driver)
 
     def add_joints(self, joints: Joints) -> None:
         position = self._settings.driver.from_driver(joints)
@@ -64,6 +64,15 @@ class PodState:
             errors_rad = np.linalg.norm(wrap(told - position), axis=1)
             self.meter.add(errors_rad[:-1])
             self._obeys = errors_rad[-1] < _AGREEMENT_RAD
+        told_rad = (
+            told[-1] if self._driven(joints.stamp_ns) and not self._settings.open_loop else None
+        )
+        self.monitor.add_joints(joints.stamp_ns, position, told_rad)
+
+    @property
+    def is_known(self) -> bool:
+        """Whether joint states or commands say where it points."""
+        return bool(self._reports or len(self._course))
 
     def forget_commands(self) -> None:
         """Someone else has the pod, so they no longer say where it is."""
@@ -89,20 +98,17 @@ class PodState:
         self._course = np.vstack([recent, [max(now_s, self._course[-1, 0]), *step]])
         return step if self._reports else wanted_rad
 
-    def zoom(self, now_ns: int, factor: float) -> None:
-        """Note a command, for a camera that does not report its zoom."""
-        settings, (last_ns, last, goal) = self._settings, self._zooms[-1]
-        reach = np.log(settings.max_zoom) / settings.zoom_s * (now_ns - last_ns) / SECOND_NS
-        self._zooms.append((now_ns, last + np.clip(goal - last, -reach, reach), np.log(factor)))
-
     def lens(self, stated: Lens, stamp_ns: int) -> Lens:
         """From the lens at zoom 1."""
-        times_ns, zooms, goals = np.transpose(self._zooms)
-        then_ns = stamp_ns - self.meter.lag_s * SECOND_NS
-        settled_ns = times_ns[-1] + self._settings.zoom_s * SECOND_NS
-        factor = float(np.exp(np.interp(then_ns, [*times_ns, settled_ns], [*zooms, goals[-1]])))
-        fx, fy = stated.focal_px
-        return replace(stated, focal_px=(fx * factor, fy * factor), distortion=())
+        return stated.zoomed(self.zoom.factor(stamp_ns - self.meter.lag_s * SECOND_NS))
+
+    def reported(self, stamp_ns: int) -> np.ndarray | None:
+        """Pan and tilt by the joint states, if some lie to each side of that time."""
+        span = self._reported.span_ns("pod", "camera")
+        if span and span[0] <= stamp_ns <= span[1]:
+            with suppress(MissingTransformError):
+                return joints_of(self._reported.pose("pod", "camera", stamp_ns))
+        return None
 
     def camera(self, frame: str, stamp_ns: int) -> Pose:
         """In the fixed frame: from TF, else from the joint states, else from the commands.

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import groupby, islice
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ from seadet_ros.ros.messages.common import Fields, Message, stamp_of
 from seadet_ros.ros.messages.images import CompressedImage
 from seadet_ros.ros.messages.reading import Reader
 from seadet_ros.ros.messages.topics import (
+    AIM,
     COMPRESSED_IMAGES,
     COVERAGE,
     PLOTS,
@@ -45,9 +47,20 @@ from seadet_ros.ros.messages.topics import (
 )
 from seadet_ros.ros.standalone import message_filters
 
-COMMANDS = "pod/aim"
-_RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COVERAGE, SWING, COMMANDS)}
-_STAMPED = ("odom", "radar/beam", SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS)
+_RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COVERAGE, SWING, *AIM)}
+_STAMPED = (
+    "odom",
+    "/tf",
+    "imu",
+    "gps/fix",
+    "radar/beam",
+    SECTORS,
+    PLOTS,
+    RAW_IMAGES,
+    COMPRESSED_IMAGES,
+)
+_VOTERS = 9
+"""So many of a topic's first messages decide its clock, so that a wild one does not."""
 _LONGEST_DELAY_NS = 2 * SECOND_NS
 _CARRIER_KEY = "seadet_carrier_hz"
 
@@ -59,29 +72,41 @@ class Bag:
     and the pod's commands where those are asked for.
     """
 
-    def __init__(self, storage: Storage, told: Mapping[str, str], with_commands: bool) -> None:
+    def __init__(
+        self, storage: Storage, told: Mapping[str, str], with_commands: bool, needs_sensor: bool
+    ) -> None:
         self._storage, self.notes = storage, storage.notes
-        wanted = [name for name in _RECORDED if with_commands or name != COMMANDS]
-        self._theirs = discover(storage.types, wanted, told, self._peek, self.notes)
-        self.topics = set(self._theirs)
+        wanted = [name for name in _RECORDED if with_commands or name not in AIM]
+        self.names = discover(storage.types, wanted, told, self._peek, self.notes, needs_sensor)
+        """The bag's own name for each of our topics that it has."""
+        self.topics, self.types = set(self.names), storage.types
         self.notes += [
             f"it has no {told[name]}" for name in SENSORS if name in told.keys() - self.topics
         ]
         self.radar = (
             "iq" if PULSES[0] in self.topics else "scan" if SECTORS in self.topics else "none"
         )
-        self._offset_ns = self._clock_offset_ns()
-        self.start_ns, self.duration_ns = storage.start_ns + self._offset_ns, storage.duration_ns
+        self._pacing, self.offset_ns = self._pacemaker()
+        """How far the time that it is played on runs ahead of the recorder's."""
+        self.start_ns, self.duration_ns = storage.start_ns + self.offset_ns, storage.duration_ns
         carrier_hz = storage.custom.get(_CARRIER_KEY)
-        self.parameters = {"carrier_hz": carrier_hz} if carrier_hz else {}
+        self.parameters: dict[str, Any] = {"open_loop": True}
         """Settings that the recording itself implies."""
+        self.parameters |= {"carrier_hz": carrier_hz} if carrier_hz else {}
+        self.parameters |= {"rectified": True} if "image_rect" in str(self.names) else {}
         self._reader = Reader(message_filters, PULSES)
 
     def __iter__(self) -> Iterator[tuple[int, str, bytes]]:
         """When each message was recorded, its topic's standard name, and its bytes."""
-        ours = {topic: name for name, topic in self._theirs.items()}
+        ours = {topic: name for name, topic in self.names.items()}
+        offset_ns, now_ns = self.offset_ns, 0
         for topic, time_ns, data in self._storage.read(ours):
-            yield time_ns + self._offset_ns, ours[topic], data
+            if ours[topic] == self._pacing:  # A simulation may have run slower than real time.
+                lead_ns = self._lead_ns(self._pacing, time_ns, data)
+                if lead_ns is not None and abs(lead_ns - offset_ns) <= _LONGEST_DELAY_NS:
+                    offset_ns = lead_ns
+            now_ns = max(now_ns, time_ns + offset_ns) if self._pacing else time_ns
+            yield now_ns, ours[topic], data
 
     def steps(
         self, skipped: Counter[str], on_progress: OnProgress
@@ -107,24 +132,41 @@ class Bag:
             with suppress(InputError):
                 yield deserialise(self._storage.types[topic], data)
 
-    def _clock_offset_ns(self) -> int:
-        """From the recorder's clock to the sensors', where they differ, as in a recorded simulation."""
-        name = next(name for name in _STAMPED if name in self.topics)
-        for _, time_ns, data in self._storage.read([self._theirs[name]]):
-            with suppress(InputError):
-                offset_ns = stamp_of(deserialise(_RECORDED[name].type, data)) - time_ns
-                return offset_ns if abs(offset_ns) > _LONGEST_DELAY_NS else 0
-        return 0
+    def _lead_ns(self, name: str, time_ns: int, data: bytes) -> int | None:
+        """How far a message's stamp is ahead of the time that it was recorded. None if it has none."""
+        with suppress(InputError, IndexError):
+            message = deserialise(_RECORDED[name].type, data)
+            if stamp_ns := stamp_of(message.transforms[0] if name == "/tf" else message):
+                return stamp_ns - time_ns
+        return None
+
+    def _pacemaker(self) -> tuple[str, int]:
+        """The topic whose stamps give the time, and their lead; or none, if the recorder's clock will do.
+
+        It will if any sensor agrees with it. None does in a recorded simulation.
+        """
+        leads_ns = {}
+        for name in (each for each in _STAMPED if each in self.topics):
+            first = islice(self._storage.read([self.names[name]]), _VOTERS)
+            known = [n for _, at, data in first if (n := self._lead_ns(name, at, data)) is not None]
+            if known:
+                leads_ns[name] = median_low(known)
+                if abs(leads_ns[name]) <= _LONGEST_DELAY_NS:
+                    return "", 0
+        return next(iter(leads_ns.items()), ("", 0))
 
 
 @contextmanager
 def open_bag(
-    path: Path, told: Mapping[str, str] | None = None, with_commands: bool = False
+    path: Path,
+    told: Mapping[str, str] | None = None,
+    with_commands: bool = False,
+    needs_sensor: bool = True,
 ) -> Iterator[Bag]:
     """`told` gives the bag's name for some of our topics."""
     with open_storage(path) as storage:
         try:
-            bag = Bag(storage, told or {}, with_commands)
+            bag = Bag(storage, told or {}, with_commands, needs_sensor)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         yield bag
@@ -144,6 +186,10 @@ class BagWriter:
             for fields in topic.messages(reading):
                 data = typestore().serialize_cdr(build_message(topic.type, fields), topic.type)
                 self._writer.write(self._connection(name, topic), time_ns, data)
+
+    def copy(self, time_ns: int, name: str, kind: str, data: bytes) -> None:
+        """A message as it came, on any topic."""
+        self._writer.write(self._connection(name, Topic(kind)), time_ns, data)
 
     def _connection(self, name: str, topic: Topic) -> Connection:
         if name not in self._connections:

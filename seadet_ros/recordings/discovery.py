@@ -21,6 +21,12 @@ from seadet_ros.ros.messages.topics import (
 _INFO, _JOINTS = "camera/camera_info", "pod/joint_states"
 _MAIN = {*PULSES, SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS}
 _OUTPUTS = (*(f"/{name}" for name in TOPICS if name not in SENSORS), "/cmd", "/command")
+_USUAL = {
+    "odom": ("/local_position/odom", "/odometry/filtered"),
+    "imu": ("/imu/data",),
+    "gps/fix": ("/global_position/global",),
+}
+"""The best of the several topics of each type that MAVROS and robot_localization publish."""
 
 Peek = Callable[[str, int], Iterator[Message]]
 """Up to so many of a topic's first messages."""
@@ -32,6 +38,7 @@ def discover(
     told: Mapping[str, str],
     peek: Peek,
     notes: list[str],
+    needs_sensor: bool = True,
 ) -> dict[str, str]:
     """The bag's topic for each of ours that it has. `told` holds the user's own choices."""
     found = {ours: topic for ours in wanted if (topic := _by_name(types, ours, told))}
@@ -77,10 +84,11 @@ def discover(
         _JOINTS,
         candidates(_JOINTS, lambda state: all(w in " ".join(state.name) for w in ("pan", "tilt"))),
     )
-    for ours in ("odom", "imu", "gps/fix"):
-        take(ours, candidates(ours))
+    for ours in _USUAL:
+        topics = candidates(ours)
+        take(ours, [topic for topic in topics if topic.endswith(_USUAL[ours])] or topics)
 
-    if not found.keys() & _MAIN:
+    if needs_sensor and not found.keys() & _MAIN:
         raise InputError(doubts[0] if doubts else "it has no radar and no camera")
     notes += doubts
     # Where both are there, the first of each pair is the source of the second, or as good.

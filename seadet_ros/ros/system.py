@@ -11,7 +11,6 @@ from typing import Any
 
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS
-from seadet_ros.nmea.bridge import NmeaSettings
 from seadet_ros.pipeline import RADARS, STAGES
 from seadet_ros.recordings.bags import open_bag
 from seadet_ros.recordings.mounting import EPOCH_NS
@@ -29,6 +28,7 @@ RADAR_NODES = tuple(name for names in RADARS.values() for name in names)
 CAMERA_NODES = ("camera_detector",)
 ALL_NODES = (*RADAR_NODES, *CAMERA_NODES, "cueing")
 POD_TOPICS = ("pod/command", "pod/aim", "pod/zoom")
+_LINKS = ("nmea_input", "nmea_output")
 TRIAL_NAMESPACES = SIMULATION, REPLAY = "sim", "replay"
 
 # Jazzy's own set-up script asks for SUBNET, so a value already in the environment is no choice.
@@ -87,14 +87,12 @@ def plan(
         parameters.set({"topics": launch.remap}, source)
         parameters.set({"bag": str(Path(bag).expanduser())}, source)
     running = RADARS["none" if launch.radar == "none" else radar]
-    if (
-        not source
-        and radar != "nmea"
-        and parameters.of(NmeaSettings).nmea_output
-        and "cueing" in stages
-    ):
+    links = parameters.given["nmea_bridge"]
+    if not source and radar != "nmea" and "cueing" in stages and any(map(links.get, _LINKS)):
         running += RADARS["nmea"]
-        parameters.set({"nmea_input": ""})
+        parameters.assume({"nmea_input": "", "nmea_targets": False})
+    if not source and "image_rect" in str(launch.remap):
+        parameters.assume({"rectified": True})
     stages = [name for name in stages if name in running or name not in RADAR_NODES]
     for name in stages:
         STAGES[name].load(parameters.of(STAGES[name].settings)).facts()
@@ -104,7 +102,8 @@ def plan(
     if source:
         parameters.forget(["state_file"])
     if "cueing" in stages:
-        parameters.assume({"state_file": str(_folder_until_exit() / "cueing.json")})
+        folder = _trial_folder() if source else _boat_folder(parameters.namespace)
+        parameters.assume({"state_file": str(folder / "cueing.json")})
 
     use_sim_time = bool(source) or parameters.use_sim_time
     nodes = {name: parameters.given[name] | {"use_sim_time": use_sim_time} for name in stages}
@@ -127,7 +126,17 @@ def plan(
     )
 
 
-def _folder_until_exit() -> Path:
+def _trial_folder() -> Path:
     folder = tempfile.mkdtemp(prefix="seadet-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)
+
+
+def _boat_folder(namespace: str) -> Path:
+    """It outlasts a kill or a power cut, so that the next run leaves the pod to an operator who had it."""
+    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+    name = "-".join(["domain", os.environ.get("ROS_DOMAIN_ID") or "0", *namespace.split("/")])
+    folder = home / "seadet_ros" / name.rstrip("-")
+    folder.mkdir(parents=True, exist_ok=True)
+    atexit.register((folder / "cueing.json").unlink, missing_ok=True)
+    return folder

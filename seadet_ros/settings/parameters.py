@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from seadet_ros.errors import InputError
+from seadet_ros.navigation.clocks import ClockSettings
 from seadet_ros.navigation.own_ship import OwnShipSettings
 from seadet_ros.pipeline import STAGES
 from seadet_ros.pod.conventions import DriverSettings
@@ -70,6 +71,8 @@ NODES: dict[str, type[Settings]] = {
 SIMULATOR_OWNS = {
     *DriverSettings.parameters(),
     *OwnShipSettings.parameters(),
+    *ClockSettings.parameters(),
+    *("rectified", "open_loop"),
     *("stamped_on_arrival", "invert_doppler", "carrier_hz", "info_follows_zoom"),
     *("radar_offset_deg", "boresight_pan_deg", "boresight_tilt_deg", "camera_delay_s", "lag_s"),
 }

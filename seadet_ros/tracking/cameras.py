@@ -5,8 +5,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from seadet_ros.camera.lens import Lens, LensHistory
+from seadet_ros.camera.lens import Lens, LensHistory, PictureSize
 from seadet_ros.errors import InputError
+from seadet_ros.findings import Finding, Level
 from seadet_ros.navigation.transforms import SECOND_NS, Pose
 from seadet_ros.settings.declaring import Settings, setting
 from seadet_ros.tracking.sightings import Sighting
@@ -21,7 +22,13 @@ _SLEWING_RPS = np.radians(25)
 class CameraSettings(Settings):
     info_follows_zoom: bool = setting(
         True,
-        "False if camera_info always describes zoom 1. It is then scaled by the zoom commanded.",
+        "False if camera_info always describes zoom 1. The pod's boxes soon show that anyway.",
+    )
+    rectified: bool = setting(
+        False, "True if the pictures are rectified. A topic named image_rect implies it."
+    )
+    body_frame: bool = setting(
+        False, "True if their frame has x ahead, and not z. TF shows that anyway, with a warning."
     )
     pointing_error_deg: float = setting(
         0.7, "The spread of boresight and attitude errors together.", "deg", (0.01, 20)
@@ -54,6 +61,12 @@ class Camera:
     def __init__(self, settings: CameraSettings, named: bool = False) -> None:
         self.settings, self.named = settings, named
         self.lenses = LensHistory()
+        self.size: PictureSize | None = None
+        self.stated: Lens | None = None
+        """What camera_info said of its last image."""
+        self.has_body_frame = False
+        self.fault: InputError | None = None
+        """Why its last boxes could not be placed."""
         self.sightings: WeakKeyDictionary[Track, Sighting] = WeakKeyDictionary()
         self.pose, self.field_rad = Pose(), 0.0
         self.image_ns = self.earlier_ns = 0
@@ -77,8 +90,11 @@ class Camera:
 class Cameras:
     """By the frame of their images. One that the settings do not name has the pod camera's."""
 
-    def __init__(self, pod_camera: CameraSettings, others: dict[str, OtherCameraSettings]) -> None:
-        self._usual = pod_camera
+    def __init__(
+        self, pod_camera: CameraSettings, others: dict[str, OtherCameraSettings], field_rad: float
+    ) -> None:
+        """`field_rad` is the view across that is assumed of a camera with no calibration."""
+        self._usual, self._field_rad = pod_camera, field_rad
         self.all = {each.frame_id: Camera(each, named=True) for each in others.values()}
         self.pod = Camera(pod_camera)
         """The one on the pod that was last heard from."""
@@ -92,8 +108,33 @@ class Cameras:
 
     def lens(self, frame: str, stamp_ns: int) -> Lens:
         """Some drivers give camera_info another frame than its images. No images come in that one."""
-        spare = (camera for camera in self.all.values() if not camera.image_ns and not camera.named)
-        for camera in (self[frame], *spare):
-            if lens := camera.lenses.at(stamp_ns):
-                return lens
-        raise InputError("boxes cannot confirm a track without camera_info")
+        camera = self[frame]
+        spare = (c for c in self.all.values() if not (c.image_ns or c.size or c.named))
+        lenses = (each.lenses.at(stamp_ns, camera.settings.rectified) for each in (camera, *spare))
+        lens = camera.stated = next(filter(None, lenses), None)
+        size = camera.size or lens
+        if not (size and size.width):
+            if lens and lens.focal_px[0]:
+                return lens.resized(*(round(2 * each) for each in lens.centre_px))
+            raise InputError("boxes cannot confirm a track without camera_info")
+        if lens and lens.focal_px[0]:
+            return lens.resized(size.width, size.height)
+        return Lens.of_view(size.width, size.height, self._field_rad)
+
+    def findings(self) -> list[Finding]:
+        found = []
+        for frame, camera in self.all.items():
+            stated, size, key = camera.stated, camera.size, f"camera {frame}"
+            if camera.has_body_frame and not camera.settings.body_frame:
+                text = (
+                    f"the camera's frame {frame} is not optical: it has x ahead, which is corrected"
+                )
+                found.append(Finding(f"{key} frame", text, setting="body_frame: true"))
+            if camera.image_ns and not (stated and stated.focal_px[0]):
+                degrees = f"{np.degrees(self._field_rad):.0f}"
+                text = f"the camera in {frame} is not calibrated: its view is taken as {degrees} degrees"
+                found.append(Finding(f"{key} lens", text, setting=f"widest_deg: {degrees}"))
+            elif stated and size and stated.width not in (0, size.width):
+                text = f"camera_info is for pictures {stated.width} px wide, and is scaled to {size.width}"
+                found.append(Finding(f"{key} size", text, Level.NOTE))
+        return found

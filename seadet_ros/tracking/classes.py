@@ -1,6 +1,8 @@
 """What the camera has made of a track."""
 
+import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,13 +16,29 @@ _FADE = 0.97
 _UNDER_WAY_MPS = 1.5
 _STILL_MPS, _BOAT_SIZED_M = 2.5, 3.5
 _USUAL_SIZES = {"vessel": (12.0, 1.0), "buoy": (1.5, 0.8), "floater": (0.7, 0.8)}
+_OTHER_NAMES = {
+    "vessel": "boat ship yacht sailboat motorboat speedboat ferry tanker trawler tug barge",
+    "buoy": "mark marker beacon",
+    "floater": "debris litter rubbish trash bottle drum barrel",
+}
+"""What users' own models call such things."""
 _ANY_SIZE = (4.0, 1.6)
 """The median length in metres, and the spread of its logarithm."""
 
 
+@lru_cache(maxsize=1000)
+def kind_of(name: str) -> str:
+    """Our class for a name such as "Fishing_Boats" or "boat marker", by its last word that we know."""
+    for word in reversed(re.findall("[a-z]+", name.lower())):
+        for kind, others in _OTHER_NAMES.items():
+            if word.removesuffix("s") in (kind, *others.split()):
+                return kind
+    return name
+
+
 def oddness(name: str, size_m: np.ndarray | float) -> np.ndarray:
     """How many standard deviations this size is from the usual one for the class."""
-    median_m, spread = _USUAL_SIZES.get(name, _ANY_SIZE)
+    median_m, spread = _USUAL_SIZES.get(kind_of(name), _ANY_SIZE)
     return np.abs(np.log(size_m / median_m)) / spread
 
 
@@ -35,7 +53,7 @@ class Classification:
     @property
     def name(self) -> str:
         """End on, a vessel looks much like a buoy. So a large one's name waits on how it moves."""
-        if self.looks_like not in ("buoy", "floater"):
+        if kind_of(self.looks_like) not in ("buoy", "floater"):
             return self.looks_like
         if self.under_way:
             return "vessel"

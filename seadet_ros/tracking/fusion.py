@@ -1,5 +1,6 @@
 """Radar plots, camera boxes and laser ranges, each at its own time, to one list of tracks."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,12 +16,15 @@ from seadet_ros.tracking.association import GATE, Scan
 from seadet_ros.tracking.bearings import BoxBearings, TrackBearings, direction
 from seadet_ros.tracking.camera_tracks import CameraTracks, guess_place
 from seadet_ros.tracking.cameras import Camera, Cameras
+from seadet_ros.tracking.classes import oddness
 from seadet_ros.tracking.measurements import RADAR, Coverage, Measurements
 from seadet_ros.tracking.sightings import Sighting
 from seadet_ros.tracking.tracker import BEARING_EVERY_NS, Tracker, TrackerSettings
 from seadet_ros.tracking.tracks import Track
 
 _LASER_NOISE_M = 2.0
+_LASER_RUN, _LASER_RUN_S, _CLOSING_MPS = 3, 5.0, 15.0
+"""So many returns within this time, of a range that changes no faster than this, are of one thing."""
 _PROMISE_NS = 5 * SECOND_NS
 _PROOF_FRAMES = 5
 
@@ -47,6 +51,7 @@ class Fusion:
         self._settings, self._own_ship = settings, own_ship
         self.tracker = Tracker(settings.tracker, lambda track: self._camera_tracks.hand_over(track))
         self._camera_tracks = CameraTracks(self.tracker, cameras)
+        self._lasers: deque[LaserRange] = deque(maxlen=_LASER_RUN + 1)
 
     def promising(self, now_ns: int) -> list[Track]:
         """Not yet tracks, but worth a look: the camera can settle in a second what radar may not in ten."""
@@ -92,7 +97,7 @@ class Fusion:
 
     def radar(self, frame: str, stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
         """Its place, and its turn (2, 2). Roll and pitch do not move what lies on the water."""
-        radar = self._own_ship.pose(frame, stamp_ns)
+        radar = self._own_ship.pose(self._own_ship.radar_frame(frame), stamp_ns)
         heading_rad = radar.yaw_rad + np.radians(self._settings.radar_offset_deg)
         return radar.position[:2], along_and_across(heading_rad).T
 
@@ -184,7 +189,13 @@ class Fusion:
         )
 
     def add_range(self, laser: LaserRange, track: Track, pod: np.ndarray) -> None:
-        """A range that is far from the track's has hit a wave, or something else."""
+        """A range that is far from the track's has hit a wave, or something else.
+
+        Almost any would fit a guessed range, so there several must agree, and suit the box's size.
+        """
+        self._lasers.append(laser)
+        if not track.ranged and not self._is_steady(laser, track, pod):
+            return
         (state,), (covariance,) = self.predict([track], laser.stamp_ns)
         offset = state[:2] - pod[:2]
         along = along_and_across(np.arctan2(offset[1], offset[0]))[:1]
@@ -197,6 +208,17 @@ class Fusion:
             self.tracker.correct([track], laser.stamp_ns, np.c_[along, 0, 0], measured, noises)
             self.tracker.see(track, laser.stamp_ns)
             track.ranged = True
+
+    def _is_steady(self, laser: LaserRange, track: Track, pod: np.ndarray) -> bool:
+        agreeing = sum(
+            abs(other.range_m - laser.range_m) < 3 * _LASER_NOISE_M + _CLOSING_MPS * seconds
+            for other in self._lasers
+            if 0 <= (seconds := (laser.stamp_ns - other.stamp_ns) / SECOND_NS) < _LASER_RUN_S
+        )
+        size_m = track.size_m * laser.range_m / max(np.hypot(*(track.mean[:2] - pod[:2])), 1)
+        return agreeing >= _LASER_RUN and bool(
+            oddness(track.classification.looks_like, size_m) < 2.5
+        )
 
     def _see(self, camera: Camera, track: Track, seen: BoxBearings, index: int) -> Sighting:
         stamp_ns, size_rad = seen.stamp_ns, float(seen.sizes_rad[index])

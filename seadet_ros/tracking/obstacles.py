@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seadet_ros.navigation.transforms import SECOND_NS
+from seadet_ros.navigation.transforms import SECOND_NS, Pose
 from seadet_ros.tracking.reports import TrackReport, Tracks
 
 _PLACED_M = 30.0
@@ -24,29 +24,38 @@ class Obstacles:
 
 
 class ObstacleMap:
+    """A costmap may lie in a frame above the fixed one, such as map above odom, and the two drift apart.
+
+    What was marked is remembered in the top frame, so that its clearing ray ends on the same cell.
+    """
+
     def __init__(self) -> None:
         self._land, self._land_ns = np.zeros((0, 3)), 0
         self._former: deque[tuple[int, np.ndarray]] = deque(maxlen=100)
-        self._tracks = np.zeros((0, 3))
+        self._marked_tracks = self._marked_land = np.zeros((0, 3))
 
     def set_land(self, now_ns: int, points: np.ndarray) -> None:
-        self._former.append((now_ns, self._land))
         self._land, self._land_ns = points, now_ns
 
-    def update(self, found: Tracks) -> Obstacles:
-        """A guessed range would put an obstacle in open water, so it must be a close guess."""
+    def update(self, found: Tracks, in_top: Pose) -> Obstacles:
+        """`in_top` is the fixed frame's pose in the top one.
+
+        A guessed range would put an obstacle in open water, so it must be a close guess.
+        """
         now_ns = found.stamp_ns
-        if len(self._land) and now_ns - self._land_ns > _LAND_LASTS_NS:
-            self.set_land(now_ns, np.zeros((0, 3)))
-        self._former.append((now_ns, self._tracks))
+        if now_ns - self._land_ns > _LAND_LASTS_NS:
+            self._land = self._land[:0]
         placed = [
             t for t in found.tracks if t.ranged or t.covariance[:2, :2].trace() < _PLACED_M**2
         ]
-        self._tracks = _outlines(placed)
+        tracks, land = _outlines(placed), in_top.apply(self._land)
+        self._former.append((now_ns, self._marked_tracks))
+        if not np.array_equal(land, self._marked_land):
+            self._former.append((now_ns, self._marked_land))
+        self._marked_tracks, self._marked_land = in_top.apply(tracks), land
         former = [points for ended_ns, points in self._former if now_ns - ended_ns < _CLEARING_NS]
-        return Obstacles(
-            now_ns, found.frame_id, np.r_[self._tracks, self._land], np.concatenate(former)
-        )
+        former_now = in_top.inverse().apply(np.concatenate(former))
+        return Obstacles(now_ns, found.frame_id, np.r_[tracks, self._land], former_now)
 
 
 def _outlines(tracks: list[TrackReport]) -> np.ndarray:

@@ -196,3 +196,14 @@ def turn_about(tracks: Sequence[Track], origin: np.ndarray, turn_rad: float) -> 
         track.birthplace = origin + turn @ (track.birthplace - origin)
         track.floor, track.noise = (turn @ each @ turn.T for each in (track.floor, track.noise))
         track.azimuth_rad += turn_rad
+
+
+def shift(tracks: Sequence[Track], step_m: np.ndarray) -> None:
+    """With the fixed frame, when own ship's position leaps in it."""
+    if not tracks:
+        return
+    modes = modes_of(tracks)
+    moved = modes._replace(means=modes.means + np.r_[step_m, 0, 0])
+    set_modes(tracks, stamps_of(tracks).tolist(), moved)
+    for track in tracks:
+        track.birthplace, track.trail = track.birthplace + step_m, ()

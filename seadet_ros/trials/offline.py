@@ -2,16 +2,19 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import cast
 
 from seadet_ros.cueing import Cueing
 from seadet_ros.errors import InputError
+from seadet_ros.findings import Finding, FindingLog
+from seadet_ros.intake import Intake
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.pipeline import STAGES
 from seadet_ros.ros.messages.reading import LATER_PARTS
 from seadet_ros.ros.messages.topics import COVERAGE, PLOTS, SENSORS, SWING, TOPICS
 from seadet_ros.settings.parameters import Parameters
+from seadet_ros.stage import Stage
 
 Steps = Iterable[tuple[int, Iterable[object]]]
 """Times in order, each with the readings that arrive then."""
@@ -22,14 +25,22 @@ _SOURCES = (*SENSORS, PLOTS, COVERAGE, SWING)
 class Pipeline:
     """It runs the stages that these sensor topics feed, and cueing."""
 
-    def __init__(self, parameters: Parameters, topics: Collection[str]) -> None:
-        self.stages, fed = {}, set(topics)
+    def __init__(
+        self,
+        parameters: Parameters,
+        topics: Collection[str],
+        stand_ins: Mapping[str, Stage] | None = None,
+    ) -> None:
+        self.stages, self._intakes, fed = {}, {}, set(topics)
         for name, wiring in STAGES.items():
             if name == "cueing" or fed & set(wiring.inputs):
-                self.stages[name] = wiring.load(parameters.of(wiring.settings))
+                settings = parameters.of(wiring.settings)
+                self.stages[name] = (stand_ins or {}).get(name) or wiring.load(settings)
+                self._intakes[name] = wiring.intake(settings)
                 fed |= set(wiring.outputs)
         self.skipped: Counter[str] = Counter()
         """Input that could not be used, by cause."""
+        self._log, self._reviewed_ns = FindingLog(), 0
         self._ticked_ns = dict.fromkeys(self.stages, 0)
         self._routes: dict[tuple[tuple[str, ...], type], list[tuple[str, str]]] = {}
 
@@ -40,7 +51,8 @@ class Pipeline:
     def run(self, steps: Steps) -> Iterator[tuple[int, object, int]]:
         """Yields each reading, and each output once the stages that listen to it have had it.
 
-        With each come the time, and how long the stages had worked on it.
+        Each finding is yielded too, as it begins. With each come the time,
+        and how long the stages had worked on it.
         """
         for index, (now_ns, readings) in enumerate(steps):
             for name, stage in self.stages.items() if index == 0 else ():
@@ -59,6 +71,13 @@ class Pipeline:
                         (now_ns, each, 0)
                         for each in self._publish(name, stage.tick(now_ns), now_ns)
                     )
+            if abs(now_ns - self._reviewed_ns) >= SECOND_NS:
+                self._reviewed_ns = now_ns
+                yield from ((now_ns, each, 0) for each in self._log.update(self.findings())[0])
+
+    def findings(self) -> list[Finding]:
+        parts: list[Intake | Stage] = [*self._intakes.values(), *self.stages.values()]
+        return [finding for part in parts for finding in part.findings()]
 
     def _publish(self, name: str, outputs: Iterable[object], now_ns: int) -> Iterator[object]:
         for output in list(outputs):
@@ -70,7 +89,8 @@ class Pipeline:
         for name, topic in self._listeners(topics, type(value)):
             if TOPICS[topic].takes(value):
                 try:
-                    yield from self._publish(name, self.stages[name].process(value, now_ns), now_ns)
+                    taken = self._intakes[name].take(topic, value, now_ns)
+                    yield from self._publish(name, self.stages[name].process(taken, now_ns), now_ns)
                 except InputError as error:
                     self.skipped[f"{topic}: {error}"] += 1
 

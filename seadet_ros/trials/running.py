@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from seadet_ros.findings import Finding
 from seadet_ros.outputs import Signature
 from seadet_ros.pod.model import PodCommand
 from seadet_ros.progress import OnProgress
@@ -88,6 +89,8 @@ def _run(
             results.add(value, now_ns, work_ns)
             if isinstance(value, PodCommand):
                 obey(now_ns, value)
+            elif isinstance(value, Finding):
+                results.note(value.headline)
             elif isinstance(value, Tracks) and value.tracks and cueing.holding:
                 results.skipped["pod/command: " + re.sub(r"[\d.]+ s ", "", cueing.holding)] += 1
     results.write_reports(folder)

@@ -189,10 +189,10 @@ def test_the_pod_takes_the_nearest_first_then_each_in_turn_and_the_operator_wins
 def test_without_a_pose_the_pod_holds_and_says_why_and_the_track_ends():
     trial = Trial()
     assert trial.run(6).command
-    assert not trial.run(1, radar=False, pose=False).command
+    assert not trial.run(3, radar=False, pose=False).command
     assert "odom to base_link" in trial.cueing.holding
     trial.run(32, radar=False, pose=False)
-    assert not trial.tracks
+    assert not trial.cueing.fusion.tracker.tracks
 
 
 def test_without_the_pods_mounting_there_are_tracks_but_no_command():
@@ -202,14 +202,14 @@ def test_without_the_pods_mounting_there_are_tracks_but_no_command():
     assert trial.cueing.holding == "no transform from base_link to pod_link"
 
 
-def test_each_pass_of_a_looped_bag_gives_the_same_commands():
+def test_each_pass_of_a_looped_bag_gives_the_same_commands_under_a_new_id():
     trial, passes = Trial(turn_rps=0.1), []
     for _ in range(2):
         trial.now_ns = START
         trial.run(8)
-        passes.append([decision.command for decision in trial.decisions.values()])
-    assert passes[0] == passes[1]
-    assert any(passes[0])
+        passes.append([each.command for each in trial.decisions.values() if each.command])
+    assert [replace(command, track_id=2) for command in passes[0]] == passes[1]
+    assert {command.track_id for command in passes[0]} == {1}
 
 
 def test_joint_states_that_lack_the_pods_joints_are_refused():
@@ -242,7 +242,7 @@ def show(trial, *sightings, size_px=60):
     for point, score in sightings:
         x, y = LENS.pixel(eye.apply(np.array(point)))
         boxes.append(Box("vessel", score, (x - size_px / 2, y - size_px / 3, x + size_px / 2, y)))
-    owned = trial.cueing.add(Boxes(trial.now_ns, "camera", boxes))
+    (owned,) = trial.cueing.add(Boxes(trial.now_ns, "camera", boxes))
     return {box.score: box.id for box in owned.boxes}
 
 
@@ -526,11 +526,13 @@ def test_land_is_an_obstacle_and_what_has_gone_is_given_for_clearing():
     assert len(clouds[-1].points) == len(clouds[-1].former) == 0
 
 
-def test_a_laser_range_places_a_track_that_only_the_camera_had():
+def test_steady_laser_ranges_place_a_track_that_only_the_camera_had_but_one_off_a_wave_does_not():
     trial, vessel = Trial(buoys=()), np.array([900.0, 30, 0])
     stare(trial, 4, vessel, 120)
-    trial.cueing.add(LaserRange(trial.now_ns, 899.5))
-    trial.run(0.2)
+    for range_m in (41, 899.5, 900.5, 899):
+        assert not trial.tracks[0].ranged
+        trial.cueing.add(LaserRange(trial.now_ns, range_m))
+        stare(trial, 0.2, vessel, 120)
     (track,) = trial.tracks
     assert (track.id, track.ranged) == (1, True)
     assert track.position == pytest.approx(vessel, abs=4)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seadet_ros.errors import InputError
+from seadet_ros.findings import Finding
 from seadet_ros.navigation.transforms import Motion, Transform
 from seadet_ros.radar.coherent import conditioning
 from seadet_ros.radar.coherent.conditioning import MODEL_CARRIER_HZ, window_pulses
@@ -74,18 +75,19 @@ class ClutterEncoder(Stage):
             case Transform():
                 self.motion.mounting.add(value)
 
-    def problems(self) -> list[str]:
-        problems = []
+    def findings(self) -> list[Finding]:
+        found = []
         if gaps := self.windows.gaps - self._gaps_reported:
-            problems.append(
-                f"pulses lost {gaps} times; if stamps merely jitter, set stamp_jitter_s"
-            )
+            text = f"pulses lost {gaps} times; if stamps merely jitter, set stamp_jitter_s"
+            found.append(Finding("pulses", text))
             self._gaps_reported += gaps
         if self.unusable_cells:
-            problems.append(f"{self.unusable_cells} cells are constant, saturated or not finite")
+            text = f"{self.unusable_cells} cells are constant, saturated or not finite"
+            found.append(Finding("cells", text))
         if not self.motion.mounting_known:
-            problems.append("no static transform to the radar: it is taken to face forward")
-        return problems
+            text = "no static transform to the radar: it is taken to face forward"
+            found.append(Finding("radar pose", text, quiet=True))
+        return found
 
     def encode(self, block: PulseBlock) -> Iterator[Tiles]:
         for beam, windows, usable in self.conditioned(block):

@@ -2,10 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from seadet_ros.navigation.own_ship import OwnShip, OwnShipSettings
-from seadet_ros.navigation.transforms import SECOND_NS, Motion, Pose, Transform, jumped_back
+from seadet_ros.errors import InputError
+from seadet_ros.findings import Finding
+from seadet_ros.navigation.clocks import ClockSettings
+from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
+from seadet_ros.navigation.transforms import SECOND_NS, Pose
 from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
 from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.settings.declaring import Settings, group
@@ -14,12 +17,14 @@ from seadet_ros.stage import Stage
 _LONGEST_WAIT_NS = 3 * SECOND_NS // 2
 """For a pose, by the sectors' own stamps. A heading may come only once a second."""
 _MOST_WAITING = 4000
+_LEAP_NS = 2 * SECOND_NS
 
 
 @dataclass(frozen=True)
 class ScanStageSettings(Settings):
     detector: ScanSettings = group(ScanSettings)
     own_ship: OwnShipSettings = group(OwnShipSettings)
+    clocks: ClockSettings = group(ClockSettings)
 
 
 class ScanStage(Stage):
@@ -32,25 +37,47 @@ class ScanStage(Stage):
         self.own_ship = OwnShip(settings.own_ship)
         self.detector = ScanDetector(settings.detector, self._pose)
         self._waiting: deque[Sector] = deque()
+        self._leaping: Sector | None = None
+        self._last_ns: int | None = None
         self._unplaced = False
 
     def configure(self, settings: ScanStageSettings) -> None:
         self.detector.settings = settings.detector
 
-    def process(self, value: Sector | Transform | Motion, now_ns: int) -> Iterator[object]:
-        if not isinstance(value, Sector):
-            self.own_ship.add(value)
+    def process(self, value: Sector | OwnShipInput, now_ns: int) -> Iterator[object]:
+        if isinstance(value, Sector):
+            frame = self.own_ship.radar_frame(value.frame_id)
+            self._queue(replace(value, stamp_ns=value.stamp_ns or now_ns, frame_id=frame))
         else:
-            if self._waiting and jumped_back(value.stamp_ns, self._waiting[-1].stamp_ns):
-                self._waiting.clear()
-            self._waiting.append(value)
+            was_compass = self.own_ship.heading.is_compass
+            self.own_ship.add(value)
+            if self.own_ship.heading.is_compass != was_compass:
+                self.detector = ScanDetector(self.detector.settings, self._pose)
         while self._waiting and self._is_due(self._waiting[0]):
             sector = self._waiting.popleft()
             self._unplaced = not self.own_ship.places(sector.frame_id)
             yield from self.detector.detect(sector)
 
-    def problems(self) -> list[str]:
-        return ["the radar has no pose, so it is taken to lie still"] * self._unplaced
+    def findings(self) -> list[Finding]:
+        text = "the radar has no pose, so it is taken to lie still"
+        return [Finding("radar pose", text, quiet=True)] * self._unplaced
+
+    def _queue(self, sector: Sector) -> None:
+        """One wild stamp would wipe what is known of the land, so a leap waits for the next to confirm it."""
+        leaping, self._leaping = self._leaping, None
+        if self._last_ns is None or abs(sector.stamp_ns - self._last_ns) <= _LEAP_NS:
+            self._waiting.append(sector)
+        elif leaping and abs(sector.stamp_ns - leaping.stamp_ns) < abs(
+            sector.stamp_ns - self._last_ns
+        ):
+            self._waiting = deque([leaping, sector])
+            leaping = None
+        else:
+            self._leaping = sector
+        self._last_ns = self._waiting[-1].stamp_ns if self._waiting else self._last_ns
+        if leaping:
+            seconds = (leaping.stamp_ns - sector.stamp_ns) / SECOND_NS
+            raise InputError(f"clock fault: a stamp is {seconds:+.0f} s from its neighbours'")
 
     def _is_due(self, sector: Sector) -> bool:
         waited_ns = self._waiting[-1].stamp_ns - sector.stamp_ns
@@ -61,4 +88,8 @@ class ScanStage(Stage):
         return self.own_ship.known_until_ns(sector.frame_id) >= sector.stamp_ns
 
     def _pose(self, frame: str, stamp_ns: int) -> Pose:
-        return Pose() if self._unplaced else self.own_ship.pose(frame, stamp_ns)
+        """Without its leaps, since the land that has been learnt does not leap with it."""
+        if self._unplaced:
+            return Pose()
+        pose = self.own_ship.pose(frame, stamp_ns)
+        return Pose(pose.position - self.own_ship.trajectory.leapt_m, pose.rotation)

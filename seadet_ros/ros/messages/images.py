@@ -1,4 +1,4 @@
-"""Image, CompressedImage and CameraInfo."""
+"""Image and CompressedImage."""
 
 import re
 from dataclasses import dataclass
@@ -9,9 +9,8 @@ import numpy as np
 
 from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.decoding import decode_picture, refuse_oversize
-from seadet_ros.camera.lens import Lens, StampedLens
 from seadet_ros.errors import InputError
-from seadet_ros.ros.messages.common import Fields, Message, finite, header, origin_of
+from seadet_ros.ros.messages.common import Fields, Message, header, origin_of
 
 try:
     from cv_bridge import CvBridge
@@ -98,34 +97,4 @@ def write_compressed(frame: CompressedImage) -> list[Fields]:
     data = np.frombuffer(frame.data, np.uint8)
     return [
         {"header": header(frame.stamp_ns, frame.frame_id), "format": frame.format, "data": data}
-    ]
-
-
-def read_lens(info: Message) -> list[StampedLens]:
-    fx, _, cx, _, fy, cy, *_ = finite(info.k, "the camera matrix").tolist()
-    if min(fx, fy) <= 0:
-        raise InputError("camera_info has no focal length: calibrate the camera")
-    distortion = tuple(finite(info.d, "the lens distortion").tolist())
-    if not any(distortion):
-        distortion = ()
-    elif info.distortion_model == "equidistant" or len(distortion) not in (4, 5, 8, 12, 14):
-        raise InputError(f"the lens model '{info.distortion_model:.30}' is not supported")
-    return [
-        StampedLens(*origin_of(info), Lens(info.width, info.height, (fx, fy), (cx, cy), distortion))
-    ]
-
-
-def write_lens(stamped: StampedLens) -> list[Fields]:
-    lens = stamped.lens
-    return [
-        {
-            "header": header(stamped.stamp_ns, stamped.frame_id),
-            "width": lens.width,
-            "height": lens.height,
-            "distortion_model": "plumb_bob",
-            "d": np.array(lens.distortion or (0.0,) * 5),
-            "k": lens.matrix.ravel(),
-            "r": np.eye(3).ravel(),
-            "p": np.c_[lens.matrix, np.zeros(3)].ravel(),
-        }
     ]

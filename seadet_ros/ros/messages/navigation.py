@@ -65,7 +65,9 @@ def write_motion(motion: Motion) -> list[Fields]:
 
 
 def read_attitude(imu: Message) -> list[Attitude]:
-    has_orientation = imu.orientation_covariance[0] != -1
+    """A covariance of -1 means that it has none. Some drivers leave the quaternion at zero instead."""
+    parts = (getattr(imu.orientation, axis) for axis in "xyzw")
+    has_orientation = imu.orientation_covariance[0] != -1 and any(parts)
     return [Attitude(*origin_of(imu), rotation_of(imu.orientation))] if has_orientation else []
 
 
@@ -82,9 +84,16 @@ def write_attitude(attitude: Attitude) -> list[Fields]:
 
 
 def read_fix(fix: Message) -> list[Fix]:
-    """Status -1 is no fix. Jazzy's default of -2 says only that the driver did not set it."""
+    """Status -1 is no fix. Jazzy's default of -2 says only that the driver did not set it.
+
+    Some receivers give 0 N, 0 E until they have a fix.
+    """
     valid = fix.status.status != -1 and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 360
-    return [Fix(*origin_of(fix), fix.latitude, fix.longitude)] if valid else []
+    return (
+        [Fix(*origin_of(fix), fix.latitude, fix.longitude)]
+        if valid and (fix.latitude or fix.longitude)
+        else []
+    )
 
 
 def write_fix(fix: Fix) -> list[Fields]:

@@ -5,7 +5,8 @@ import numpy as np
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.pod.conventions import DriverCommand, Joints
 from seadet_ros.pod.model import PodCommand
-from seadet_ros.ros.messages.common import Fields, Message, header, stamp_of, time_fields
+from seadet_ros.pod.zoom import Zoom
+from seadet_ros.ros.messages.common import Fields, Message, finite, header, stamp_of, time_fields
 from seadet_ros.ros.messages.tracks import track_frame
 
 
@@ -39,6 +40,10 @@ def write_trajectory(command: DriverCommand) -> list[Fields]:
 
 def write_zoom(command: PodCommand) -> list[Fields]:
     return [{"data": command.zoom}]
+
+
+def read_zoom(factor: Message) -> list[Zoom]:
+    return [Zoom(float(finite(factor.data, "the zoom")))]
 
 
 def read_aim(state: Message) -> list[PodCommand]:

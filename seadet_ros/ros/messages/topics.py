@@ -8,7 +8,7 @@ from typing import Any
 from seadet_ros.camera.boxes import Boxes, Image
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.drawing import Annotated
-from seadet_ros.camera.lens import StampedLens
+from seadet_ros.camera.lens import PictureSize, StampedLens
 from seadet_ros.navigation.geodesy import Attitude, Fix
 from seadet_ros.navigation.transforms import Motion, Transform
 from seadet_ros.pod.conventions import DriverCommand, Joints
@@ -21,6 +21,7 @@ from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.ros.messages import (
     detections,
     images,
+    lenses,
     markers,
     navigation,
     pods,
@@ -57,6 +58,7 @@ class Topic:
 _IMAGE, _SCAN = "sensor_msgs/msg/Image", "sensor_msgs/msg/LaserScan"
 _CLOUD, _JOINTS = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/JointState"
 _ODOMETRY, _FIX = "nav_msgs/msg/Odometry", "sensor_msgs/msg/NavSatFix"
+_INFO = "sensor_msgs/msg/CameraInfo"
 _2D, _3D = "vision_msgs/msg/Detection2DArray", "vision_msgs/msg/Detection3DArray"
 
 
@@ -82,7 +84,8 @@ TRACKS = ("tracks", "tracks/odometry", "tracks/approach")
 AIM = ("pod/aim", "pod/zoom")
 TRANSFORMS = ("/tf", "/tf_static")
 POSE = (*TRANSFORMS, "odom")
-NAVIGATION = (*POSE, "imu", "gps/fix")
+NMEA_SHIP = ("nmea/fix", "nmea/heading")
+NAVIGATION = (*POSE, "imu", "gps/fix", *NMEA_SHIP)
 
 SENSORS = {
     "radar/iq": Topic(_IMAGE, PulseBlock, radar.write_iq, depth=400),
@@ -102,9 +105,7 @@ SENSORS = {
         images.read_compressed,
         depth=1,
     ),
-    "camera/camera_info": Topic(
-        "sensor_msgs/msg/CameraInfo", StampedLens, images.write_lens, images.read_lens
-    ),
+    "camera/camera_info": Topic(_INFO, StampedLens, lenses.write_lens, lenses.read_lens),
     "pod/joint_states": Topic(_JOINTS, Joints, pods.write_joints, pods.read_joints),
     "pod/range": Topic("sensor_msgs/msg/Range", LaserRange, read=navigation.read_laser),
     "odom": Topic(_ODOMETRY, Motion, navigation.write_motion, navigation.read_motion, depth=200),
@@ -157,6 +158,9 @@ TOPICS = (
         "camera/detections": Topic(
             _2D, Boxes, detections.write_boxes, partial(detections.read_boxes, Boxes)
         ),
+        "camera/size": Topic(_INFO, PictureSize, lenses.write_size, lenses.read_size),
+        NMEA_SHIP[0]: SENSORS["gps/fix"],
+        NMEA_SHIP[1]: SENSORS["imu"],
         "camera/annotated": Topic(
             _IMAGE, Annotated, lambda both: images.write_image(both.draw()), depth=1
         ),
@@ -170,7 +174,7 @@ TOPICS = (
         ),
         "pod/command": COMMAND_TOPICS["joint_state"],
         "pod/aim": Topic(_JOINTS, PodCommand, pods.write_command, pods.read_aim),
-        "pod/zoom": Topic("std_msgs/msg/Float64", PodCommand, pods.write_zoom),
+        "pod/zoom": Topic("std_msgs/msg/Float64", PodCommand, pods.write_zoom, pods.read_zoom),
         "tracks": Topic(_3D, Tracks, tracks.write_tracks),
         "tracks/odometry": Topic(_ODOMETRY, Tracks, tracks.write_odometry, depth=2000),
         "tracks/fix": Topic(_FIX, Tracks, tracks.write_fixes, depth=2000),

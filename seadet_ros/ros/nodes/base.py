@@ -4,7 +4,7 @@ import signal
 import sys
 import time
 import traceback
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -17,6 +17,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from seadet_ros.errors import BUG_STATUS, InputError
+from seadet_ros.findings import Finding, FindingLog, Level
 from seadet_ros.resources import calm_collector
 from seadet_ros.ros.messages.cdr import deserialise, typestore
 from seadet_ros.ros.messages.common import Fields, Message, header
@@ -33,7 +34,6 @@ except ModuleNotFoundError:
 Handler = Callable[[Any], object]
 
 _RECENT_S = 5.0
-_OK, _WARN, _ERROR = b"\x00", b"\x01", b"\x02"
 
 
 class BaseNode(Node):
@@ -45,6 +45,9 @@ class BaseNode(Node):
         self.finished = False
         self._skipped: Counter[str] = Counter()
         self._last_skip = (-_RECENT_S, "")
+        self._log = FindingLog()
+        self.said: deque[Finding] = deque(maxlen=5)
+        """The last findings to begin. The diagnostics carry them, for a trial's notes."""
         self.bugs: Counter[str] = Counter()
         """Unexpected exceptions, by what was being done and their type."""
         self.advertise("/diagnostics")
@@ -84,12 +87,16 @@ class BaseNode(Node):
                 if TOPICS[name].raw:
                     message = deserialise(TOPICS[name].type, message)
                 for value in reader.read(name, message):
-                    handler(value)
+                    handler(self.mended(name, value))
 
         for name in names:
             if TOPICS[name].raw:
                 typestore().get_msgdef(TOPICS[name].type)  # Compiled now, and not at the first.
             self.listeners[name] = Listener(self, name, partial(hear, name))
+
+    def mended(self, name: str, value: Any) -> Any:
+        """A value that has just come on this topic, as its handler is to have it."""
+        return value
 
     @contextmanager
     def surviving(self, what: str) -> Iterator[None]:
@@ -112,16 +119,10 @@ class BaseNode(Node):
         self._skipped[what] += count
         self._last_skip = (time.monotonic(), cause)
 
-    def silent(self, *names: str) -> list[str]:
-        """A problem to report, if none of these topics has been heard lately."""
-        heard = any(time.monotonic() - self.listeners[name].heard_at < _RECENT_S for name in names)
-        return (
-            []
-            if heard
-            else [f"nothing on {' or '.join(self.listeners[name].topic for name in names)}"]
-        )
+    def is_silent(self, *names: str) -> bool:
+        return all(time.monotonic() - self.listeners[name].heard_at >= _RECENT_S for name in names)
 
-    def problems(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         return []
 
     def facts(self) -> dict[str, object]:
@@ -133,25 +134,41 @@ class BaseNode(Node):
         for listener in self.listeners.values():
             listener.review()
         when, cause = self._last_skip
-        problems = self.problems() + (
-            [f"skipped {cause}"] if time.monotonic() - when < _RECENT_S else []
-        )
-        problems = [f"a bug in seadet_ros: {bug}" for bug in self.bugs] + problems
+        found = [Finding(bug, f"a bug in seadet_ros: {bug}", Level.ERROR) for bug in self.bugs]
+        with self.surviving("its findings"):
+            self._say(own := sorted(self.findings(), key=lambda finding: -finding.level))
+            found += own
+        found += [Finding("", f"skipped {cause}")] * (time.monotonic() - when < _RECENT_S)
         counts = {
             key: value for each in self.listeners.values() for key, value in each.facts().items()
         }
         counts |= {f"{name} skipped": count for name, count in self._skipped.items()}
+        said = {f"finding {each.key}": each.headline for each in self.said}
         status = {
-            "level": _ERROR if self.bugs else _WARN if problems else _OK,
+            "level": bytes([max((each.level for each in found), default=Level.NOTE)]),
             "name": self.get_fully_qualified_name(),
             "hardware_id": "seadet_ros",
-            "message": "; ".join(problems) or "ok",
+            "message": "; ".join(each.text for each in found) or "ok",
             "values": [
                 {"key": key, "value": str(count)}
-                for key, count in {**counts, **self.facts()}.items()
+                for key, count in {**counts, **self.facts(), **said}.items()
             ],
         }
         self.publish("/diagnostics", {"header": header(self.now_ns(), ""), "status": [status]})
+
+    def _say(self, findings: list[Finding]) -> None:
+        """In the terminal, once. rclpy wants each level to be logged from a line of its own."""
+        (begun, ended), logger = self._log.update(findings), self.get_logger()
+        self.said += begun
+        for finding in begun:
+            if finding.level is Level.ERROR:
+                logger.error(str(finding))
+            elif finding.level is Level.WARNING:
+                logger.warning(str(finding))
+            else:
+                logger.info(str(finding))
+        for finding in ended:
+            logger.info(f"over: {finding.text}")
 
     def now_ns(self) -> int:
         return self.get_clock().now().nanoseconds

@@ -11,5 +11,5 @@ class CameraDetectorNode(WiredNode):
 
     def review(self) -> None:
         # image_transport offers both. One is enough, and a listener makes the driver compress.
-        self.listeners[COMPRESSED_IMAGES].wanted = bool(self.silent(RAW_IMAGES))
+        self.listeners[COMPRESSED_IMAGES].wanted = self.is_silent(RAW_IMAGES)
         super().review()

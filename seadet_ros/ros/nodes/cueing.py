@@ -2,7 +2,10 @@
 
 from std_srvs.srv import SetBool
 
+from seadet_ros.findings import Finding
+from seadet_ros.pod.conventions import DriverCommand
 from seadet_ros.ros.messages.topics import COMMAND_TOPICS, Topic
+from seadet_ros.ros.nodes.commanders import CommanderWatch
 from seadet_ros.ros.nodes.state_file import State, StateFile
 from seadet_ros.ros.nodes.wired import WiredNode
 
@@ -15,6 +18,19 @@ class CueingNode(WiredNode):
             self._kept.state
         )
         self.create_service(SetBool, "pod/enable", self._enable)
+        self._commanders = CommanderWatch(self, self.outlets["pod/command"])
+
+    def send(self, value: object) -> None:
+        if isinstance(value, DriverCommand):
+            self._commanders.sent += 1
+        super().send(value)
+
+    def findings(self) -> list[Finding]:
+        found = super().findings() + self._commanders.review(self.stage.enabled)
+        if self.get_clock().ros_time_is_active or not self.count_publishers("/clock"):
+            return found
+        mend = "use_sim_time: true"
+        return [f._replace(setting=mend) if f.key.endswith(" clock") else f for f in found]
 
     def form_of(self, output: str) -> Topic | None:
         kind = self.settings.controller.pod.driver.pod_output

@@ -7,7 +7,7 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.subscription import Subscription
+from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 
 from seadet_ros.ros.messages.common import Message
 from seadet_ros.ros.messages.topics import TOPICS
@@ -38,6 +38,8 @@ class Listener:
         self._sequence = 0
         self._counts: deque[tuple[float, int]] = deque(maxlen=5)
         self.heard_at = -float("inf")
+        self.waited_ns = 0
+        """For how long the last message lay in the queue."""
         self.review()
 
     def review(self) -> None:
@@ -61,6 +63,8 @@ class Listener:
                 self._hear_with_info if _HAS_INFO else self._hear,
                 quality,
                 raw=TOPICS[self._name].raw,
+                # By default it warns that a best-effort publisher will never be heard.
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             )
 
     def drain(self) -> None:
@@ -92,6 +96,7 @@ class Listener:
         if 0 < self._sequence < sequence:
             self.dropped += sequence - self._sequence - 1
         self._sequence = sequence
+        self.waited_ns = max(time.time_ns() - (info.get("received_timestamp") or 2**63), 0)
         self._hear(message)
 
     def _hear(self, message: Message) -> None:

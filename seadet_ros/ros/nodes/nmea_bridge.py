@@ -2,6 +2,7 @@
 
 from queue import Queue
 
+from seadet_ros.findings import Finding
 from seadet_ros.nmea.bridge import Address
 from seadet_ros.nmea.links import Link
 from seadet_ros.ros.messages.topics import TRACKS
@@ -37,10 +38,14 @@ class NmeaBridgeNode(WiredNode):
     def facts(self) -> dict[str, object]:
         return super().facts() | {"nmea dropped": self._input.dropped if self._input else 0}
 
-    def problems(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         links = {self.settings.nmea_input: self._input, self.settings.nmea_output: self._output}
-        faults = [f"{name}: {link.fault}" for name, link in links.items() if link and link.fault]
-        return faults or super().problems()
+        faults = [
+            Finding(name, f"{name}: {link.fault}")
+            for name, link in links.items()
+            if link and link.fault
+        ]
+        return faults or super().findings()
 
     def destroy_node(self) -> None:
         for link in filter(None, (self._input, self._output)):

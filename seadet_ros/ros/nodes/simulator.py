@@ -19,7 +19,7 @@ class SimulatorNode(SourceNode):
         self._world = World(load_scenario(settings.scenario, settings.duration_s), settings.seed)
         self.advertise(*self._world.topics, *TRUTH)
         self.listen(self._point, "pod/command")
-        self.listen(lambda zoom: self._world.gimbal.zoom(zoom.data), "pod/zoom")
+        self.listen(lambda zoom: self._world.gimbal.zoom(zoom.factor), "pod/zoom")
 
     def run(self, executor: SingleThreadedExecutor) -> None:
         self.play(executor, self._settings, iter(self._world), self._send_all)

@@ -1,0 +1,1 @@
+"""`seadet doctor`: what is wrong with the inputs, live or recorded."""

@@ -1,0 +1,56 @@
+"""What is wrong with the inputs. The diagnostics, the terminal and `seadet doctor` all give these."""
+
+import json
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Level(IntEnum):
+    """The values are those of a DiagnosticStatus."""
+
+    NOTE = 0
+    WARNING = 1
+    ERROR = 2
+
+
+class Finding(NamedTuple):
+    key: str
+    """The same for as long as the fault lasts, while its figures change."""
+    text: str
+    level: Level = Level.WARNING
+    setting: str = ""
+    """The lines of a parameter file that mend it, if any can."""
+    section: str = "/**"
+    """Of the parameter file, where that line goes."""
+    quiet: bool = False
+    """It is left out of the terminal, since it is no news or another node says the same."""
+
+    @property
+    def headline(self) -> str:
+        return f"{self.level.name}: {self}" if self.level else str(self)
+
+    def __str__(self) -> str:
+        lines = self.setting.replace("\n", ", ")
+        mend = f". In the parameter file:  {self.section}: {{ros__parameters: {{{lines}}}}}"
+        return self.text + mend * bool(lines)
+
+
+class FindingLog:
+    """Picks out the findings that have just begun, so that each is said once."""
+
+    def __init__(self) -> None:
+        self._open: dict[tuple[str, Level], Finding] = {}
+
+    def update(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
+        """Those that have begun, and the errors that have ended."""
+        now = {(each.key, each.level): each for each in findings if not each.quiet}
+        before, self._open = self._open, now
+        begun = [each for key, each in now.items() if key not in before]
+        ended = [each for key, each in before.items() if key not in now]
+        return begun, [each for each in ended if each.level is Level.ERROR]
+
+
+def remap_setting(topics: Mapping[str, str]) -> str:
+    """For the section `launch`: the boat's own name for each of these topics of ours."""
+    return "remap: " + json.dumps([f"{ours}:={theirs}" for ours, theirs in topics.items()])

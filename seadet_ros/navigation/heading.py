@@ -1,0 +1,60 @@
+"""Checks the boat's heading against its course made good."""
+
+import numpy as np
+
+from seadet_ros.findings import Finding
+from seadet_ros.navigation.transforms import wrap
+
+_UNDER_WAY_MPS = 1.5
+_CROSS_CURRENT_MPS, _COMPASS_RAD = 0.4, np.radians(3)
+"""The usual reasons for a course to differ from the heading, as standard deviations."""
+_SURE, _LIKELY = 4.5, 2.0
+"""Log odds that the yaw is a compass heading: enough to act on, and enough to mention."""
+_ODD_RAD, _PLANING_MPS = np.radians(20), 2.5
+_COURSES = 12
+
+
+def mirrored(yaw_rad: float) -> float:
+    """A compass heading runs clockwise from north, and a yaw anticlockwise from east."""
+    return np.pi / 2 - yaw_rad
+
+
+class HeadingCheck:
+    """A current sets the boat the same way for as long as it holds a course, so each counts once."""
+
+    def __init__(self, is_compass: bool) -> None:
+        self._stated = self.is_compass = is_compass
+        """Whether what comes as a yaw is a compass heading."""
+        self.agrees = False
+        """Whether the boat went the way that it pointed, when it was last under way."""
+        self._log_odds = np.zeros(_COURSES)
+        self._odd_rad = 0.0
+
+    def add(self, given_rad: float, velocity_mps: np.ndarray) -> None:
+        """The yaw as it came, and the velocity, both over a few seconds on a steady course."""
+        self._odd_rad, speed_mps = 0.0, float(np.hypot(*velocity_mps))
+        if not speed_mps > _UNDER_WAY_MPS:
+            return
+        course_rad = np.arctan2(velocity_mps[1], velocity_mps[0])
+        errors_rad = wrap(np.array([given_rad, mirrored(given_rad)]) - course_rad)
+        spread_rad = np.hypot(_COMPASS_RAD, _CROSS_CURRENT_MPS / speed_mps)
+        # A slow boat may well be drifting on the tide, or going astern.
+        adrift = 0.3 * np.exp(-1.8 * (speed_mps - _UNDER_WAY_MPS)) + 0.002
+        steered = np.exp(-((errors_rad / spread_rad) ** 2) / 2) / (2.507 * spread_rad)
+        as_yaw, as_heading = np.log((1 - adrift) * steered + adrift / (2 * np.pi))
+        self._log_odds[round(course_rad / (2 * np.pi) * _COURSES) % _COURSES] = as_heading - as_yaw
+        needed = 0 if self.is_compass else _SURE
+        self.is_compass = self._stated or bool(self._log_odds.sum() > needed)
+        error_rad = abs(errors_rad[int(self.is_compass)])
+        self.agrees = error_rad < _ODD_RAD
+        self._odd_rad = 0.0 if self.agrees or speed_mps < _PLANING_MPS else error_rad
+
+    def findings(self) -> list[Finding]:
+        if not self._stated and (self.is_compass or self._log_odds.sum() > _LIKELY):
+            verdict = "is a compass heading, which is corrected"
+            verdict = verdict if self.is_compass else "may be a compass heading"
+            text = f"by the course made good, the boat's yaw {verdict}"
+            return [Finding(f"yaw {verdict}", text, setting="yaw_is_compass_heading: true")]
+        odd_deg = np.degrees(self._odd_rad)
+        text = f"the boat's heading is {odd_deg:.0f} degrees from its course made good"
+        return [Finding("heading", text)] * bool(odd_deg)

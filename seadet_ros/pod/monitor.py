@@ -1,0 +1,90 @@
+"""Notices a pod that does not obey, or whose joints count the other way."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seadet_ros.camera.boxes import Box
+from seadet_ros.findings import Finding, Level
+from seadet_ros.navigation.transforms import SECOND_NS, wrap
+from seadet_ros.pod.conventions import DriverSettings
+
+_ASTRAY_RAD, _ASTRAY_NS = np.radians(5), 3 * SECOND_NS
+"""A pod that stays so far from its commands for so long, and gets no nearer, does not obey them."""
+_STILL_RAD = np.radians(0.5)
+_MATCH_RAD = np.radians(2)
+_LEAST_TURN_RAD = np.radians(0.3)
+_VOTES, _MOST_VOTES = 5, 10
+
+
+class View(NamedTuple):
+    """What one image says of the pod. Each array holds an angle to the left, and one down."""
+
+    joints_rad: np.ndarray
+    axis_rad: np.ndarray
+    """Where the camera is believed to look, in the fixed frame."""
+    box: Box
+    box_rad: np.ndarray
+    """From the camera's axis."""
+
+
+class PodMonitor:
+    def __init__(self, driver: DriverSettings) -> None:
+        self._driver = driver
+        self._astray: tuple[int, np.ndarray, float] | None = None
+        """Since when, from what position, and how far from its command."""
+        self._disobedience = ""
+        self._votes = np.zeros(2, int)
+        """For pan and for tilt, that the sign is reversed."""
+        self._view: View | None = None
+
+    def add_joints(self, stamp_ns: int, position: np.ndarray, told: np.ndarray | None) -> None:
+        """`told` is where the commands should have taken it by now, if it is being commanded."""
+        error_rad = 0.0 if told is None else float(np.abs(wrap(told - position)).max())
+        if told is None or error_rad < _ASTRAY_RAD:
+            self._astray, self._disobedience = None, ""
+        elif not self._astray or error_rad < self._astray[2] - _ASTRAY_RAD:
+            self._astray = stamp_ns, position, error_rad
+        elif stamp_ns - self._astray[0] > _ASTRAY_NS:
+            is_still = np.abs(position - self._astray[1]).max() < _STILL_RAD
+            how = "is stuck" if is_still else "does not obey: it may have another commander"
+            self._disobedience = (
+                f"the pod {how}, {np.degrees(error_rad):.0f} degrees from its command"
+            )
+            self.compare(position, told)
+
+    def compare(self, joints_rad: np.ndarray, other_rad: np.ndarray) -> None:
+        """The joint states against another account of the same angles, such as TF's."""
+        same, opposite = (np.abs(wrap(other_rad + s * joints_rad)) < _MATCH_RAD for s in (-1, 1))
+        self._vote(opposite & ~same, same & ~opposite)
+
+    def add_view(self, view: View) -> None:
+        """What the camera sees must move against its turn."""
+        last, self._view = self._view, view
+        if last and (last.box.id, last.box.name) == (view.box.id, view.box.name):
+            turn_rad = wrap(view.joints_rad - last.joints_rad)
+            boats_rad = wrap(view.axis_rad - last.axis_rad - turn_rad)
+            tells = np.abs(turn_rad) > np.maximum(_LEAST_TURN_RAD, 2 * np.abs(boats_rad))
+            seen_rad = last.box_rad - view.box_rad - boats_rad
+            same, opposite = (
+                np.abs(seen_rad + s * turn_rad) < np.abs(turn_rad) / 2 for s in (-1, 1)
+            )
+            self._vote(tells & opposite, tells & same)
+
+    def findings(self) -> list[Finding]:
+        signs = {"pan": self._driver.pan_sign, "tilt": self._driver.tilt_sign}
+        reversed_ = [
+            Finding(
+                f"{axis} sign",
+                f"the pod's {axis} has a reversed sign",
+                Level.ERROR,
+                f"{axis}_sign: {-sign}",
+            )
+            for (axis, sign), votes in zip(signs.items(), self._votes, strict=True)
+            if votes >= _VOTES
+        ]
+        astray = Finding("pod astray", self._disobedience, Level.ERROR)
+        return reversed_ or [astray] * bool(self._disobedience)
+
+    def _vote(self, ayes: np.ndarray, noes: np.ndarray) -> None:
+        self._votes = (self._votes + ayes - noes).clip(-_MOST_VOTES, _MOST_VOTES)

@@ -1,0 +1,104 @@
+"""Which sensors are alive, and so whether an empty list of tracks means clear water."""
+
+from dataclasses import dataclass
+
+from seadet_ros.findings import Finding, Level
+from seadet_ros.navigation.own_ship import OwnShip
+from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError
+
+SILENT_NS = 5 * SECOND_NS
+"""A sensor is dead after so long, or after three of its usual intervals if that is longer."""
+_START_NS = 3 * SECOND_NS
+"""Every publisher is given so long to be heard."""
+_LEAST_BEATS, _MOST_SENSORS = 3, 100
+
+
+@dataclass
+class _Heartbeat:
+    last_ns: int
+    interval_ns: float = 0.0
+    beats: int = 1
+
+    def is_alive(self, now_ns: int) -> bool:
+        return now_ns - self.last_ns < max(SILENT_NS, 3 * self.interval_ns)
+
+
+class Watchdog:
+    def __init__(self, own_ship: OwnShip) -> None:
+        self._own_ship = own_ship
+        self._heartbeats: dict[tuple[str, str], _Heartbeat] = {}
+        self._started_ns = self._now_ns = 0
+
+    def advance(self, now_ns: int) -> None:
+        self._started_ns, self._now_ns = self._started_ns or now_ns, now_ns
+
+    def hear(self, kind: str, frame: str = "") -> None:
+        """`kind` is radar, camera or pod."""
+        if heartbeat := self._heartbeats.get((kind, frame)):
+            interval_ns = min(self._now_ns - heartbeat.last_ns, 2 * SILENT_NS)
+            heartbeat.interval_ns += 0.1 * (interval_ns - heartbeat.interval_ns)
+            heartbeat.last_ns, heartbeat.beats = self._now_ns, heartbeat.beats + 1
+        elif len(self._heartbeats) < _MOST_SENSORS:
+            self._heartbeats[kind, frame] = _Heartbeat(self._now_ns)
+
+    def frames(self, kind: str) -> list[str]:
+        return [frame for each, frame in self._heartbeats if each == kind]
+
+    def alive(self, kind: str) -> list[str]:
+        """The frames of those sensors."""
+        return [f for f in self.frames(kind) if self._heartbeats[kind, f].is_alive(self._now_ns)]
+
+    @property
+    def is_starting(self) -> bool:
+        return self._now_ns - self._started_ns < _START_NS
+
+    def is_blind(self, camera_sees: bool) -> bool:
+        """A boat that has a radar is blind without it. One that has none relies on its cameras."""
+        if self.is_starting:
+            return False
+        if self._pose_fault():
+            return True
+        if self.frames("radar"):
+            return all(self._is_loose(frame) for frame in self.alive("radar"))
+        return not camera_sees and self._now_ns - self._started_ns > SILENT_NS
+
+    def findings(self) -> list[Finding]:
+        if self.is_starting:
+            return []
+        found = [
+            Finding(
+                f"{kind} {frame} silent",
+                f"the {kind}{f' in {frame}' * bool(frame)} has been silent for "
+                f"{(self._now_ns - heartbeat.last_ns) / SECOND_NS:.0f} s",
+                Level.ERROR,
+            )
+            for (kind, frame), heartbeat in self._heartbeats.items()
+            if heartbeat.beats >= _LEAST_BEATS and not heartbeat.is_alive(self._now_ns)
+        ]
+        if fault := self._pose_fault():
+            found.append(Finding("pose", f"the boat has no pose: {fault}", Level.ERROR))
+        base = self._own_ship.settings.base_frame
+        for frame in filter(self._is_loose, self.alive("radar")):
+            text = f"no transform from {base} to the radar's frame '{frame}'"
+            mend = "radar_mount: [0.0, 0.0, 3.0, 0.0, 0.0, 0.0]"
+            found.append(Finding(f"radar {frame} pose", text, Level.ERROR, mend))
+        return found
+
+    def _is_loose(self, frame: str) -> bool:
+        own_ship, frame = self._own_ship, self._own_ship.radar_frame(frame)
+        return not (
+            own_ship.places(frame)
+            or own_ship.transforms.joined(own_ship.settings.base_frame, frame)
+        )
+
+    def _pose_fault(self) -> str:
+        own_ship = self._own_ship
+        try:
+            own_ship.boat(self._now_ns)
+        except MissingTransformError as error:
+            heard = {kind.__name__ for kind, _ in own_ship.latest}
+            if own_ship.places(own_ship.settings.base_frame) or len(heard) == 2:
+                return str(error)
+            lack = "there are fixes, but no heading" if "Fix" in heard else "no odom, and no fix"
+            return f"{error}; {lack}"
+        return ""
