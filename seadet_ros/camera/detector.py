@@ -269,7 +269,8 @@ class CameraDetector(Stage):
 
     def _hints(self, frame: Image) -> _Hints:
         lens, cue, hints = self.lenses.at(frame.stamp_ns), self.cue, _Hints()
-        if lens and (lens.height, lens.width) == frame.pixels.shape[:2]:
+        if lens and lens.focal_px[0]:
+            lens = lens.resized(*frame.pixels.shape[1::-1])
             with suppress(MissingTransformError):
                 camera = self.transforms.pose(
                     self.settings.fixed_frame, frame.frame_id, frame.stamp_ns

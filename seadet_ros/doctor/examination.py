@@ -10,7 +10,7 @@ from typing import Any
 from seadet_ros.doctor.patch import PatchFollower
 from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding, Level, remap_setting
-from seadet_ros.navigation.transforms import SECOND_NS, Transform
+from seadet_ros.navigation.transforms import SECOND_NS, Motion, Transform
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.bags import Bag
 from seadet_ros.ros.messages.topics import COVERAGE, PLOTS, SENSORS, SWING, TOPICS
@@ -50,6 +50,8 @@ class Input:
         for value in values:
             value = getattr(value, "beam", value)
             frame = value.child if isinstance(value, Transform) else getattr(value, "frame_id", "")
+            if isinstance(value, Motion):
+                frame = f"{value.base_frame} in {value.fixed_frame}"
             if frame and len(self.frames) < _SHOWN_FRAMES:
                 self.frames[frame] = None
             if value.stamp_ns and not getattr(value, "static", False):

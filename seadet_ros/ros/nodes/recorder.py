@@ -1,5 +1,7 @@
 """Listens to the running system, and writes the same results that an offline trial does."""
 
+from collections import deque
+
 from seadet_ros.ros.messages.common import Message
 from seadet_ros.ros.messages.topics import COMPRESSED_IMAGES, RAW_IMAGES
 from seadet_ros.ros.nodes.base import BaseNode
@@ -10,6 +12,7 @@ class RecorderNode(BaseNode):
     def __init__(self, results: Results) -> None:
         super().__init__("recorder")
         self._results = results
+        self._noted: deque[tuple[str, str]] = deque(maxlen=100)
         self.listen(lambda value: results.add(value, self.now_ns()), *RECORDED)
         self.listen(self._count_skipped, "/diagnostics")
 
@@ -19,9 +22,17 @@ class RecorderNode(BaseNode):
             self.listeners[name].wanted = self._results.history.wants_frames
         super().review()
 
+    def _note(self, node: str, finding: str) -> None:
+        """The node has said it in the terminal already."""
+        if (node, finding) not in self._noted:
+            self._noted.append((node, finding))
+            self._results.notes.append(f"at {self._results.elapsed_s:.1f} s, {finding}")
+
     def _count_skipped(self, diagnostics: Message) -> None:
         for status in diagnostics.status:
             for entry in status.values if status.hardware_id == "seadet_ros" else []:
                 topic, _, what = entry.key.rpartition(" ")
-                if what == "skipped":
+                if entry.key.startswith("finding "):
+                    self._note(status.name, entry.value)
+                elif what == "skipped":
                     self._results.skipped[f"{topic}, in {status.name}"] = int(entry.value)

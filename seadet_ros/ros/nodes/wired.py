@@ -47,6 +47,7 @@ class WiredNode(BaseNode):
         self.send_all(self.stage.process(value, self.now_ns()))
 
     def tick(self) -> None:
+        self.catch_up(*self._wiring.context)
         with self.surviving("deciding"):
             self.send_all(self.stage.tick(self.now_ns()))
 
@@ -63,6 +64,7 @@ class WiredNode(BaseNode):
         return self.stage.facts()
 
     def findings(self) -> list[Finding]:
+        self.catch_up(*self._wiring.context)  # A pose that is waiting is not a dead one.
         self._began_ns = self._began_ns or self.now_ns()
         silences = [self._silence(names) for names in self._wiring.needs if self.is_silent(*names)]
         return [*self._intake.findings(), *self.stage.findings(), *silences]
