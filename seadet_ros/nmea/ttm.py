@@ -1,6 +1,7 @@
 """Tracks as TTM sentences, for a chart plotter or a pod that slews to them."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pynmea2
@@ -10,45 +11,126 @@ from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.nmea.sentences import MILE_M
 from seadet_ros.tracking.reports import TrackReport, Tracks
 
-_NUMBERS = range(1, 100)
+_NUMBERS = range(1, 1000)
+"""NMEA 0183 allows three digits."""
+_MOST_TARGETS = 99
+_URGENCY_MPS = 1.0
+"""An approach that is a second further off counts as this many metres wider."""
+_STALE_S = 2.0
+"""A sentence that has waited this long is dropped: a target's old place is worse than none."""
+_FORGOTTEN_S = 120.0
+"""Twice the longest time between a target's sentences that can be set."""
+
+
+def _clearance_m(range_m: float, cpa_m: float, tcpa_s: float) -> float:
+    """The lower, the more dangerous."""
+    return min(range_m, cpa_m + _URGENCY_MPS * tcpa_s) if tcpa_s > 0 else range_m
 
 
 class TtmWriter:
-    """A TTM target's number has two digits, so the nearest 99 tracks each borrow one."""
+    """A target's number is its track's id, unless that is too large or is taken.
+
+    Then it borrows one from the top, and its name starts with its id.
+    """
 
     def __init__(self, own_ship: OwnShip) -> None:
         self._own_ship = own_ship
         self._sent: dict[int, tuple[int, TrackReport]] = {}
-        self._last_number = 0
+        self._radars: set[int] = set()
+        self._last_borrowed = _NUMBERS.stop
+
+    def avoid(self, number: str) -> None:
+        """A number that the radar has used: a plotter keeps just one target for each.
+
+        If it was ours it is given up with no word, since a lost report would remove the radar's.
+        """
+        if number.isdecimal() and (taken := int(number)) in _NUMBERS and taken not in self._radars:
+            self._radars.add(taken)
+            self._sent = {id_: sent for id_, sent in self._sent.items() if sent[0] != taken}
 
     def sentences(self, found: Tracks) -> list[str]:
-        """A track that has ended is sent once more, as lost. A guessed range is never sent."""
+        """The most dangerous first. A track that has ended is sent once more, as lost.
+
+        A guessed range is never sent.
+        """
         earth, boat = self._own_ship.earth, self._own_ship.boat(found.stamp_ns).position
 
         def sentence(number: int, track: TrackReport, status: str) -> str:
             offset, velocity = (track.position - boat)[:2], track.velocity_mps
             place, motion = ((np.hypot(*v), earth.bearing_deg(v)) for v in (offset, velocity))
             approach, utc_s = (track.cpa_m, track.tcpa_s), found.stamp_ns / SECOND_NS
-            return ttm_sentence(number, track.name, status, utc_s, place, motion, approach)
+            name = track.name if number == track.id else f"{track.id} {track.name}"
+            return ttm_sentence(number, name, status, utc_s, place, motion, approach)
 
-        ranged = (track for track in found.tracks if track.ranged)
-        nearest = sorted(ranged, key=lambda track: np.hypot(*(track.position - boat)[:2]))
-        tracks = {track.id: track for track in nearest[: len(_NUMBERS)]}
-        lost = [self._sent.pop(id_) for id_ in list(self._sent) if id_ not in tracks]
-        for id_, track in tracks.items():
-            self._sent[id_] = (
-                self._sent[id_][0] if id_ in self._sent else self._free_number(),
-                track,
+        def clearance_m(track: TrackReport) -> float:
+            return _clearance_m(np.hypot(*(track.position - boat)[:2]), track.cpa_m, track.tcpa_s)
+
+        tracks = sorted((track for track in found.tracks if track.ranged), key=clearance_m)
+        before, self._sent = self._sent, {}
+        taken = self._radars | {number for number, _ in before.values()}
+        for track in tracks[:_MOST_TARGETS]:
+            number = (
+                before.pop(track.id)[0] if track.id in before else self._number(track.id, taken)
             )
-        return [sentence(*each, "L") for each in lost] + [
-            sentence(*each, "T") for each in self._sent.values()
-        ]
+            if number:
+                self._sent[track.id] = number, track
+                taken.add(number)
+        held = [sentence(*each, "T") for each in self._sent.values()]
+        return held + [sentence(*each, "L") for each in before.values()]
 
-    def _free_number(self) -> int:
-        """In turn, so that a plotter does not take a new target for the last one of that number."""
-        free = set(_NUMBERS) - {number for number, _ in self._sent.values()}
-        self._last_number = min(free, key=lambda number: (number - self._last_number - 1) % 100)
-        return self._last_number
+    def _number(self, id_: int, taken: set[int]) -> int | None:
+        """Borrowed in turn, so that a plotter does not take a new target for that number's last."""
+        if id_ in _NUMBERS and id_ not in taken:
+            return id_
+        if not (free := set(_NUMBERS) - taken):
+            return None
+        self._last_borrowed = min(free, key=lambda n: (self._last_borrowed - 1 - n) % _NUMBERS.stop)
+        return self._last_borrowed
+
+
+@dataclass
+class _Waiting:
+    sentence: str | None
+    """None once it has been sent."""
+    lost: bool
+    clearance_m: float
+    made_s: float
+    sent_s: float
+
+
+class TtmQueue:
+    """The newest sentence of each target, for a link that may be too slow for them all.
+
+    The nth most dangerous target gets an nth as many turns as the first, so none is starved.
+    """
+
+    def __init__(self) -> None:
+        self._targets: dict[str, _Waiting] = {}
+
+    def put(self, sentence: str, now_s: float) -> None:
+        """One that `ttm_sentence` made."""
+        fields = sentence.split(",")
+        number, lost = fields[1], fields[12] == "L"
+        miles, cpa_miles, minutes = (float(fields[index] or "nan") for index in (2, 8, 9))
+        clearance_m = _clearance_m(miles * MILE_M, cpa_miles * MILE_M, 60 * minutes)
+        sent_s = self._targets[number].sent_s if number in self._targets else now_s - _STALE_S
+        self._targets[number] = _Waiting(sentence, lost, clearance_m, now_s, sent_s)
+
+    def get(self, now_s: float) -> str | None:
+        """The next to send. That a target is lost stays true, so it never goes stale."""
+        self._targets = {
+            number: each
+            for number, each in self._targets.items()
+            if now_s - each.made_s < _FORGOTTEN_S and (each.sentence or not each.lost)
+        }
+        current = (t for t in self._targets.values() if t.lost or now_s - t.made_s <= _STALE_S)
+        ranked = enumerate(sorted(current, key=lambda each: (each.lost, each.clearance_m)), 1)
+        turns = [((now_s - each.sent_s) / rank, each) for rank, each in ranked if each.sentence]
+        if not turns:
+            return None
+        _, chosen = max(turns, key=lambda turn: turn[0])
+        sentence, chosen.sentence, chosen.sent_s = chosen.sentence, None, now_s
+        return sentence
 
 
 def ttm_sentence(

@@ -2,6 +2,7 @@ import os
 import socket
 import time
 import tty
+from select import select
 
 import pytest
 
@@ -9,6 +10,11 @@ pytest.importorskip("rclpy")
 
 from seadet_ros.nmea.bridge import Address
 from seadet_ros.nmea.links import Link
+from seadet_ros.nmea.ttm import ttm_sentence
+
+
+def ttm(number, second=0):
+    return ttm_sentence(number, "", "T", second, (100 * number, 0), (0, 0), (0, -1))
 
 
 @pytest.fixture
@@ -39,8 +45,8 @@ def test_tcp_waits_for_its_server_joins_split_lines_and_reconnects(link):
                 time.sleep(0.2)
                 peer.sendall(f"{word}\r\n$B,cut".encode())
                 assert client.heard.get(timeout=20) == f"$A,{word}"
-                client.send("$C\r\n")
-                assert peer.recv(99) == b"$C\r\n"
+                client.send(ttm(1))
+                assert peer.recv(99) == ttm(1).encode()
 
 
 def test_a_serial_port_is_read_once_it_is_plugged_in(link, tmp_path):
@@ -55,3 +61,26 @@ def test_a_serial_port_is_read_once_it_is_plugged_in(link, tmp_path):
     for end in (radar, ours):
         os.close(end)
     until(lambda: port.fault)
+
+
+def test_a_port_too_slow_for_all_targets_is_still_read_and_carries_no_backlog(link):
+    plotter, ours = os.openpty()
+    tty.setraw(ours)
+    port, carried = link(f"{os.ttyname(ours)}:4800"), bytearray()
+    until(lambda: not port.fault)
+    for second in range(20):
+        for number in range(1, 100):
+            port.send(ttm(number, second))
+    os.write(plotter, b"$A,1\r\n")
+    assert port.heard.get(timeout=20) == "$A,1"
+
+    def newest_has_come():
+        port.send(ttm(1, 59))
+        if select([plotter], [], [], 0)[0]:
+            carried.extend(os.read(plotter, 9999))
+        return ttm(1, 59).encode() in carried
+
+    until(newest_has_come)
+    assert carried.count(b"$") < 99
+    for end in (plotter, ours):
+        os.close(end)

@@ -7,15 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from making import START, rows
+from making import rows
 
 from seadet_ros.errors import InputError
-from seadet_ros.navigation.own_ship import OwnShip, OwnShipSettings
-from seadet_ros.navigation.transforms import Pose, Transform
 from seadet_ros.nmea.bridge import Address
 from seadet_ros.nmea.sentences import ArpaTarget, ShipReader, ShipState, read_sentence
-from seadet_ros.nmea.ttm import TtmWriter, ttm_sentence
-from seadet_ros.tracking.reports import TrackReport, Tracks
+from seadet_ros.nmea.ttm import ttm_sentence
 
 SHIP = ShipState(heading_deg=30.0, location_deg=(-60.0, -5.0))
 
@@ -143,31 +140,11 @@ def test_any_fields_are_read_or_refused(kind, fields):
 def test_what_is_written_is_one_short_sentence_that_reads_back_whatever_the_name(
     name, range_m, bearing_deg
 ):
-    line = ttm_sentence(99, name, "T", 86_399.5, (range_m, bearing_deg), (40, 359.99), (9e4, -9e4))
+    line = ttm_sentence(999, name, "T", 86_399.5, (range_m, bearing_deg), (40, 359.99), (9e4, -9e4))
     assert (len(line) <= 82, line.count(","), line.count("\n")) == (True, 15, 1)
     time_s, target, *_ = read_sentence(line)
     assert (time_s, target.range_m) == pytest.approx((86_399, range_m), abs=1)
     assert np.cos(np.radians(target.bearing_deg - bearing_deg)) > 0.999999
-
-
-def test_tracks_borrow_two_digit_numbers_and_are_reported_lost_once():
-    own_ship = OwnShip(OwnShipSettings())
-    own_ship.add(Transform(0, "odom", "base_link", Pose(), static=True))
-    writer = TtmWriter(own_ship)
-
-    def sent(*ids):
-        tracks = [
-            TrackReport(i, "buoy", 1, np.array([i, 0, 0.0]), np.zeros(2), np.eye(4), 1) for i in ids
-        ]
-        return [
-            (f[1], f[12])
-            for line in writer.sentences(Tracks(START, "odom", tracks))
-            for f in [line.split(",")]
-        ]
-
-    assert sent(101, 201) == [("01", "T"), ("02", "T")]
-    assert sent(201, 301) == [("01", "L"), ("02", "T"), ("03", "T")]
-    assert len({number for number, _ in sent(*range(201, 400))}) == 99
 
 
 @pytest.mark.parametrize(
