@@ -4,6 +4,7 @@ import csv
 from datetime import datetime, timezone
 from pathlib import Path
 
+import av
 import numpy as np
 from scipy.io import netcdf_file
 
@@ -176,3 +177,17 @@ def write_log(path, seconds, start_s=START / SECOND, form="RMC"):
         ]
     Path(path).write_text("\r\n".join(lines))
     return path
+
+
+def grey_video(count, first=0):
+    """Frames of 64 x 48 whose grey counts from 0 to 19 and again, with a white top left corner."""
+    for index in range(count):
+        pixels = np.full((48, 64, 3), 10 + index % 20 * 12, np.uint8)
+        pixels[:16, :16] = 255
+        frame = av.VideoFrame.from_ndarray(pixels, format="bgr24").reformat(format="yuv420p")
+        frame.pts = first + index
+        yield frame
+
+
+def grey_levels(pictures):
+    return [round((int(each.pixels[40, 50, 1]) - 10) / 12) for each in pictures]

@@ -9,6 +9,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 
+from seadet_ros.camera.bit_depth import eight_bit
 from seadet_ros.errors import InputError
 
 MAX_PIXELS = 64_000_000
@@ -21,13 +22,13 @@ def decode_picture(data: bytes | np.ndarray) -> np.ndarray:
     if size := _stated_size(whole):
         refuse_oversize(*size)
     try:
-        pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR)
+        pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
         pixels = None
     if pixels is None or _is_cut_jpeg(whole):
         raise InputError("not a whole picture in a known format")
     refuse_oversize(*pixels.shape[1::-1])
-    return pixels
+    return eight_bit(pixels)
 
 
 def refuse_oversize(width: int, height: int) -> None:

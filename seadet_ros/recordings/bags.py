@@ -1,4 +1,4 @@
-"""rosbag2 files, read and written with no ROS."""
+"""Bags, read and written with no ROS."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -7,10 +7,8 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from rosbags.interfaces import (
     Connection,
-    Nodetype,
     Qos,
     QosDurability,
     QosHistory,
@@ -26,8 +24,8 @@ from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.discovery import discover
 from seadet_ros.recordings.storage import Storage, open_storage
-from seadet_ros.ros.messages.cdr import deserialise, typestore
-from seadet_ros.ros.messages.common import Fields, Message, stamp_of
+from seadet_ros.ros.messages.cdr import deserialise, serialise, typestore
+from seadet_ros.ros.messages.common import Message, stamp_of
 from seadet_ros.ros.messages.images import CompressedImage
 from seadet_ros.ros.messages.reading import Reader
 from seadet_ros.ros.messages.topics import (
@@ -142,7 +140,7 @@ class BagWriter:
             reading = CompressedImage.of(reading)
         for name, topic in _RECORDED.items():
             for fields in topic.messages(reading):
-                data = typestore().serialize_cdr(build_message(topic.type, fields), topic.type)
+                data = serialise(topic.type, fields)
                 self._writer.write(self._connection(name, topic), time_ns, data)
 
     def _connection(self, name: str, topic: Topic) -> Connection:
@@ -171,22 +169,3 @@ def create_bag(path: Path, carrier_hz: float | None = None) -> Iterator[BagWrite
         writer.set_custom_data(_CARRIER_KEY, repr(carrier_hz))
     with writer:
         yield BagWriter(writer)
-
-
-def build_message(type_name: str, fields: Fields) -> Any:
-    """A rosbags message, zero in all that `fields` leaves out."""
-    store = typestore()
-    values = {name: _field(kind, fields.get(name)) for name, kind in store.fielddefs[type_name][1]}
-    return store.types[type_name](**values)
-
-
-def _field(kind: Any, value: Any) -> Any:
-    node, detail = kind
-    if node == Nodetype.NAME:
-        return build_message(detail, value or {})
-    if node == Nodetype.BASE:
-        return value if value is not None else "" if detail[0] == "string" else 0
-    item, length = detail
-    if item[0] == Nodetype.NAME or item[1][0] == "string":
-        return [_field(item, each) for each in value or []]
-    return np.zeros(length, item[1][0]) if value is None else np.asarray(value, item[1][0])

@@ -1,5 +1,6 @@
 """Which of a bag's topics is which of ours: by name, or else by type and content."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 
 from seadet_ros.errors import InputError
@@ -21,6 +22,8 @@ from seadet_ros.ros.messages.topics import (
 _INFO, _JOINTS = "camera/camera_info", "pod/joint_states"
 _MAIN = {*PULSES, SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS}
 _OUTPUTS = (*(f"/{name}" for name in TOPICS if name not in SENSORS), "/cmd", "/command")
+_TRANSPORT = re.compile(r"/(compressed|ffmpeg|foxglove|h26[45])$")
+_BOOKKEEPING = ("/rosout", "/rosout_agg", "/parameter_events", "/events/write_split")
 
 Peek = Callable[[str, int], Iterator[Message]]
 """Up to so many of a topic's first messages."""
@@ -35,7 +38,7 @@ def discover(
 ) -> dict[str, str]:
     """The bag's topic for each of ours that it has. `told` holds the user's own choices."""
     found = {ours: topic for ours in wanted if (topic := _by_name(types, ours, told))}
-    doubts = []
+    doubts, unreadable = [], list(notes)
 
     def candidates(ours: str, fits: Callable[[Message], bool] = lambda _: True) -> list[str]:
         unused = (t for t in types if t not in found.values() and not t.endswith(_OUTPUTS))
@@ -66,12 +69,12 @@ def discover(
         found = {ours: topic for ours, topic in found.items() if ours not in PULSES}
         take(SECTORS, candidates(SECTORS))
     if not found.keys() & {RAW_IMAGES, COMPRESSED_IMAGES}:
-        raw = candidates(RAW_IMAGES, is_picture)
+        raw = [topic for topic in candidates(RAW_IMAGES, is_picture) if "depth" not in topic]
         packed = candidates(COMPRESSED_IMAGES, lambda image: "depth" not in image.format.lower())
-        cameras = raw + [topic for topic in packed if topic.removesuffix("/compressed") not in raw]
+        cameras = raw + [topic for topic in packed if _TRANSPORT.sub("", topic) not in raw]
         take(RAW_IMAGES if raw else COMPRESSED_IMAGES, cameras)
     if image := found.get(RAW_IMAGES) or found.get(COMPRESSED_IMAGES):
-        sibling = image.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+        sibling = _TRANSPORT.sub("", image).rpartition("/")[0] + "/camera_info"
         take(_INFO, [sibling] if sibling in types else candidates(_INFO))
     take(
         _JOINTS,
@@ -81,7 +84,8 @@ def discover(
         take(ours, candidates(ours))
 
     if not found.keys() & _MAIN:
-        raise InputError(doubts[0] if doubts else "it has no radar and no camera")
+        lack = f"it has no radar and no camera among {', '.join(sorted(types)):.300}"
+        raise InputError(doubts[0] if doubts else "; ".join([lack, *unreadable]))
     notes += doubts
     # Where both are there, the first of each pair is the source of the second, or as good.
     for first, second in (
@@ -95,6 +99,11 @@ def discover(
     if PLOTS not in found:
         found.pop(COVERAGE, None)
         found.pop(SWING, None)
+    unused = (
+        t for t in types if t not in found.values() and not t.endswith(_OUTPUTS + _BOOKKEEPING)
+    )
+    if names := ", ".join(sorted(unused)):
+        notes.append(f"not used: {names}")
     return found
 
 

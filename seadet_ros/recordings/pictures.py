@@ -1,7 +1,7 @@
 """Photos, folders of photos, and video."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,12 +12,19 @@ import numpy as np
 
 from seadet_ros.camera.decoding import decode_picture
 from seadet_ros.errors import InputError
+from seadet_ros.recordings.video import Video
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
-VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".m4v", ".webm", ".ts", ".mts")
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff"),
+    *(".webp", ".avif", ".jp2", ".pgm", ".ppm"),
+)
+VIDEO_SUFFIXES = (
+    *(".mp4", ".avi", ".mov", ".mkv", ".m4v", ".webm", ".ts", ".mts", ".m2ts"),
+    *(".mpg", ".mpeg", ".wmv", ".flv", ".h264", ".h265", ".hevc"),
+)
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 """Those that every build of OpenCV can write."""
-_USUAL_FRAME_RATE_HZ = 25.0
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -53,18 +60,31 @@ def read_photo(path: Path) -> np.ndarray:
         raise InputError(f"{path}: {error}") from error
 
 
-def read_pictures(path: Path) -> tuple[int, Iterator[Picture]]:
-    """How many pictures a photo, a folder or a video holds, and those pictures."""
+def read_pictures(
+    path: Path, note: Callable[[str], None] = lambda _: None
+) -> tuple[int, Iterator[Picture]]:
+    """How many pictures a photo, a folder or a video holds, and those pictures.
+
+    `note` is told of whatever is passed over. A video that does not say its length counts 0.
+    """
     path.stat()
     if path.is_dir() or path.suffix.lower() in PHOTO_SUFFIXES:
         photos = photos_in(path) if path.is_dir() else [path]
+        shown = set(path.glob("[!.]*")) if path.is_dir() else set()
+        if others := shown.difference(photos):
+            note(f"Not photos of a known kind, and passed over: {some_names(others)}")
         return len(photos), _read_ahead(Picture(p.name, read_photo(p), p) for p in photos)
     if path.suffix.lower() not in VIDEO_SUFFIXES:
         raise InputError(f"{path} is not a photo, a folder of photos or a video")
-    video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
-    if not video.grab():
-        raise InputError(f"{path} holds no video that can be read")
-    return int(video.get(cv2.CAP_PROP_FRAME_COUNT)), _read_ahead(_frames(video))
+    video = Video(path)
+    frames = video.frames(note)
+    return video.count, _read_ahead(Picture(f"{t:.3f}", pixels, time_s=t) for t, pixels in frames)
+
+
+def some_names(paths: Collection[Path]) -> str:
+    names = [path.name for path in sorted(paths, key=natural_order)[:_MOST_NAMED]]
+    rest = len(paths) - len(names)
+    return ", ".join(names) + f" and {rest} more" * bool(rest)
 
 
 @contextmanager
@@ -72,11 +92,9 @@ def write_video(path: Path, like: Path) -> Iterator[Callable[[np.ndarray], None]
     """Gives what adds a frame to a new video, of the same size and frame rate as the video `like`."""
     if (codec := _CODECS.get(path.suffix.lower())) is None:
         raise InputError(f"{path.name} must end in one of {', '.join(_CODECS)}")
-    source = cv2.VideoCapture(str(like.resolve()), cv2.CAP_FFMPEG)
-    rate_hz, size = source.get(cv2.CAP_PROP_FPS), source.read()[1].shape[1::-1]
-    source.release()
+    source = Video(like)
     # MPEG-4 takes no time base finer than 1/65535 s, which a rate with more decimals would need.
-    rate_hz = round(rate_hz, 2) if 0.01 <= rate_hz <= 600 else _USUAL_FRAME_RATE_HZ
+    rate_hz, size = round(source.rate_hz, 2), source.size
     writer = cv2.VideoWriter(
         str(path), cv2.CAP_FFMPEG, cv2.VideoWriter_fourcc(*codec), rate_hz, size
     )
@@ -95,12 +113,3 @@ def _read_ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:
         while (picture := coming.result()) is not None:
             coming = reader.submit(next, pictures, None)
             yield picture
-
-
-def _frames(video: cv2.VideoCapture) -> Iterator[Picture]:
-    """From the frame that has already been grabbed."""
-    while True:
-        time_s = video.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        yield Picture(f"{time_s:.3f}", video.retrieve()[1], time_s=time_s)
-        if not video.grab():
-            return

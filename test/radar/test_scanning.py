@@ -10,8 +10,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import Pose
 from seadet_ros.radar.plots import Land
 from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
-from seadet_ros.recordings.bags import build_message
-from seadet_ros.ros.messages.cdr import deserialise, typestore
+from seadet_ros.ros.messages.cdr import build_message, deserialise, typestore
 from seadet_ros.ros.messages.topics import TOPICS
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 

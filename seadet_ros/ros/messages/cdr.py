@@ -1,22 +1,30 @@
-"""Messages from their bytes, with no ROS. For a long array this is also quicker than rclpy."""
+"""Messages to and from their bytes, with no ROS. For a long array this is also quicker than rclpy."""
 
 import struct
 from functools import cache
+from typing import Any
 
+import numpy as np
+from rosbags.interfaces import Nodetype
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from seadet_ros.errors import InputError
-from seadet_ros.ros.messages.common import Message
-from seadet_ros.ros.messages.definitions import DEFINITIONS
+from seadet_ros.ros.messages.common import Fields, Message
+from seadet_ros.ros.messages.definitions import DEFINITIONS, VIDEO_DEFINITIONS
+
+_CORRUPT = (SerdeError, struct.error, ValueError, AssertionError, IndexError)
+_RANGE, _NO_VARIANCE = "sensor_msgs/msg/Range", bytes(4)
+"""Before Iron, a Range ended without its variance. Zero means that it is unknown."""
 
 
 @cache
 def typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
-    for package in ("vision_msgs", "marine_sensor_msgs"):
-        for name, fields in DEFINITIONS[package].items():
+    ours = {package: DEFINITIONS[package] for package in ("vision_msgs", "marine_sensor_msgs")}
+    for package, types in (ours | VIDEO_DEFINITIONS).items():
+        for name, fields in types.items():
             store.register(get_types_from_msg(fields, f"{package}/msg/{name}"))
     return store
 
@@ -24,5 +32,46 @@ def typestore() -> Typestore:
 def deserialise(kind: str, data: bytes) -> Message:
     try:
         return typestore().deserialize_cdr(data, kind)
-    except (SerdeError, struct.error, ValueError, AssertionError, IndexError) as error:
+    except _CORRUPT as error:
         raise InputError("the message is corrupt") from error
+
+
+def serialise(kind: str, fields: Fields) -> bytes:
+    return bytes(typestore().serialize_cdr(build_message(kind, fields), kind))
+
+
+def from_ros1(kind: str, data: bytes) -> bytes:
+    """One that does not fit its type becomes empty, and so reads as corrupt."""
+    try:
+        return bytes(typestore().ros1_to_cdr(data + _NO_VARIANCE * (kind == _RANGE), kind))
+    except _CORRUPT:
+        return b""
+
+
+def from_any_ros2(kind: str, data: bytes) -> bytes:
+    """In the layout that `deserialise` takes."""
+    if kind == _RANGE:
+        try:
+            deserialise(kind, data)
+        except InputError:
+            return bytes(data) + _NO_VARIANCE
+    return data
+
+
+def build_message(type_name: str, fields: Fields) -> Any:
+    """A rosbags message, zero in all that `fields` leaves out."""
+    store = typestore()
+    values = {name: _field(kind, fields.get(name)) for name, kind in store.fielddefs[type_name][1]}
+    return store.types[type_name](**values)
+
+
+def _field(kind: Any, value: Any) -> Any:
+    node, detail = kind
+    if node == Nodetype.NAME:
+        return build_message(detail, value or {})
+    if node == Nodetype.BASE:
+        return value if value is not None else "" if detail[0] == "string" else 0
+    item, length = detail
+    if item[0] == Nodetype.NAME or item[1][0] == "string":
+        return [_field(item, each) for each in value or []]
+    return np.zeros(length, item[1][0]) if value is None else np.asarray(value, item[1][0])

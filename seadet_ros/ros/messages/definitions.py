@@ -25,3 +25,14 @@ DEFINITIONS = {
     },
     "tf2_msgs": {"TFMessage": "geometry_msgs/TransformStamped[] transforms"},
 }
+
+VIDEO_DEFINITIONS = {
+    "foxglove_msgs": {
+        "CompressedVideo": "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format"
+    },
+    "ffmpeg_image_transport_msgs": {
+        "FFMPEGPacket": "std_msgs/Header header\nint32 width\nint32 height\nstring encoding\n"
+        "uint64 pts\nuint8 flags\nbool is_bigendian\nuint8[] data"
+    },
+}
+"""These are only read from bags, so no package is built for them."""

@@ -1,4 +1,4 @@
-"""Stands in for the one call made of cv_bridge: an unpadded colour or grey Image to bgr8."""
+"""Stands in for the one call made of cv_bridge: an unpadded 8-bit colour or grey Image to bgr8."""
 
 from typing import Any
 
@@ -9,8 +9,6 @@ import numpy as np
 _TO_BGR = {
     "mono": cv2.COLOR_GRAY2BGR,
     "rgb": cv2.COLOR_RGB2BGR,
-    "rgba": cv2.COLOR_RGBA2BGR,
-    "bgra": cv2.COLOR_BGRA2BGR,
     "bayer_rggb": cv2.COLOR_BayerBG2BGR,
     "bayer_bggr": cv2.COLOR_BayerRG2BGR,
     "bayer_gbrg": cv2.COLOR_BayerGR2BGR,
@@ -24,10 +22,5 @@ class CvBridge:
     def imgmsg_to_cv2(self, image: Any, desired_encoding: str) -> np.ndarray:
         if desired_encoding != "bgr8":
             raise NotImplementedError("the stand-in for cv_bridge makes only bgr8")
-        deep = image.encoding.endswith("16")
-        family = image.encoding.removesuffix("16").removesuffix("8")
-        pixels = np.frombuffer(image.data, np.uint16 if deep else np.uint8)
-        pixels = pixels.reshape(image.height, image.width, -1)
-        if family != "bgr":
-            pixels = cv2.cvtColor(pixels, _TO_BGR[family])
-        return cv2.convertScaleAbs(pixels, alpha=255 / 65535) if deep else pixels
+        pixels = np.frombuffer(image.data, np.uint8).reshape(image.height, image.width, -1)
+        return cv2.cvtColor(pixels, _TO_BGR[image.encoding.removesuffix("8")])

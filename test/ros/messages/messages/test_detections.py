@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from seadet_ros.errors import InputError
-from seadet_ros.recordings.bags import build_message
 from seadet_ros.ros.messages import detections
+from seadet_ros.ros.messages.cdr import build_message
 from seadet_ros.tracking.measurements import Measurement, Measurements
 
 PLACE = {"position": {"x": 30.0, "y": -4.0}}

@@ -8,8 +8,8 @@ from making import START, block, echoes
 from seadet_ros.camera.decoding import decode_picture
 from seadet_ros.errors import InputError
 from seadet_ros.radar.coherent.encoder import Tiles
-from seadet_ros.recordings.bags import build_message
 from seadet_ros.ros.messages import images, radar
+from seadet_ros.ros.messages.cdr import build_message
 from seadet_ros.ros.messages.pairing import Pairing
 from seadet_ros.ros.standalone import message_filters
 
@@ -53,6 +53,10 @@ def mosaic(pattern):
         ("rgba8", np.dstack([BGR[..., ::-1], GREY[..., 0]]), BGR),
         ("mono8", GREY[..., 0], GREY),
         ("mono16", np.full((6, 6), 120 * 256 + 9, np.uint16), GREY),
+        ("16UC1", np.full((6, 6), 120 * 16, np.uint16), GREY),
+        ("mono10", np.full((6, 6), 120 * 4, np.uint16), GREY),
+        ("bgra16", np.dstack([BGR * np.uint16(16), np.full((6, 6), 65_535, np.uint16)]), BGR),
+        ("bayer_rggb16", mosaic("rggb") * np.uint16(16), BGR),
         ("yuv422", np.tile(np.uint8([[U, Y], [V, Y]]), (6, 3, 1)), BGR),
         ("yuyv", np.tile(np.uint8([[Y, U], [Y, V]]), (6, 3, 1)), BGR),
         *(
@@ -66,6 +70,38 @@ def test_every_encoding_gives_the_same_pixels(encoding, array, expected, padding
     (frame,) = images.read_image(image(array, encoding, padding, big))
     assert frame.pixels.shape == expected.shape
     assert np.abs(frame.pixels.astype(int) - expected).max() <= 3
+
+
+@pytest.mark.parametrize(
+    ("encoding", "chroma", "height", "step"),
+    [
+        ("nv12", [U, V] * 12, 6, 8),
+        ("NV21", [V, U] * 12, 6, 12),
+        ("nv12", [U, V] * 12, 9, 8),
+        ("nv24", [U, V] * 48, 6, 8),
+        ("i420", [U] * 12 + [V] * 12, 6, 8),
+        ("yv12", [V] * 12 + [U] * 12, 6, 8),
+    ],
+    ids=lambda value: "" if isinstance(value, list) else value,
+)
+def test_planar_yuv_with_padded_rows_is_read_however_its_size_is_stated(
+    encoding, chroma, height, step
+):
+    fields = {"encoding": encoding, "width": 6, "height": height, "step": step}
+    message = build_message("sensor_msgs/msg/Image", {**fields, "data": [Y] * 48 + chroma})
+    assert images.read_image(message)[0].pixels == pytest.approx(BGR.astype(int), abs=3)
+    message.data = message.data[:-1]
+    with pytest.raises(InputError, match="cannot have"):
+        images.read_image(message)
+
+
+def test_thermal_counts_are_stretched_whatever_a_stuck_pixel_says_but_noise_is_not():
+    counts = 29_000 + 4 * np.tile(np.arange(256, dtype=np.uint16), (64, 1))
+    counts[0, :2] = 0, 65_535
+    (frame,) = images.read_image(image(counts, "mono16"))
+    assert frame.pixels[9, :, 0] == pytest.approx(np.arange(256), abs=1)
+    (blank,) = images.read_image(image(29_000 + counts % 12, "mono16"))
+    assert np.ptp(blank.pixels[1:]) <= 8
 
 
 def test_a_short_or_unknown_image_is_refused():
