@@ -28,7 +28,7 @@ def convert(run, bag):
 
 def marks_of(run):
     spokes = read_spokes(run / "spokes.npz")
-    log = on_one_clock([read_log(run / "own.nmea", Counter())], spokes.unix_ns / 1e9, True)
+    log = on_one_clock([read_log(run / "own.nmea", Counter())], spokes.unix_ns / 1e9)
     return find_marks(spokes, LoggedBoat(log, spokes.unix_ns, None))
 
 

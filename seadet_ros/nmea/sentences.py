@@ -116,8 +116,10 @@ class ShipReader:
         self._chosen: dict[str, tuple[tuple[int, str], float]] = {}
 
     def read(self, line: str, now_s: float) -> Sentence:
-        """As `read_sentence`, with compass headings made true, and lesser sources left out."""
-        sentence = read_sentence(line)
+        return self.take(read_sentence(line), now_s)
+
+    def take(self, sentence: Sentence, now_s: float) -> Sentence:
+        """With a compass heading made true, and the values of a lesser source left out."""
         # Equipment whose variation was never set sends zero, so any other value is better.
         if sentence.variation_deg or self.variation_deg is None:
             self.variation_deg = sentence.variation_deg
@@ -276,9 +278,10 @@ _READERS: dict[str, Callable[[list[str]], Sentence]] = {
     "ZDA": lambda f: Sentence(_time_s(f[:1]), None, _day_s(" ".join(f[1:4]), "%d %m %Y")),
     "HDG": _compass,
     "HDM": lambda f: _compass(f[:1]),
-    "HDT": lambda f: _heading(f[0]),
+    "HDT": lambda f: _heading(f[0], f[1] != "M"),
     "THS": lambda f: _heading(f[0], f[1] != "V"),
 }
+READ_KINDS = frozenset(_READERS)
 
 
 def _within(field: str, least: float, most: float) -> float:

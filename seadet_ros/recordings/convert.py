@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from seadet_ros.camera.boxes import Image
@@ -17,7 +18,7 @@ from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.iq import IQ_SUFFIXES, Recording, read_recording
 from seadet_ros.recordings.logged_boat import LoggedBoat
 from seadet_ros.recordings.mounting import BASE_FRAME, CAMERA_FRAME, EPOCH_NS, default_mounting
-from seadet_ros.recordings.nmea_log import NMEA_SUFFIXES, on_one_clock, read_log
+from seadet_ros.recordings.nmea_log import NMEA_SUFFIXES, causes, on_one_clock, read_log
 from seadet_ros.recordings.pictures import Picture, read_pictures
 from seadet_ros.recordings.spokes import Spokes, read_spokes
 from seadet_ros.ros.messages.images import CompressedImage
@@ -28,7 +29,7 @@ Timed = Iterator[tuple[int, object]]
 _POSE_NS = SECOND_NS // 10
 _LONGEST_SILENCE_NS = 30 * SECOND_NS
 """Poses are written no further than this into a gap between readings."""
-_KEPT_AS_THEY_ARE = {".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png"}
+_KEPT_AS_THEY_ARE = {".jpg": "jpeg", ".jpeg": "jpeg", ".jfif": "jpeg", ".png": "png"}
 
 
 def convert(
@@ -49,7 +50,8 @@ def convert(
     recordings = [read_recording(path, capture) for path in iq]
     for recording in recordings:
         recording.window_pulses(EncoderSettings.dwell_pulses)  # Refuses one that holds no window.
-    albums = [read_pictures(path) for path in paths if path not in (*iq, *scans, *texts)]
+    notes: list[str] = []
+    albums = [read_pictures(p, notes.append) for p in paths if p not in (*iq, *scans, *texts)]
     carriers_hz = {recording.capture.carrier_hz for recording in recordings}
     if len(carriers_hz) > 1:
         raise InputError("the radar files have different carrier frequencies: convert them apart")
@@ -58,24 +60,28 @@ def convert(
 
     unix_ns = min(filter(None, (each.unix_ns for each in spokes)), default=None)
     dated_ns = (round(log.unix_s * 1e6) * 1000 for log in logs if log.unix_s)
-    start_ns = unix_ns or min(dated_ns, default=EPOCH_NS)
-    entries = on_one_clock(logs, start_ns / SECOND_NS, is_real=bool(unix_ns))
+    real_ns = unix_ns or min(dated_ns, default=None)
+    start_ns = real_ns or EPOCH_NS
+    entries = on_one_clock(logs, real_ns and real_ns / SECOND_NS)
     own = [(time_s, each) for time_s, each in entries if isinstance(each, ShipState)]
     targets = [(time_s, each) for time_s, each in entries if isinstance(each, ArpaTarget)]
-    boat = LoggedBoat(
-        own, start_ns, next((r.location_deg for r in recordings if r.location_deg), None)
-    )
-    notes = []
     if iq or scans:
         skipped["a bag holds one radar, so a log's targets are left out"] += len(targets)
         targets.clear()
-        if own and not boat.has_heading:
-            notes.append("The log has no true heading, so the boat is taken to head as it moves")
     elif not (targets or albums):
-        causes = "".join(f"; {count} skipped: {cause}" for cause, count in skipped.items())
         raise InputError(
-            f"{texts[0]} holds no TTM or TLL target, and no other sensor's file is given{causes}"
+            f"{texts[0]} gives own ship but no TTM or TLL target, and no other sensor's file is "
+            f"given{causes(skipped)}"
         )
+    location_deg = next((each.location_deg for each in recordings if each.location_deg), None)
+    from_the_bow = bool(iq or scans or albums) or any(each.relative for _, each in targets)
+    boat = LoggedBoat(own, start_ns, location_deg, from_the_bow)
+    notes += [f"{log.path.name}: {note}" for log in logs for note in log.notes] + boat.notes
+    notes += [note for each in spokes for note in each.notes]
+    if logs and not boat.has_motion:
+        notes.append("The log has no position, so the boat is taken to be at rest")
+    if from_the_bow and targets and not own:
+        notes.append("The log has no heading, so the bow is taken as north")
 
     total = sum(round(each.duration_s * 10) for each in recordings) + sum(n for n, _ in albums)
     total += sum(each.sector_count for each in spokes) + len(targets)
@@ -101,6 +107,7 @@ def _write(
         writer.write(start_ns, link)
     posed_ns, done, unposed = start_ns, 0, 0
     for done, (time_ns, reading) in enumerate(readings, 1):
+        time_ns = max(time_ns, start_ns)  # A target may be a turn older than its log's start.
         posed_ns = max(posed_ns, time_ns - _LONGEST_SILENCE_NS)
         while posed_ns < time_ns + _POSE_NS:
             for pose in boat.readings(posed_ns):
@@ -109,9 +116,11 @@ def _write(
         writer.write(time_ns, reading)
         unposed += not boat.covers(time_ns)
         tell(done)
-    if 0 < unposed == done:
+    if not done:
+        raise InputError("none of the log's targets can be placed: TLL needs own ship's fix too")
+    if unposed == done:
         raise InputError("the log and the other files share no time: were they recorded together?")
-    return unposed / max(done, 1)
+    return unposed / done
 
 
 def _radar(recordings: Sequence[Recording], spokes: Sequence[Spokes], start_ns: int) -> Timed:
@@ -132,6 +141,8 @@ def _targets(
 ) -> Timed:
     for time_s, target in targets:
         time_ns = start_ns + round(time_s * SECOND_NS)
+        if target.relative and not boat.knows_north:  # Its course is from true north.
+            target = replace(target, speed_mps=None)
         try:
             yield (
                 time_ns,

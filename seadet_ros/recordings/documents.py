@@ -1,8 +1,11 @@
-"""The text files that users write: parameters, scenarios and data sets."""
+"""The text files that users write: parameters, scenarios, data sets and logs."""
 
+import codecs
+import re
 from pathlib import Path
 from typing import Any
 
+import webencodings
 from ruamel.yaml import YAML, YAMLError
 
 from seadet_ros.errors import InputError
@@ -31,5 +34,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return document
 
 
-def read_lines(path: Path) -> list[str]:
-    return [line.strip() for line in path.read_text("utf-8-sig", "replace").splitlines()]
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+    """A byte order mark overrules `encoding`."""
+    text, _ = webencodings.decode(
+        path.read_bytes(), webencodings.Encoding(encoding, codecs.lookup(encoding))
+    )
+    return [line.strip() for line in re.split(r"\r*\n|\r", text)]
