@@ -58,7 +58,7 @@ def detect(
     from seadet_ros.recordings.tables import CAMERA_COLUMNS, camera_rows, open_table
 
     refuse_overwriting(csv, table_signature(CAMERA_COLUMNS), path)
-    count, pictures = read_pictures(path)
+    count, pictures = read_pictures(path, say)
     if annotated and (path.is_dir() or path.suffix.lower() not in VIDEO_SUFFIXES):
         raise InputError(f"--annotated needs a video, and {path} is not one")
     if annotated and (annotated.exists() or annotated.resolve() == csv.resolve()):
@@ -196,4 +196,7 @@ def _read(data: Path, renamings: list[str] | None) -> "LabelledSet":
     changes = {old: new for old, _, new in (each.partition("=") for each in renamings or [])}
     if not all(changes.values()):
         raise InputError("--rename takes OLD=NEW")
-    return read_labelled_photos(data).renamed(changes)
+    labelled = read_labelled_photos(data)
+    for note in labelled.notes:
+        say(note)
+    return labelled.renamed(changes)

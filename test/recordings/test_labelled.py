@@ -150,3 +150,14 @@ def test_a_damaged_label_is_read_or_refused_and_never_gives_a_box_off_the_photo(
     except InputError:
         return
     assert ((photo.corners >= 0) & (photo.corners <= 1)).all()
+
+
+def test_yolo_labels_may_lie_beside_photos_and_paths_may_start_with_the_sets_folder(data_yaml):
+    root = data_yaml.parent
+    (root / "labels/val/a.txt").rename(root / "images/val/a.txt")
+    (root / "labels/train/lost.txt").write_text("")
+    (root / "images/train/bare.png").write_bytes((root / "images/train/a.png").read_bytes())
+    data_yaml.write_text("train: boats-1/images/train\nval: /content/b/images/val\nnames: [a, b]")
+    labelled = read_labelled_photos(data_yaml)
+    assert [photo.classes.tolist() for photo in labelled.splits["val"]] == [[1]]
+    assert [note.split(": ")[1] for note in labelled.notes] == ["bare.png", "lost.txt"]

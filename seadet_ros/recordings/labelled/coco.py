@@ -36,7 +36,9 @@ def _photos(document: Any, path: Path, names: list[str], index: PhotoIndex) -> l
     """Adds to `names`: each file may number the classes in its own way."""
     numbers = {}
     for category in sorted(document["categories"], key=lambda each: each["id"]):
-        if (name := str(category["name"])) not in names:
+        if category["name"] is None or not (name := str(category["name"]).strip()):
+            raise ValueError(f"category {category['id']} has no name")
+        if name not in names:
             names.append(name)
         numbers[category["id"]] = names.index(name)
     rows: dict[Any, list[Any]] = {image["id"]: [] for image in document["images"]}

@@ -56,6 +56,8 @@ class LabelledSet:
     names: list[str]
     splits: dict[str, list[LabelledPhoto]]
     """Any of train, val and test. Data that names no split is all train."""
+    notes: list[str] = field(default_factory=list)
+    """On what was passed over."""
 
     def split(self, name: str) -> list[LabelledPhoto]:
         refuse_unknown([name], self.splits, "split")
@@ -139,7 +141,11 @@ def files_under(root: Path, suffixes: Iterable[str]) -> list[Path]:
     return sorted(found, key=natural_order)
 
 
-def split_of(path: Path) -> str:
+def split_named(path: Path) -> str | None:
     """By the last word in a path that names one, as in instances_val2017.json or training/."""
     words = re.findall("[a-z]+", str(path).lower())
-    return next((_SPLIT_WORDS[word] for word in words[::-1] if word in _SPLIT_WORDS), "train")
+    return next((_SPLIT_WORDS[word] for word in words[::-1] if word in _SPLIT_WORDS), None)
+
+
+def split_of(path: Path) -> str:
+    return split_named(path) or "train"

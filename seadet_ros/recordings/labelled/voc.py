@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from seadet_ros.errors import InputError
 from seadet_ros.recordings.documents import read_lines
 from seadet_ros.recordings.labelled.sets import LabelledPhoto, LabelledSet, PhotoIndex, split_of
+from seadet_ros.recordings.pictures import some_names
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 
@@ -26,7 +27,9 @@ def read_voc(documents: list[Path], root: Path) -> LabelledSet:
             photo = index.find(path.name if path.name in index else stated or path.stem, path)
             rows = [(*corners, names.index(name), 0) for name, corners in objects]
             splits[split].append(LabelledPhoto.from_pixels(photo, size, rows, path))
-    return LabelledSet(names, dict(splits))
+    unlisted = [path for path in parsed if listed and path.stem not in listed]
+    notes = [f"In no list of ImageSets/Main, so passed over: {some_names(unlisted)}"]
+    return LabelledSet(names, dict(splits), notes if unlisted else [])
 
 
 def _listed(root: Path) -> dict[str, str]:

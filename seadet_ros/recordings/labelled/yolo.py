@@ -6,8 +6,8 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 from seadet_ros.recordings.documents import read_lines, read_yaml
-from seadet_ros.recordings.labelled.sets import LabelledPhoto, LabelledSet, files_under
-from seadet_ros.recordings.pictures import PHOTO_SUFFIXES
+from seadet_ros.recordings.labelled.sets import LabelledPhoto, LabelledSet, files_under, split_named
+from seadet_ros.recordings.pictures import PHOTO_SUFFIXES, some_names
 
 
 def read_yolo(data_yaml: Path) -> LabelledSet:
@@ -30,16 +30,23 @@ def read_yolo(data_yaml: Path) -> LabelledSet:
             splits[split] = [_labelled(photo, len(names)) for photo in photos]
     if not splits:
         raise InputError(f"{data_yaml} gives no photos for train, val or test")
-    return LabelledSet([str(name) for name in names], splits)
+    notes = _unmatched([photo.path for split in splits.values() for photo in split])
+    return LabelledSet([str(name) for name in names], splits, notes)
 
 
 def _photos(data_yaml: Path, root: str, entry: str, split: str) -> list[Path]:
-    """`path` often dates from another machine, and Roboflow writes ../train for train."""
+    """Paths often date from another machine, or start with ../ or the set's own folder, as Roboflow's do.
+
+    So leading folders are dropped until it is found, as long as what is left still names a split.
+    """
     entry, here = entry.replace("\\", "/"), data_yaml.parent
+    parts = Path(entry).parts
+    tails = (Path(*parts[start:]) for start in range(1, len(parts)))
     places = (
         here / Path(root).expanduser() / entry,
         here / entry,
         here / entry.removeprefix("../"),
+        *(here / tail for tail in tails if split_named(tail)),
     )
     place = next((place for place in places if place.exists()), None)
     if place is None:
@@ -51,11 +58,29 @@ def _photos(data_yaml: Path, root: str, entry: str, split: str) -> list[Path]:
     return [place.parent / line.replace("\\", "/") for line in read_lines(place) if line]
 
 
+def _label_of(photo: Path) -> Path:
+    """Under labels/ in place of the last images/, or else beside the photo."""
+    beside = photo.absolute().with_suffix(".txt")
+    head, found, tail = str(beside).rpartition("/images/")
+    apart = Path(f"{head}/labels/{tail}")
+    return apart if found and apart.exists() else beside
+
+
+def _unmatched(photos: list[Path]) -> list[str]:
+    """Notes on the photos with no label file, and the label files beside theirs with no photo."""
+    labels = {photo: label for photo in photos if (label := _label_of(photo)).exists()}
+    folders = {label.parent for label in labels.values()}
+    spare = {each for folder in folders for each in folder.glob("[!.]*.txt")} - {*labels.values()}
+    kinds = {
+        "No label file, so taken to hold nothing": set(photos) - labels.keys(),
+        "No photo in any split, so passed over": [p for p in spare if p.name != "classes.txt"],
+    }
+    return [f"{what}: {some_names(paths)}" for what, paths in kinds.items() if paths]
+
+
 def _labelled(photo: Path, class_count: int) -> LabelledPhoto:
     """A photo with no label file has nothing in it. An outline counts as the box round it."""
-    head, found, tail = str(photo.absolute()).rpartition("/images/")
-    label = Path(f"{head}/labels/{tail}" if found else photo).with_suffix(".txt")
-    rows = []
+    label, rows = _label_of(photo), []
     for number, line in enumerate(read_lines(label) if label.exists() else [], 1):
         if not line:
             continue
