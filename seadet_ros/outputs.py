@@ -1,14 +1,15 @@
 """Outputs that appear whole or not at all, and never in place of a file that is not ours."""
 
+import fcntl
 import mmap
 import os
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Union
+from typing import NoReturn, Union
 
 from seadet_ros.errors import InputError
 
@@ -52,8 +53,11 @@ def staged(target: Path) -> Iterator[Path]:
     if target.exists() and not target.is_file():
         raise InputError(f"{target} is not a plain file: choose another output")
     target = target.resolve()
+    before = _version(target)
     with _scratch_folder(target.parent) as scratch:
         yield scratch / target.name
+        if _version(target) not in (before, None):
+            _keep_beside(scratch, target)
         _move_into(target.parent, scratch)
 
 
@@ -74,6 +78,8 @@ def staged_folder(
         raise InputError(f"{target} is a file, not a folder")
     for name, signature in files.items():
         refuse_foreign(target / name, signature)
+        if _in_use(target / name):
+            raise InputError(f"a trial is still writing to {target}: choose another folder")
     if not replace and any((target / name).exists() for name in files):
         raise InputError(
             f"{target} holds an earlier result: choose another folder, or add --replace"
@@ -81,15 +87,44 @@ def staged_folder(
     with _scratch_folder(target) as scratch:
         yield scratch
         earlier = {target / name: files[name] for name in files if os.path.lexists(target / name)}
-        if foreign := [path for path, signature in earlier.items() if not is_ours(path, signature)]:
-            kept = scratch.replace(tempfile.mkdtemp(prefix="seadet-", dir=target))
-            raise InputError(f"{foreign[0]} has appeared meanwhile, so the results are in {kept}")
+        if foreign := [
+            path
+            for path, signature in earlier.items()
+            if not is_ours(path, signature) or _in_use(path)
+        ]:
+            _keep_beside(scratch, foreign[0])
         for path in earlier:
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)
-            else:
+            elif not (scratch / path.name).is_file():  # Else it is replaced in one step.
                 path.unlink()
         _move_into(target, scratch)
+
+
+def flush_to_disk(path: Path) -> None:
+    """A file's content, or a folder's names. Some file systems cannot do it for a folder."""
+    with suppress(OSError), ExitStack() as stack:
+        stack.callback(os.close, descriptor := os.open(path, os.O_RDONLY))
+        os.fsync(descriptor)
+
+
+def _version(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
+def _keep_beside(scratch: Path, foreign: Path) -> NoReturn:
+    kept = scratch.replace(tempfile.mkdtemp(prefix="seadet-", dir=foreign.parent))
+    raise InputError(f"{foreign} has appeared meanwhile, so the results are in {kept}")
+
+
+def _in_use(path: Path) -> bool:
+    """A table is locked for as long as it is being written."""
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 @contextmanager
@@ -103,9 +138,14 @@ def _scratch_folder(target: Path) -> Iterator[Path]:
 
 
 def _move_into(target: Path, scratch: Path) -> None:
+    """The content reaches the disk first, or a power cut could leave empty files in its place."""
+    for made in scratch.rglob("*"):
+        flush_to_disk(made)
     if target.exists():
         for made in scratch.iterdir():
             made.replace(target / made.name)
     else:
         target.resolve().parent.mkdir(parents=True, exist_ok=True)
         scratch.rename(target.resolve())
+        flush_to_disk(target.resolve().parent)
+    flush_to_disk(target)

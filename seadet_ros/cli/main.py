@@ -2,6 +2,7 @@
 
 import os
 import signal
+import stat
 import sys
 
 import typer
@@ -24,10 +25,21 @@ app.add_typer(radar.app, name="radar")
 app.add_typer(camera.app, name="camera")
 
 
+def _hang_up(*_: object) -> None:
+    """The terminal has gone, so end as on SIGTERM, with nothing more written to it."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (sys.stdout, sys.stderr):
+        if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+            os.dup2(nowhere, stream.fileno())
+    signal.raise_signal(signal.SIGTERM)
+
+
 def main() -> None:
     signal.signal(
         signal.SIGTERM, signal.default_int_handler
     )  # Unwinds, which removes partial output.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As nohup has it.
+        signal.signal(signal.SIGHUP, _hang_up)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")

@@ -1,5 +1,6 @@
 """Commands on whole trials: run, replay, simulate, convert and align."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -69,7 +70,7 @@ def run(
 
     from seadet_ros.cueing import CueingSettings
     from seadet_ros.ros.system import plan
-    from seadet_ros.trials.results import FILES, open_results
+    from seadet_ros.trials.live import live_trial
 
     parameters = _parameters(
         params_file,
@@ -82,22 +83,25 @@ def run(
         radar=radar,
     )
     system = plan(parameters, sim=sim, bag=bag, isolate=isolate)
-    with staged_folder(folder, FILES, replace) as scratch:
+    start_ns = system.start_ns or (0 if system.use_sim_time else time.time_ns())
+    with live_trial(
+        folder, replace, start_ns, parameters.of(CueingSettings).own_ship, say
+    ) as trial:
         from seadet_ros.ros.nodes.supervisor import supervise
 
         say(f"Starting {', '.join(system.nodes)}. Ctrl-C stops them.")
-        start_ns = system.start_ns or (0 if system.use_sim_time else time.time_ns())
-        with (
-            open_results(scratch, start_ns, parameters.of(CueingSettings).own_ship, say) as results,
-            progress("Running") as tell,
-        ):
-            results.notes = system.notes
-            failure = supervise(system, results, lambda: tell(results.elapsed_s, system.duration_s))
-        lost = f"{results.fault}: the tables lack some rows" if results.fault else None
-        try:
-            results.write_reports(scratch)
-        except OSError as error:  # A live trial cannot be had again, so its tables are kept.
-            lost = f"{error.strerror}: the tables hold what fitted, and there is no report"
+        results = trial.results
+        results.notes = system.notes
+        results.record_settings(parameters, system.nodes)
+        with progress("Running") as tell:
+
+            def tick() -> None:
+                trial.keep()
+                with suppress(OSError):  # The terminal has gone.
+                    tell(results.elapsed_s, system.duration_s)
+
+            failure = supervise(system, results, tick)
+            lost = trial.finish()
     _summarise(results.summary(), folder)
     if failure or lost:
         raise InputError("; ".join(filter(None, (failure, lost))))

@@ -1,8 +1,9 @@
 """The CSV files that commands write."""
 
 import csv
+import fcntl
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from io import FileIO
 from math import isnan
@@ -73,6 +74,8 @@ _line: Callable[[Sequence[object]], str] = csv.writer(_Echo()).writerow
 @contextmanager
 def open_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
     with FileIO(path, "w") as file:
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield Table(file, columns)
 
 

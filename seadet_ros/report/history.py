@@ -1,8 +1,12 @@
 """What a trial's report needs, gathered as it runs, and thinned so that a long one takes no more room."""
 
-from collections import deque
+import heapq
+import json
+import os
+from collections import Counter, deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import IO, Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -15,28 +19,34 @@ T = TypeVar("T")
 
 _PICTURE_PX = (360, 240)
 _FRAMES_KEPT = 6
-_MOST_PICTURES = 200
+_MOST_PICTURES = _MOST_ENDED = 200
+_ENDED_AFTER_S = 10.0
+"""A track that has not been reported for this long will not be again."""
 
 
 class Thinned(Generic[T]):
     """Evenly spaced items, and always the last: at most `most` + 1."""
 
     def __init__(self, most: int) -> None:
-        self._most, self._every, self._count = most, 1, 0
+        self._most, self._every, self.count = most, 1, 0
         self._kept: list[T] = []
         self._last: list[T] = []
 
     def add(self, item: T) -> None:
-        if len(self._kept) == self._most and self._count % self._every == 0:
+        if len(self._kept) == self._most and self.count % self._every == 0:
             self._kept, self._every = self._kept[::2], 2 * self._every
-        due = self._count % self._every == 0
+        due = self.count % self._every == 0
         if due:
             self._kept.append(item)
-        self._last, self._count = [] if due else [item], self._count + 1
+        self._last, self.count = [] if due else [item], self.count + 1
 
     @property
     def items(self) -> list[T]:
         return self._kept + self._last
+
+    @property
+    def last(self) -> T:
+        return (self._last or self._kept)[-1]
 
 
 class Moment(NamedTuple):
@@ -63,10 +73,41 @@ class TrackHistory:
     """A JPEG of the clearest look at it."""
     clarity: float = 0.0
 
+    @property
+    def last_s(self) -> float:
+        return self.path.last.time_s
+
+    @property
+    def interest(self) -> tuple[bool, bool, float]:
+        """The greater, the more it deserves its place in the report."""
+        return self.name != UNKNOWN, bool(self.picture), self.last_s - self.first_s
+
+    def feature(self) -> str:
+        """As GeoJSON. It has no geometry without a fix, or while its range is a guess."""
+        located = (moment.location_deg for moment in self.path.items if moment.location_deg)
+        places = [[round(part, 7) for part in place[::-1]] for place in located]
+        geometry = None
+        if places and self.ranged:
+            line = len(places) > 1
+            geometry = {
+                "type": "LineString" if line else "Point",
+                "coordinates": places if line else places[0],
+            }
+        times = {"first_s": self.first_s, "last_s": self.last_s, "confirmed_s": self.confirmed_s}
+        properties = {"id": self.id, "class": self.name, **times}
+        return json.dumps(
+            {"type": "Feature", "id": self.id, "geometry": geometry, "properties": properties}
+        )
+
 
 class TrialHistory:
-    def __init__(self) -> None:
+    """A track that ends goes to the file `spool`, and only the most interesting stay in memory."""
+
+    def __init__(self, spool: IO[bytes]) -> None:
         self.tracks: dict[int, TrackHistory] = {}
+        """Those that have not ended."""
+        self._spool, self._ended = spool, list[TrackHistory]()
+        self._ended_names: Counter[str] = Counter()
         self.boat: Thinned[np.ndarray] = Thinned(600)
         self.hits: Thinned[tuple[float, float, float]] = Thinned(4000)
         """Time, range, and score above the threshold."""
@@ -74,6 +115,33 @@ class TrialHistory:
         self._frames: deque[Image] = deque(maxlen=_FRAMES_KEPT)
         self._watch, self._watched = [0.0, 0.0], 0
         self._pictures = 0
+
+    @property
+    def shown(self) -> list[TrackHistory]:
+        return sorted([*self._ended, *self.tracks.values()], key=lambda track: track.id)
+
+    @property
+    def names(self) -> Counter[str]:
+        """How many tracks of each class there have been."""
+        return self._ended_names + Counter(track.name for track in self.tracks.values())
+
+    def end_tracks(self, time_s: float) -> None:
+        ended = [t for t in self.tracks.values() if abs(time_s - t.last_s) > _ENDED_AFTER_S]
+        if not ended:
+            return
+        self._ended += [self.tracks.pop(track.id) for track in ended]
+        self._ended = heapq.nlargest(_MOST_ENDED, self._ended, key=lambda track: track.interest)
+        self._ended_names.update(track.name for track in ended)
+        self._spool.write("".join(f"{track.feature()}\n" for track in ended).encode())
+
+    def features(self) -> Iterator[bytes]:
+        """Of every track that there has been."""
+        try:
+            self._spool.seek(0)
+            yield from (line[:-1] for line in self._spool)
+        finally:
+            self._spool.seek(0, os.SEEK_END)
+        yield from (track.feature().encode() for track in self.tracks.values())
 
     @property
     def wants_frames(self) -> bool:

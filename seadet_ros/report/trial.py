@@ -1,6 +1,5 @@
 """A trial's report.html and tracks.geojson."""
 
-import json
 from base64 import b64encode
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from seadet_ros.report.history import TrackHistory, TrialHistory
+from seadet_ros.report.history import TrialHistory
 from seadet_ros.tracking.classes import UNKNOWN
 
 FILES = {
@@ -21,16 +20,17 @@ _MOST_ROWS = 60
 
 
 def write_trial_report(history: TrialHistory, summary: dict[str, Any], folder: Path) -> None:
-    tracks = list(history.tracks.values())
-    features = {
-        "type": "FeatureCollection",
-        "features": [_feature(track_history) for track_history in tracks],
-    }
-    (folder / "tracks.geojson").write_text(json.dumps(features) + "\n")
+    with (folder / "tracks.geojson").open("wb") as file:
+        file.write(b'{"type": "FeatureCollection", "features": [')
+        file.writelines(b", " * bool(n) + feature for n, feature in enumerate(history.features()))
+        file.write(b"]}\n")
 
+    tracks = history.shown
     named = [track_history for track_history in tracks if track_history.name != UNKNOWN]
     names = sorted({track_history.name for track_history in named})
-    unnamed = sorted((s for s in tracks if s.name == UNKNOWN), key=_lifetime_s, reverse=True)
+    unnamed = sorted(
+        (s for s in tracks if s.name == UNKNOWN), key=lambda s: s.interest, reverse=True
+    )
     hits = np.reshape(history.hits.items, (-1, 3))
     duration_s, farthest_m = max(summary["duration_s"], 1), 1.1 * hits[:, 1].max(initial=100)
     pages = Environment(
@@ -42,6 +42,7 @@ def write_trial_report(history: TrialHistory, summary: dict[str, Any], folder: P
     pages.filters["base64"] = lambda data: b64encode(data).decode()
     page = pages.get_template("trial.html").render(
         summary=summary,
+        shown=len(tracks),
         named=named,
         rows=sorted((named + unnamed)[:_MOST_ROWS], key=lambda track_history: track_history.id),
         colours={UNKNOWN: _UNNAMED} | {n: _COLOURS[i % len(_COLOURS)] for i, n in enumerate(names)},
@@ -55,39 +56,10 @@ def write_trial_report(history: TrialHistory, summary: dict[str, Any], folder: P
     (folder / "report.html").write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
-def _lifetime_s(track_history: TrackHistory) -> float:
-    return track_history.path.items[-1].time_s - track_history.first_s
-
-
-def _feature(track_history: TrackHistory) -> dict[str, Any]:
-    """A track has no geometry without a fix, or while its range is a guess."""
-    moments = track_history.path.items
-    places = [[round(part, 7) for part in m.location_deg[::-1]] for m in moments if m.location_deg]
-    geometry = None
-    if places and track_history.ranged:
-        line = len(places) > 1
-        geometry = {
-            "type": "LineString" if line else "Point",
-            "coordinates": places if line else places[0],
-        }
-    times = {
-        "first_s": track_history.first_s,
-        "last_s": moments[-1].time_s,
-        "confirmed_s": track_history.confirmed_s,
-    }
-    properties = {"id": track_history.id, "class": track_history.name, **times}
-    return {
-        "type": "Feature",
-        "id": track_history.id,
-        "geometry": geometry,
-        "properties": properties,
-    }
-
-
 def _plan(history: TrialHistory) -> dict[str, Any]:
     """North up, in a square of 600 units."""
     boat = np.reshape(history.boat.items, (-1, 2))
-    tracks = [s for s in history.tracks.values() if s.ranged]
+    tracks = [s for s in history.shown if s.ranged]
     paths = [
         np.array([moment[1:3] for moment in track_history.path.items]) for track_history in tracks
     ]

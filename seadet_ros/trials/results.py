@@ -1,11 +1,12 @@
 """What `run`, `replay` and `simulate` write, and say as they go."""
 
 import json
-from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from seadet_ros.outputs import staged_folder, table_signature
 from seadet_ros.pod.model import PodCommand
 from seadet_ros.radar.plots import CellScores, Land
 from seadet_ros.recordings import tables
-from seadet_ros.report.history import Moment, TrackHistory, TrialHistory
+from seadet_ros.report.history import Moment, Thinned, TrackHistory, TrialHistory
 from seadet_ros.report.trial import FILES as REPORT_FILES
 from seadet_ros.report.trial import write_trial_report
 from seadet_ros.ros.messages.topics import (
@@ -30,6 +31,7 @@ from seadet_ros.ros.messages.topics import (
     TRACKS,
     TRUTH,
 )
+from seadet_ros.settings.parameters import NODES, Parameters
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 from seadet_ros.tracking.classes import UNKNOWN
 from seadet_ros.tracking.reports import TrackBoxes, TrackReport, Tracks
@@ -40,6 +42,7 @@ TABLES = {
     "tracks": tables.TRACK_COLUMNS,
     "pod_commands": tables.COMMAND_COLUMNS,
 }
+_MOST_LATENCIES, _MOST_NOTES = 10_000, 400
 _OLDEST_WIDTH = 14
 """Of tracks.csv, which has gained columns."""
 _REPORTS = {"summary.json": rb'{\n  "duration_s": .*\n  "radar_windows": ', **REPORT_FILES}
@@ -60,6 +63,7 @@ class Results:
     def __init__(
         self,
         files: dict[str, tables.Table],
+        history: TrialHistory,
         start_ns: int,
         settings: OwnShipSettings,
         say: Callable[[str], None],
@@ -67,11 +71,14 @@ class Results:
         self._tables, self._start_ns, self._say = files, start_ns, say
         self._own_ship, self._score = OwnShip(settings), TrialScore()
         self._boat = np.full(3, np.nan)
-        self.history = TrialHistory()
+        self.history = history
         self._tracks = self.history.tracks
         self.notes: list[str] = []
         self._cued = 0
-        self._latencies_ms = {"radar": array("f"), "camera": array("f")}
+        self._latencies_ms = {
+            stage: Thinned[float](_MOST_LATENCIES) for stage in ("radar", "camera")
+        }
+        self._made_by: dict[str, Any] = {"version": version("seadet_ros"), "settings": {}}
         self.elapsed_s = 0.0
         self.skipped: Counter[str] = Counter()
         """Input that could not be used, by cause."""
@@ -96,14 +103,14 @@ class Results:
             case StampedLens():
                 self._score.lens = value.lens
             case CellScores():
-                self._latencies_ms["radar"].append((now_ns + work_ns - value.stamp_ns) / 1e6)
+                self._latencies_ms["radar"].add((now_ns + work_ns - value.stamp_ns) / 1e6)
                 self._tables["radar_detections"].add(tables.radar_rows(value, self._start_ns))
                 for range_m, margin in zip(
                     value.ranges_m, value.scores - value.thresholds, strict=True
                 ):
                     self.history.hits.add((self._seconds(value.stamp_ns), range_m, margin))
             case Boxes():
-                self._latencies_ms["camera"].append((now_ns + work_ns - value.stamp_ns) / 1e6)
+                self._latencies_ms["camera"].add((now_ns + work_ns - value.stamp_ns) / 1e6)
                 stamp = "{}.{:09d}".format(*divmod(value.stamp_ns, SECOND_NS))
                 self._tables["camera_detections"].add(tables.camera_rows(stamp, value.boxes))
             case Tracks():
@@ -116,10 +123,18 @@ class Results:
     def note(self, value: str) -> None:
         self._say(f"{self.elapsed_s:6.1f} s  {value}")
         self.notes.append(f"at {self.elapsed_s:.1f} s, {value}")
+        if len(self.notes) > _MOST_NOTES:
+            self.notes[_MOST_NOTES // 2 : _MOST_NOTES // 2 + 2] = ["some notes are left out here"]
 
-    def write_reports(self, folder: Path) -> None:
+    def record_settings(self, parameters: Parameters, nodes: Iterable[str]) -> None:
+        """Every value of these nodes, since defaults change from one version to the next."""
+        self._made_by["settings"] = {
+            node: dict(parameters.of(NODES[node]).values()) for node in ("launch", *nodes)
+        }
+
+    def write_reports(self, folder: Path, finished: bool = True) -> None:
         """All of them or none."""
-        summary = self.summary()
+        summary = self.summary(finished)
         with staged_folder(folder, _REPORTS, replace=True) as scratch:
             (scratch / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
             write_trial_report(self.history, summary, scratch)
@@ -129,29 +144,30 @@ class Results:
         """Why a table lacks rows, if one does."""
         return max(table.fault for table in self._tables.values())
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, finished: bool = True) -> dict[str, Any]:
+        names = self.history.names
         return {
             "duration_s": round(self.elapsed_s, 2),
-            "radar_windows": len(self._latencies_ms["radar"]),
+            "radar_windows": self._latencies_ms["radar"].count,
             "radar_detections": self._tables["radar_detections"].rows,
-            "camera_frames": len(self._latencies_ms["camera"]),
+            "camera_frames": self._latencies_ms["camera"].count,
             "camera_detections": self._tables["camera_detections"].rows,
-            "tracks": len(self._tracks),
-            "confirmed_tracks": sum(
-                track_history.name != UNKNOWN for track_history in self._tracks.values()
-            ),
+            "tracks": names.total(),
+            "confirmed_tracks": names.total() - names[UNKNOWN],
             "pod_commands": self._tables["pod_commands"].rows,
             "latency_ms": {
                 stage: {
-                    "median": round(float(np.median(ms)), 1),
-                    "p95": round(float(np.percentile(ms, 95)), 1),
+                    "median": round(float(np.median(ms.items)), 1),
+                    "p95": round(float(np.percentile(ms.items, 95)), 1),
                 }
                 for stage, ms in self._latencies_ms.items()
-                if ms
+                if ms.count
             },
             "notes": self.notes,
             "skipped": dict(self.skipped),
             **self._score.summary(),
+            "finished": finished,
+            **self._made_by,
         }
 
     def _seconds(self, stamp_ns: int) -> float:
@@ -163,9 +179,12 @@ class Results:
             self._boat = self._own_ship.boat(found.stamp_ns).position
             self.history.boat.add(self._own_ship.earth.east_north(self._boat[:2]))
         self._score.add_tracks(time_s, found, self._boat)
-        if not (tracks := found.tracks):
-            return
-        earth = self._own_ship.earth
+        if found.tracks:
+            self._add_track_rows(time_s, found)
+        self.history.end_tracks(time_s)
+
+    def _add_track_rows(self, time_s: float, found: Tracks) -> None:
+        tracks, earth = found.tracks, self._own_ship.earth
         positions, velocities_mps = (
             np.array([t.position for t in tracks])[:, :2],
             np.array([t.velocity_mps for t in tracks]),
@@ -243,4 +262,7 @@ def open_results(
             name: stack.enter_context(tables.open_table(folder / f"{name}.csv", columns))
             for name, columns in TABLES.items()
         }
-        yield Results(files, start_ns, settings, say)
+        spool = TemporaryFile(dir=folder)  # noqa: SIM115
+        stack.callback(spool.raw.close)  # With no flush, which a full disk would refuse.
+        history = TrialHistory(spool)
+        yield Results(files, history, start_ns, settings, say)

@@ -32,7 +32,7 @@ def replay(
     parameters.assume(bag.parameters)
     pipeline = Pipeline(parameters, bag.topics)
     steps = bag.steps(pipeline.skipped, on_progress)
-    return _run(pipeline, steps, bag.start_ns, folder, say, notes=bag.notes)
+    return _run(parameters, pipeline, steps, bag.start_ns, folder, say, notes=bag.notes)
 
 
 def simulate(
@@ -69,10 +69,11 @@ def close_the_loop(
         world.gimbal.point(*command.joints.positions_rad.values())
         world.gimbal.zoom(command.zoom)
 
-    return _run(pipeline, steps(), EPOCH_NS, folder, say, obey)
+    return _run(parameters, pipeline, steps(), EPOCH_NS, folder, say, obey, sources=("simulator",))
 
 
 def _run(
+    parameters: Parameters,
     pipeline: Pipeline,
     steps: Steps,
     start_ns: int,
@@ -80,15 +81,17 @@ def _run(
     say: Say,
     obey: Callable[[int, PodCommand], None] = lambda *_: None,
     notes: list[str] | None = None,
+    sources: tuple[str, ...] = (),
 ) -> dict[str, Any]:
     cueing = pipeline.cueing
     with open_results(folder, start_ns, cueing.settings.own_ship, say) as results:
         results.skipped, results.notes = pipeline.skipped, [] if notes is None else notes
+        results.record_settings(parameters, [*pipeline.stages, *sources])
         for now_ns, value, work_ns in pipeline.run(steps):
             results.add(value, now_ns, work_ns)
             if isinstance(value, PodCommand):
                 obey(now_ns, value)
             elif isinstance(value, Tracks) and value.tracks and cueing.holding:
                 results.skipped["pod/command: " + re.sub(r"[\d.]+ s ", "", cueing.holding)] += 1
-    results.write_reports(folder)
+        results.write_reports(folder)
     return results.summary()

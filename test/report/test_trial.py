@@ -35,7 +35,7 @@ def report(tmp_path):
             results.add(Tracks(now_ns, "odom", [track]), now_ns)
         results.add(Image(now_ns, "eye", pixels), now_ns)
         results.add(TrackBoxes(now_ns, "eye", [Box(NAME, 0.9, tuple(corners), 7)]), now_ns)
-    results.write_reports(tmp_path)
+        results.write_reports(tmp_path)
     return tmp_path / "report.html"
 
 

@@ -121,7 +121,7 @@ def test_real_echoes_steer_the_pod_and_real_photos_give_the_commands_boxes(
     assert len(live) >= 5
 
 
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGHUP"])
 def test_a_run_that_is_stopped_leaves_whole_results_and_no_process(
     tmp_path, sim_probe, run, light, ending
 ):
@@ -130,9 +130,11 @@ def test_a_run_that_is_stopped_leaves_whole_results_and_no_process(
     process = run("--sim", light, "-o", tmp_path)
     probe.until(lambda: len(probe.heard["radar/detections"]) > 1)
     nodes = children(process)
+    probe.until(lambda: (tmp_path / "summary.json").exists())
     process.send_signal(signal.Signals[ending])
     finish(process)
-    assert json.loads((tmp_path / "summary.json").read_text())["radar_windows"] >= 1
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert (summary["radar_windows"] >= 1, summary["finished"]) == (True, True)
     assert not any(Path("/proc", pid).exists() for pid in nodes)
 
 
@@ -204,7 +206,7 @@ def test_when_the_disk_fills_the_nodes_go_on_and_whole_rows_are_kept(
     probe.until(lambda: len(fixes) > 25)
     process.terminate()
     assert "the tables hold what fitted" in finish(process, code=1)
-    assert {path.suffix for path in (tmp_path / "out").iterdir()} == {".csv"}
+    assert not json.loads((tmp_path / "out/summary.json").read_text())["finished"]
     kept = rows(tmp_path / "out/tracks.csv")
     assert 3 <= len(kept) < 25
     assert (tmp_path / "out/tracks.csv").read_text().endswith("\n")
