@@ -143,8 +143,10 @@ def without_wild_times(times_s: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def _step_s(before: Stamp, after: Stamp) -> float:
+    """A step of almost exactly a day comes of a date that changes a little after midnight."""
     step_s = after.time_s - before.time_s
-    return step_s if before.dated and after.dated else within_half_a_day(step_s)
+    by_date = before.dated and after.dated and abs(abs(step_s) - DAY_S) > 2 * _LAG_S
+    return step_s if by_date else within_half_a_day(step_s)
 
 
 def _span(seconds: float) -> str:

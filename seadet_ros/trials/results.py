@@ -128,9 +128,9 @@ class Results:
 
     def record_settings(self, parameters: Parameters, nodes: Iterable[str]) -> None:
         """Every value of these nodes, since defaults change from one version to the next."""
-        self._made_by["settings"] = {
-            node: dict(parameters.of(NODES[node]).values()) for node in ("launch", *nodes)
-        }
+        values = {node: dict(parameters.of(NODES[node]).values()) for node in ("launch", *nodes)}
+        # JSON has no NaN or infinity, so those become text.
+        self._made_by["settings"] = json.loads(json.dumps(values), parse_constant=str)
 
     def write_reports(self, folder: Path, finished: bool = True) -> None:
         """All of them or none."""

@@ -78,8 +78,9 @@ def test_a_logger_on_local_time_leaves_the_start_to_the_receiver(log):
         ([0, 1, 602, 603, 4, 5], [0, 1, 2, 3, 4, 5], "far from"),
         ([0, 1, -9000, 3, 4, 5], [0, 1, 2, 3, 4, 5], "far from"),
         ([0, 1, 2, 80_000, 80_001], [0, 1, 2, 80_000, 80_001], ""),
+        ([0, 2, 4 - 86_400, 6 - 86_400, 8], [0, 2, 4, 6, 8], ""),
     ],
-    ids=["steps back", "leaps and returns", "one wild", "earlier on the next day"],
+    ids=["steps back", "leaps and returns", "one wild", "earlier on the next day", "late date"],
 )
 def test_a_log_whose_clock_misbehaves_keeps_its_pace(log, seconds, times_s, note):
     read = log(line for second in seconds for line in (rmc(second), TARGET))

@@ -31,14 +31,14 @@ def report(trial, second, *ids):
 
 
 def summary(folder):
-    return json.loads((folder / "summary.json").read_text())
+    return json.loads((folder / "summary.json").read_text(), parse_constant=pytest.fail)
 
 
 def test_results_can_be_read_while_the_trial_runs_and_say_what_made_them(tmp_path):
     parameters = Parameters()
     parameters.set({"pfa": 1e-4})
     with begin(out := tmp_path / "out") as trial:
-        trial.results.record_settings(parameters, ["radar_classifier", "cueing"])
+        trial.results.record_settings(parameters, ["radar_classifier", "cueing", "nmea_bridge"])
         report(trial, 1, 1)
         trial.keep()
         report(trial, 2, 1)
