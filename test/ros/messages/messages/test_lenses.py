@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from seadet_ros.camera.lens import Lens
 from seadet_ros.errors import InputError
-from seadet_ros.recordings.bags import build_message
+from seadet_ros.ros.messages.cdr import build_message
 from seadet_ros.ros.messages.lenses import read_lens
 
 K = [1000, 0, 640, 0, 1000, 360, 0, 0, 1]
