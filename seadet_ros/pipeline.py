@@ -83,7 +83,7 @@ STAGES = {
         ScanStageSettings,
         ScanStage,
         inputs=(SECTORS,),
-        context=POSE,
+        context=(*POSE, NMEA_SHIP[1]),
         outputs=(PLOTS, COVERAGE, SWING, "radar/points", "radar/land", "radar/image"),
         needs=((SECTORS,),),
         backlog="sectors",

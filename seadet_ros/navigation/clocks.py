@@ -14,7 +14,7 @@ _WILD_NS = 10 * SECOND_NS
 _JITTER_NS = SECOND_NS // 10
 _REPORTED_NS = 5 * SECOND_NS
 _MOST_SOURCES = 500
-_ANY_S = (-1e10, 1e10)
+_ANY_S = (-4e9, 4e9)
 
 
 def _ahead(of: str) -> float:

@@ -30,8 +30,11 @@ class HeadingCheck:
         self._log_odds = np.zeros(_COURSES)
         self._odd_rad = 0.0
 
-    def add(self, given_rad: float, velocity_mps: np.ndarray) -> None:
-        """The yaw as it came, and the velocity, both over a few seconds on a steady course."""
+    def add(self, given_rad: float, velocity_mps: np.ndarray, is_vouched: bool = False) -> None:
+        """The yaw as it came, and the velocity, both over a few seconds on a steady course.
+
+        A yaw that another source vouches for is not overruled.
+        """
         self._odd_rad, speed_mps = 0.0, float(np.hypot(*velocity_mps))
         if not speed_mps > _UNDER_WAY_MPS:
             return
@@ -43,7 +46,7 @@ class HeadingCheck:
         steered = np.exp(-((errors_rad / spread_rad) ** 2) / 2) / (2.507 * spread_rad)
         as_yaw, as_heading = np.log((1 - adrift) * steered + adrift / (2 * np.pi))
         self._log_odds[round(course_rad / (2 * np.pi) * _COURSES) % _COURSES] = as_heading - as_yaw
-        needed = 0 if self.is_compass else _SURE
+        needed = 0 if self.is_compass else np.inf if is_vouched else _SURE
         self.is_compass = self._stated or bool(self._log_odds.sum() > needed)
         error_rad = abs(errors_rad[int(self.is_compass)])
         self.agrees = error_rad < _ODD_RAD

@@ -209,6 +209,19 @@ class OwnShip:
         return is_level or self.trajectory.interval_ns > _SLOW_NS
 
     @property
+    def _is_vouched(self) -> bool:
+        """NMEA's heading cannot be mistaken for a yaw, and a twist may say that the boat does crab."""
+        if (Attitude, True) in self.latest:
+            return True
+        if not (motion := self.motion) or motion.is_mended:
+            return False
+        said_mps, made_mps = (
+            (motion.pose.rotation @ motion.velocity_mps)[:2],
+            self.trajectory.velocity_mps,
+        )
+        return bool(np.hypot(*(said_mps - made_mps)) < np.hypot(*made_mps) / 5)
+
+    @property
     def _has_no_heading(self) -> bool:
         """The pose has its heading from an unset orientation, and the course has not borne it out."""
         imu, last = self.latest.get((Attitude, False)), self.trajectory.last
@@ -238,7 +251,9 @@ class OwnShip:
             first, middle = (trajectory.samples[i][1] for i in (0, len(trajectory.samples) // 2))
             if abs(wrap(self._righted(pose).yaw_rad - first.yaw_rad)) < _STEADY_RAD:
                 was_compass = heading.is_compass
-                heading.add(self._righted(middle).yaw_rad, trajectory.velocity_mps)
+                heading.add(
+                    self._righted(middle).yaw_rad, trajectory.velocity_mps, self._is_vouched
+                )
                 if heading.is_compass != was_compass:
                     trajectory.clear()
                     trajectory.add(link.stamp_ns, self._righted(pose))

@@ -246,3 +246,5 @@ class Motion:
     pose: Pose
     velocity_mps: np.ndarray
     turn_rate_rps: np.ndarray
+    is_mended: bool = False
+    """Whether the velocity is not the one that came."""

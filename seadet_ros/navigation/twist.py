@@ -31,11 +31,10 @@ class TwistCheck:
         elif motion.stamp_ns - earlier.stamp_ns >= _BASELINE_NS:
             self._compare(earlier, motion)
             self._earlier = motion
-        if self._is_missing:
-            return replace(motion, velocity_mps=self._moved_mps @ motion.pose.rotation)
-        if self._in_world:
-            return replace(motion, velocity_mps=motion.velocity_mps @ motion.pose.rotation)
-        return motion
+        if not (self._is_missing or self._in_world):
+            return motion
+        world_mps = self._moved_mps if self._is_missing else motion.velocity_mps
+        return replace(motion, velocity_mps=world_mps @ motion.pose.rotation, is_mended=True)
 
     def findings(self) -> list[Finding]:
         if self._is_missing:

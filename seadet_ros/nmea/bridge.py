@@ -118,6 +118,8 @@ class ArpaBridge(Stage):
 
     def _read(self, line: str, now_ns: int) -> Iterator[Measurements | Fix | Attitude]:
         content = self._reader.read(line, now_ns / SECOND_NS).content
+        if isinstance(content, ArpaTarget):
+            self._writer.avoid(content.number)
         if isinstance(content, ArpaTarget) and self._settings.nmea_targets:
             yield self._plots(now_ns, content.plot(self._ship_state(now_ns)))
             self._targets += 1

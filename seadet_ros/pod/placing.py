@@ -38,6 +38,11 @@ class BoxPlacer:
             if on_pod:
                 self._cameras.pod = camera
             lens = self.lens(found.frame_id, found.stamp_ns)
+            is_guessed = (
+                on_pod and self._pod.is_imagined and not self._own_ship.places(found.frame_id)
+            )
+            if is_guessed and not camera.stated:
+                raise InputError("boxes cannot be placed with no camera_info and no pose")
         except InputError as error:
             camera.fault = error
             if found.boxes and self._fusion.tracker.established:

@@ -74,6 +74,11 @@ class PodState:
         """Whether joint states or commands say where it points."""
         return bool(self._reports or len(self._course))
 
+    @property
+    def is_imagined(self) -> bool:
+        """Whether nothing says where it points but commands that no pod gets."""
+        return self._settings.open_loop and not self._reports
+
     def forget_commands(self) -> None:
         """Someone else has the pod, so they no longer say where it is."""
         self._course, self._obeys = self._course[:0], False

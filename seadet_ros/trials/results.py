@@ -13,7 +13,10 @@ import numpy as np
 
 from seadet_ros.camera.boxes import Boxes, Image
 from seadet_ros.camera.lens import StampedLens
+from seadet_ros.errors import InputError
 from seadet_ros.evaluation.trial import TrialScore
+from seadet_ros.intake import Intake
+from seadet_ros.navigation.clocks import ClockSettings
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
 from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, along_and_across
 from seadet_ros.outputs import staged_folder, table_signature
@@ -28,6 +31,7 @@ from seadet_ros.ros.messages.topics import (
     COMPRESSED_IMAGES,
     NAVIGATION,
     RAW_IMAGES,
+    TOPICS,
     TRACKS,
     TRUTH,
 )
@@ -70,7 +74,7 @@ class Results:
     ) -> None:
         self._tables, self._start_ns, self._say = files, start_ns, say
         self._own_ship, self._score = OwnShip(settings), TrialScore()
-        self._boat = np.full(3, np.nan)
+        self._intake, self._boat = Intake(ClockSettings()), np.full(3, np.nan)
         self.history = history
         self._tracks = self.history.tracks
         self.notes: list[str] = []
@@ -97,7 +101,9 @@ class Results:
                 self.history.add_frame(value)
             case Land():
                 with suppress(MissingTransformError):
-                    radar = self._own_ship.pose(value.frame_id, value.stamp_ns)
+                    radar = self._own_ship.pose(
+                        self._own_ship.radar_frame(value.frame_id), value.stamp_ns
+                    )
                     points = radar.position[:2] + value.points @ along_and_across(radar.yaw_rad)
                     self.history.land = self._own_ship.earth.east_north(points)
             case StampedLens():
@@ -118,10 +124,12 @@ class Results:
             case PodCommand():
                 self._add_command(value)
             case _ if isinstance(value, OwnShipInput):
-                self._own_ship.add(value)
+                with suppress(InputError):
+                    self._own_ship.add(self._intake.take(_topic_of(value), value, now_ns))
 
-    def note(self, value: str) -> None:
-        self._say(f"{self.elapsed_s:6.1f} s  {value}")
+    def note(self, value: str, is_said: bool = False) -> None:
+        if not is_said:
+            self._say(f"{self.elapsed_s:6.1f} s  {value}")
         self.notes.append(f"at {self.elapsed_s:.1f} s, {value}")
         if len(self.notes) > _MOST_NOTES:
             self.notes[_MOST_NOTES // 2 : _MOST_NOTES // 2 + 2] = ["some notes are left out here"]
@@ -175,6 +183,7 @@ class Results:
 
     def _add_tracks(self, found: Tracks) -> None:
         time_s = self._seconds(found.stamp_ns)
+        self._boat = np.full(3, np.nan)
         with suppress(MissingTransformError):
             self._boat = self._own_ship.boat(found.stamp_ns).position
             self.history.boat.add(self._own_ship.earth.east_north(self._boat[:2]))
@@ -251,6 +260,13 @@ class Results:
             command.track_id,
         )
         self._tables["pod_commands"].add([row])
+
+
+def _topic_of(value: OwnShipInput) -> str:
+    topics = ((name, TOPICS[name]) for name in NAVIGATION)
+    return next(
+        name for name, topic in topics if topic.carries is type(value) and topic.takes(value)
+    )
 
 
 @contextmanager

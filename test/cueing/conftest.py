@@ -5,6 +5,7 @@ import pytest
 
 from seadet_ros.camera.boxes import Box, Boxes, Image
 from seadet_ros.camera.detector import CameraDetector
+from seadet_ros.camera.lens import PictureSize
 from seadet_ros.settings.parameters import Parameters
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.sim.truth import TrueBoxes
@@ -21,7 +22,12 @@ def fly(monkeypatch, tmp_path):
         CameraDetector, "detect", lambda _, f: Boxes(f.stamp_ns, f.frame_id, seen[f.stamp_ns])
     )
 
-    def fly(scenario, bag=None, **settings):
+    monkeypatch.setattr(  # A bag's pictures are cut down to save time.
+        "seadet_ros.camera.detector.PictureSize",
+        lambda ns, frame, *_: PictureSize(ns, frame, 1920, 1080),
+    )
+
+    def fly(scenario, bag=None, spoil=lambda reading: reading, **settings):
         parameters = Parameters()
         parameters.set({"scenario": str(scenario), "radar_threads": 1, **settings})
         kinds = {target.name: target.kind for target in load_scenario(str(scenario)).targets}
@@ -35,7 +41,9 @@ def fly(monkeypatch, tmp_path):
                 ]
             if bag:
                 is_frame = isinstance(reading, Image)
-                bag.write(now_ns, replace(reading, pixels=canvas[:8, :8]) if is_frame else reading)
+                bag.write(
+                    now_ns, replace(reading, pixels=canvas[:8, :8]) if is_frame else spoil(reading)
+                )
 
         made = []
         return close_the_loop(parameters, tmp_path, record=record, prepare=made.append), made[

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
+from seadet_ros.camera.lens import Lens, StampedLens
 from seadet_ros.cueing import CueingSettings
 from seadet_ros.recordings.bags import create_bag
 from seadet_ros.recordings.mounting import EPOCH_NS
@@ -34,10 +35,15 @@ def test_a_slower_pod_than_stated_is_measured_and_led_by_that_much(fly, tmp_path
     assert cueing.controller.pod.meter.lag_s == pytest.approx(0.425, abs=0.03)
 
 
-def test_align_recovers_the_planted_errors_as_parameters_that_load(fly, tmp_path, seadet):
+@pytest.mark.parametrize("follows", [True, False], ids=["a true lens", "one lens at any zoom"])
+def test_align_recovers_the_planted_errors_as_parameters_that_load(fly, tmp_path, seadet, follows):
+    def spoil(reading):
+        is_lens = isinstance(reading, StampedLens) and not follows
+        return reading._replace(lens=Lens.of_view(1920, 1080, np.pi / 3)) if is_lens else reading
+
     with create_bag(tmp_path / "bag") as bag:
-        fly("alignment", bag, dwell_s=2, revisit_s=0)
-    code, said = seadet("align", tmp_path / "bag")
+        fly("alignment", bag, spoil, dwell_s=2, revisit_s=0)
+    code, said = seadet("align", tmp_path / "bag", "--set", f"info_follows_zoom={follows}")
     assert code == 0
     found = CueingSettings.of(**YAML(typ="safe").load(said)["cueing"]["ros__parameters"])
     assert found.pod_camera.boresight_rad * 57.296 == pytest.approx([0.8, -0.4], abs=0.1)

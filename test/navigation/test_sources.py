@@ -114,6 +114,18 @@ def test_a_boat_that_drifts_on_the_tide_is_never_taken_to_have_a_mirrored_headin
         assert not check.is_compass
 
 
+def test_a_boat_whose_twist_says_that_it_crabs_is_believed():
+    def crabbing(motion, _):
+        pose = motion.pose.facing(np.radians(30))
+        return changed(
+            motion,
+            pose=pose,
+            velocity_mps=motion.pose.rotation @ motion.velocity_mps @ pose.rotation,
+        )
+
+    assert not Passage("odom").sail(6, odom=crabbing).pipeline.cueing.own_ship.heading.is_compass
+
+
 def test_a_heading_far_from_the_course_at_speed_is_said():
     log = Passage("tf radar").sail(6, tf=turned(lambda yaw: yaw + 70))
     assert "heading is 70 degrees from its course" in log.said

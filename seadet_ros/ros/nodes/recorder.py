@@ -26,7 +26,7 @@ class RecorderNode(BaseNode):
         """The node has said it in the terminal already."""
         if (node, finding) not in self._noted:
             self._noted.append((node, finding))
-            self._results.notes.append(f"at {self._results.elapsed_s:.1f} s, {finding}")
+            self._results.note(finding, is_said=True)
 
     def _count_skipped(self, diagnostics: Message) -> None:
         for status in diagnostics.status:

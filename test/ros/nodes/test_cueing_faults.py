@@ -49,7 +49,8 @@ class Voyage:
     def boat(self, stamp_ns):
         return Pose.from_euler(yaw=np.polyval(self.heading, (stamp_ns - START) / SECOND))
 
-    def run(self, seconds, radar=True, pose=True):
+    def run(self, seconds, radar=True, pose=True, blind=False):
+        """A node that is blind need not answer each step."""
         probe, heard = self.probe, self.probe.heard["tracks"]
         for _ in range(round(5 * seconds)):
             now_ns = self.now_ns = self.now_ns + SECOND // 5
@@ -61,12 +62,17 @@ class Voyage:
                 plots = [Measurement(seen, 36 * np.eye(2), 5.0)]
                 probe.send(Measurements(now_ns - SECOND // 2, "base_link", plots))
             probe.publish("/clock", {"clock": time_fields(now_ns)})
-            probe.until(lambda now_ns=now_ns: heard and stamp_of(heard[-1]) == now_ns)
+            if blind:
+                probe.wait(0.02)
+            else:
+                probe.until(lambda now_ns=now_ns: heard and stamp_of(heard[-1]) == now_ns)
         return heard[-1].detections
 
     def is_heard(self):
         """A node that has just started hears nothing until DDS has matched it."""
         self.now_ns += SECOND // 5
+        self.probe.send(Transform(self.now_ns, "odom", "base_link", self.boat(self.now_ns)))
+        self.probe.send(Measurements(self.now_ns, "base_link", []))
         self.probe.publish("/clock", {"clock": time_fields(self.now_ns)})
         self.probe.wait(0.1)
         return any(stamp_of(each) == self.now_ns for each in self.probe.heard["tracks"])
@@ -84,7 +90,7 @@ def place(track):
 def test_a_buoy_stays_put_in_a_turn_and_the_pod_passes_the_stern_the_short_way(cueing, heading_deg):
     voyage = Voyage(cueing, heading_deg, 20)
     (track,) = voyage.run(7)
-    assert (track.id, place(track)) == ("1", pytest.approx(BUOY[:2], abs=0.5))
+    assert place(track) == pytest.approx(BUOY[:2], abs=0.5)
     pans_deg = np.degrees([pan for pan, _ in voyage.commands.values()])
     assert np.abs(np.diff(pans_deg)).max() < 10
     off_deg = pans_deg[-1] - (53.13 - heading_deg - 20 * 7)
@@ -109,17 +115,22 @@ def test_boxes_that_come_late_are_placed_by_the_pose_at_their_stamp(cueing):
 @pytest.mark.parametrize("lost", ["radar", "pose"])
 def test_when_a_sensor_stops_tracks_end_and_the_pod_holds_until_it_resumes(cueing, lost):
     voyage = Voyage(cueing)
-    voyage.run(6)
-    assert not voyage.run(7, **{lost: False})
+    (first,) = voyage.run(6)
+    voyage.run(10, **{lost: False}, blind=True)
+    words = "has been silent" if lost == "radar" else "has no pose"
+    cueing.until(lambda: words in cueing.status("cueing").message)
+    assert cueing.status("cueing").level == b"\x02"
+    assert stamp_of(cueing.heard["tracks"][-1]) < voyage.now_ns - 2 * SECOND
     assert max(voyage.commands) < voyage.now_ns - SECOND
     assert np.ptp(list(voyage.commands.values()), axis=0).max() < 0.01
+    voyage.run(1, blind=True)
     (track,) = voyage.run(12)
-    assert track.id == "2"
+    assert int(track.id) == int(first.id) + 1
     assert max(voyage.commands) >= voyage.now_ns - SECOND // 5
 
 
 def test_after_a_crash_the_operator_still_has_the_pod_and_no_id_is_used_again(cueing):
-    Voyage(cueing).run(6)
+    (first,) = Voyage(cueing).run(6)
     assert cueing.call(SetBool, "pod/enable", SetBool.Request(data=False)).success
     crashed = cueing.processes.pop()
     crashed.kill()
@@ -129,5 +140,5 @@ def test_after_a_crash_the_operator_still_has_the_pod_and_no_id_is_used_again(cu
     cueing.start("cueing", use_sim_time=True, **cueing.settings)
     voyage = Voyage(cueing)
     cueing.until(lambda: voyage.is_heard() and voyage.run(1))
-    assert [track.id for track in voyage.run(1)] == ["2"]
+    assert [track.id for track in voyage.run(1)] == [str(int(first.id) + 1)]
     assert not voyage.commands
