@@ -8,7 +8,7 @@ from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError
 
 SILENT_NS = 5 * SECOND_NS
 """A sensor is dead after so long, or after three of its usual intervals if that is longer."""
-_START_NS = 3 * SECOND_NS
+START_NS = 3 * SECOND_NS
 """Every publisher is given so long to be heard."""
 _LEAST_BEATS, _MOST_SENSORS = 3, 100
 
@@ -50,7 +50,7 @@ class Watchdog:
 
     @property
     def is_starting(self) -> bool:
-        return self._now_ns - self._started_ns < _START_NS
+        return self._now_ns - self._started_ns < START_NS
 
     def is_blind(self, camera_sees: bool) -> bool:
         """A boat that has a radar is blind without it. One that has none relies on its cameras."""

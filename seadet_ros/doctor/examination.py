@@ -16,6 +16,7 @@ from seadet_ros.recordings.bags import Bag
 from seadet_ros.ros.messages.topics import COVERAGE, PLOTS, SENSORS, SWING, TOPICS
 from seadet_ros.settings.parameters import Parameters
 from seadet_ros.trials.offline import Pipeline, Steps
+from seadet_ros.watchdog import START_NS
 
 _INPUTS = (*SENSORS, PLOTS, COVERAGE, SWING)
 _SHOWN_FRAMES = 3
@@ -105,6 +106,10 @@ def examine(
         findings += _losses(pipeline.skipped, inputs)
     if not any(name.startswith(("radar/", "camera/image")) for name in inputs):
         findings.append(Finding("sensors", "there is no radar and no camera", Level.ERROR))
+    if bag.duration_ns <= START_NS:
+        findings.append(
+            Finding("short", "it is too short to check the pose or the frames", Level.NOTE)
+        )
     return Examination(inputs, sorted(findings, key=lambda each: -each.level), bag.radar, bag.notes)
 
 

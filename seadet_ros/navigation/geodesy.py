@@ -49,6 +49,13 @@ class Attitude:
         return self.frame_id != NMEA_FRAME and np.array_equal(self.rotation, np.eye(3))
 
 
+@dataclass(frozen=True)
+class GroundVelocity:
+    stamp_ns: int
+    frame_id: str
+    east_north_mps: np.ndarray
+
+
 def east_north_m(fix: Fix, origin_deg: Sequence[float]) -> np.ndarray:
     return np.array(pymap3d.geodetic2enu(*fix.location_deg, 0, *origin_deg, 0)[:2])
 
@@ -121,6 +128,9 @@ class Georeference:
     def east_north(self, vectors: np.ndarray) -> np.ndarray:
         """Vectors (..., 2) of the fixed frame."""
         return vectors @ along_and_across(self._turn_rad)
+
+    def in_frame(self, east_north: np.ndarray) -> np.ndarray:
+        return east_north @ along_and_across(-self._turn_rad)
 
     def locate(self, position: np.ndarray) -> tuple[float, float] | None:
         """Latitude and longitude, once there has been a fix."""

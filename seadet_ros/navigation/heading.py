@@ -30,17 +30,19 @@ class HeadingCheck:
         self._log_odds = np.zeros(_COURSES)
         self._odd_rad = 0.0
 
-    def add(self, given_rad: float, velocity_mps: np.ndarray, is_vouched: bool = False) -> None:
-        """The yaw as it came, and the velocity, both over a few seconds on a steady course.
+    def add(
+        self, given_rad: float, velocity_mps: np.ndarray, error_mps: float, is_vouched: bool = False
+    ) -> None:
+        """The yaw as it came, and the velocity with its error, over a few seconds on a steady course.
 
         A yaw that another source vouches for is not overruled.
         """
-        self._odd_rad, speed_mps = 0.0, float(np.hypot(*velocity_mps))
+        self._odd_rad, speed_mps = 0.0, float(np.hypot(*velocity_mps)) - error_mps
         if not speed_mps > _UNDER_WAY_MPS:
             return
         course_rad = np.arctan2(velocity_mps[1], velocity_mps[0])
         errors_rad = wrap(np.array([given_rad, mirrored(given_rad)]) - course_rad)
-        spread_rad = np.hypot(_COMPASS_RAD, _CROSS_CURRENT_MPS / speed_mps)
+        spread_rad = np.hypot(_COMPASS_RAD, np.hypot(_CROSS_CURRENT_MPS, error_mps) / speed_mps)
         # A slow boat may well be drifting on the tide, or going astern.
         adrift = 0.3 * np.exp(-1.8 * (speed_mps - _UNDER_WAY_MPS)) + 0.002
         steered = np.exp(-((errors_rad / spread_rad) ** 2) / 2) / (2.507 * spread_rad)

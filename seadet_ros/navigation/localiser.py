@@ -93,7 +93,9 @@ class Localiser:
         if abs(seconds := (attitude.stamp_ns - last.stamp_ns) / SECOND_NS) >= _FIX_LASTS_S:
             return None
         antenna = last.pose.position + self._fixes.leapt_m
-        antenna[:2] += np.nan_to_num(self._fixes.velocity_mps) * seconds
+        measured_mps = own_ship.velocities.measured_mps(attitude.stamp_ns)
+        velocity_mps = self._fixes.velocity_mps if measured_mps is None else measured_mps
+        antenna[:2] += np.nan_to_num(velocity_mps) * seconds
         place = (antenna - rotation @ own_ship.on_boat(self._fix).position) * (1, 1, 0)
         names = own_ship.settings
         pose = Pose(place, rotation)

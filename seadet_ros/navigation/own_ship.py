@@ -9,7 +9,14 @@ import numpy as np
 from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding, Level
 from seadet_ros.navigation.frames import BoatFrames
-from seadet_ros.navigation.geodesy import NMEA_FRAME, Attitude, Fix, Georeference, east_north_m
+from seadet_ros.navigation.geodesy import (
+    NMEA_FRAME,
+    Attitude,
+    Fix,
+    Georeference,
+    GroundVelocity,
+    east_north_m,
+)
 from seadet_ros.navigation.heading import HeadingCheck, mirrored
 from seadet_ros.navigation.trajectory import RECKONED_NS, Trajectory
 from seadet_ros.navigation.transforms import (
@@ -21,9 +28,10 @@ from seadet_ros.navigation.transforms import (
     Transform,
     wrap,
 )
+from seadet_ros.navigation.velocity import VelocityLog
 from seadet_ros.settings.declaring import grouped, setting
 
-OwnShipInput = Transform | Motion | Fix | Attitude
+OwnShipInput = Transform | Motion | Fix | Attitude | GroundVelocity
 
 _MOST_UNUSED = 1000
 _SLOW_NS = SECOND_NS // 4
@@ -80,6 +88,7 @@ class OwnShip:
         self.frames = BoatFrames(settings.fixed_frame, settings.base_frame, settings.mounting)
         self.transforms = self.frames.all
         self.trajectory = Trajectory(settings.fixed_frame, settings.base_frame)
+        self.velocities = VelocityLog(self.trajectory)
         self.heading = HeadingCheck(settings.yaw_is_compass_heading)
         self.motion: Motion | None = None
         self.latest: dict[tuple[type, bool], Fix | Attitude] = {}
@@ -98,9 +107,15 @@ class OwnShip:
                 self._follow(value)
             case Motion():
                 self.motion = value
-                return self.stand_in(
+                link = self.stand_in(
                     value.stamp_ns, value.fixed_frame, value.base_frame, value.pose
                 )
+                if (last := self.trajectory.last) and self._is_in_boats_axes(value):
+                    self.velocities.add(value.stamp_ns, last.pose.rotation @ value.velocity_mps)
+                return link
+            case GroundVelocity():
+                if not self.motion:
+                    self.velocities.add(value.stamp_ns, self._earth.in_frame(value.east_north_mps))
             case _:
                 self._add_reading(value)
         return None
@@ -167,9 +182,9 @@ class OwnShip:
         base, trajectory, motion = self.settings.base_frame, self.trajectory, self.motion
         if trajectory.last is None:
             return self.transforms.pose(self.settings.fixed_frame, base, stamp_ns)
-        if motion and motion.base_frame != base and self.transforms.joined(base, motion.base_frame):
-            motion = None  # Its twist is in other axes.
-        pose = trajectory.at(stamp_ns, ahead_s, motion)
+        pose = trajectory.at(
+            stamp_ns, ahead_s, motion if motion and self._is_in_boats_axes(motion) else None
+        )
         if self._tilts.last and self._lacks_tilt:
             with suppress(MissingTransformError):
                 tilt = self._tilts.at(stamp_ns, ahead_s).facing(pose.yaw_rad)
@@ -180,8 +195,10 @@ class OwnShip:
         """x and y, over the last few seconds. NaN where that is unknown, as after a dropout."""
         if (last := self.trajectory.last) is None:
             return np.full(2, 0.0 if self.places(self.settings.base_frame) else np.nan)
-        is_stale = now_ns - last.stamp_ns > RECKONED_NS
-        return np.full(2, np.nan) if is_stale else self.trajectory.velocity_mps
+        if now_ns - last.stamp_ns > RECKONED_NS:
+            return np.full(2, np.nan)
+        measured_mps = self.velocities.measured_mps(now_ns)
+        return self.trajectory.velocity_mps if measured_mps is None else measured_mps
 
     def sea_level_m(self, stamp_ns: int) -> float:
         return self.boat(stamp_ns).position[2] + self.settings.waterline_m
@@ -208,18 +225,15 @@ class OwnShip:
         is_level = last is not None and not last.pose.rotation[2, :2].round(6).any()
         return is_level or self.trajectory.interval_ns > _SLOW_NS
 
-    @property
-    def _is_vouched(self) -> bool:
+    def _is_vouched(self, stamp_ns: int) -> bool:
         """NMEA's heading cannot be mistaken for a yaw, and a twist may say that the boat does crab."""
-        if (Attitude, True) in self.latest:
-            return True
-        if not (motion := self.motion) or motion.is_mended:
-            return False
-        said_mps, made_mps = (
-            (motion.pose.rotation @ motion.velocity_mps)[:2],
-            self.trajectory.velocity_mps,
-        )
-        return bool(np.hypot(*(said_mps - made_mps)) < np.hypot(*made_mps) / 5)
+        has_twist = self.motion is not None and not self.motion.is_mended
+        says_so = has_twist and self.velocities.measured_mps(stamp_ns) is not None
+        return says_so or (Attitude, True) in self.latest
+
+    def _is_in_boats_axes(self, motion: Motion) -> bool:
+        base = self.settings.base_frame
+        return motion.base_frame == base or not self.transforms.joined(base, motion.base_frame)
 
     @property
     def _has_no_heading(self) -> bool:
@@ -252,7 +266,10 @@ class OwnShip:
             if abs(wrap(self._righted(pose).yaw_rad - first.yaw_rad)) < _STEADY_RAD:
                 was_compass = heading.is_compass
                 heading.add(
-                    self._righted(middle).yaw_rad, trajectory.velocity_mps, self._is_vouched
+                    self._righted(middle).yaw_rad,
+                    trajectory.velocity_mps,
+                    trajectory.error_mps,
+                    self._is_vouched(link.stamp_ns),
                 )
                 if heading.is_compass != was_compass:
                     trajectory.clear()

@@ -18,7 +18,9 @@ RECKONED_NS = 5 * SECOND_NS // 2
 """The boat is dead-reckoned so far past its last pose. A longer gap is a dropout."""
 _ROLL_AHEAD_S = 0.5
 """Roll and pitch swing back within a second or two, so their rates are followed only so far."""
-_VELOCITY_OVER_S, _LEAST_S = 4.0, 0.9
+VELOCITY_OVER_NS, _LEAST_S = 4 * SECOND_NS, 0.9
+_USELESS_MPS = 3.0
+"""A velocity whose error is more than this, and a quarter of itself, is unknown."""
 _SAMPLE_NS = SECOND_NS // 5
 _LEAP_M, _SWERVE_MPS, _FASTEST_MPS = 5.0, 5.0, 40.0
 """A pose that lies further from dead reckoning than a boat can swerve has leapt, as after a GPS step."""
@@ -38,7 +40,7 @@ class Trajectory:
         self.interval_ns = 0
         self.samples: deque[tuple[int, Pose]] = deque()
         """A few each second, over the time that the velocity is taken over."""
-        self.velocity_mps = np.full(2, np.nan)
+        self.velocity_mps, self.error_mps = np.full(2, np.nan), 0.0
         self._moved_ns = 0
 
     def add(self, stamp_ns: int, pose: Pose) -> bool:
@@ -107,17 +109,21 @@ class Trajectory:
             self.leapt_m = self.leapt_m + np.append(surprise_m, 0)
 
     def _sample(self, stamp_ns: int, pose: Pose) -> None:
-        """The median of four stretches evens out the waves, and passes over a small step."""
+        """The slope of a straight line evens out the waves. What it leaves over gives its error."""
         samples = self.samples
         samples.append((stamp_ns, pose))
-        while len(samples) > 2 and stamp_ns - samples[1][0] >= _VELOCITY_OVER_S * SECOND_NS:
+        while len(samples) > 2 and stamp_ns - samples[1][0] >= VELOCITY_OVER_NS:
             samples.popleft()
-        if stamp_ns - samples[0][0] < _LEAST_S * SECOND_NS:
-            self.velocity_mps = np.full(2, np.nan)
+        span_s, self.velocity_mps = (stamp_ns - samples[0][0]) / SECOND_NS, np.full(2, np.nan)
+        if span_s < _LEAST_S:
             return
-        count = len(samples) - 1
-        ends = [samples[index] for index in sorted({count * part // 4 for part in range(5)})]
-        steps_m = np.diff([each.position[:2] for _, each in ends], axis=0)
-        seconds = np.diff([when_ns for when_ns, _ in ends])[:, None] / SECOND_NS
-        ranked = np.sort(steps_m / seconds, axis=0)
-        self.velocity_mps = (ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2
+        rows = np.array([((ns - stamp_ns) / SECOND_NS, *each.position[:2]) for ns, each in samples])
+        rows -= rows.mean(axis=0)
+        times_s, places_m = rows[:, 0], rows[:, 1:]
+        slope_mps = times_s @ places_m / (times_s @ times_s)
+        scatter_m = np.linalg.norm(places_m - np.outer(times_s, slope_mps)) / np.sqrt(len(rows))
+        self.error_mps = float(
+            scatter_m / times_s.std()
+        )  # A fix's error lasts, so none averages out.
+        if self.error_mps < _USELESS_MPS + np.hypot(*slope_mps) / 4:
+            self.velocity_mps = slope_mps

@@ -12,7 +12,7 @@ import numpy as np
 from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding
 from seadet_ros.navigation.clocks import ClockSettings
-from seadet_ros.navigation.geodesy import NMEA_FRAME, Attitude, Fix
+from seadet_ros.navigation.geodesy import NMEA_FRAME, Attitude, Fix, GroundVelocity
 from seadet_ros.navigation.heading import mirrored
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
 from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, Pose
@@ -116,7 +116,7 @@ class ArpaBridge(Stage):
         is_silent = bool(settings.nmea_input and not self._sentences)
         return [silent] * is_silent + [magnetic] * self._is_magnetic
 
-    def _read(self, line: str, now_ns: int) -> Iterator[Measurements | Fix | Attitude]:
+    def _read(self, line: str, now_ns: int) -> Iterator[Measurements | OwnShipInput]:
         content = self._reader.read(line, now_ns / SECOND_NS).content
         if isinstance(content, ArpaTarget):
             self._writer.avoid(content.number)
@@ -124,6 +124,8 @@ class ArpaBridge(Stage):
             yield self._plots(now_ns, content.plot(self._ship_state(now_ns)))
             self._targets += 1
         elif isinstance(content, ShipState):
+            if content.velocity_mps is not None:
+                yield GroundVelocity(now_ns, NMEA_FRAME, content.velocity_mps)
             if content.location_deg:
                 yield Fix(now_ns, NMEA_FRAME, *content.location_deg)
             if (heading_deg := self._heading_deg(content)) is not None:

@@ -148,7 +148,8 @@ def track_line(
     place = "{:.7f},{:.7f}".format(*location_deg) if location_deg else ","
     approach = "," if isnan(track.cpa_m) else f"{track.cpa_m:.1f},{track.tcpa_s:.1f}"
     size = f"{track.length_m:.0f},{track.width_m:.0f}" if track.length_m > SMALLEST_M else ","
-    polar = f"{range_m:.2f},{round(bearing_deg, 2) % 360:.2f},{speed_mps:.2f},{round(course_deg, 2) % 360:.2f}"
+    bearing_deg, course_deg = round(bearing_deg, 2) % 360, round(course_deg, 2) % 360
+    polar = f"{range_m:.2f},{bearing_deg:.2f},{speed_mps:.2f},{course_deg:.2f}"
     return (
         f"{time_s},{track.id},{_text_field(track.name)},{x:.2f},{y:.2f},"
         f"{polar.replace('nan', '')},{place},{approach},{error_m:.1f},{stamp_s},{size}"

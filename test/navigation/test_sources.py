@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 from making import SECOND, START
 from passage import BUOY, Passage, changed, silent, turned
 
+from seadet_ros.cueing import Cueing, CueingSettings
 from seadet_ros.navigation.geodesy import NMEA_FRAME
 from seadet_ros.navigation.heading import HeadingCheck, mirrored
 from seadet_ros.navigation.transforms import Pose, Transform
 from seadet_ros.navigation.twist import TwistCheck
+from seadet_ros.nmea.bridge import ArpaBridge, NmeaSettings
 from seadet_ros.pod.model import camera_in_pod
 from seadet_ros.tracking.reports import Tracks
 
@@ -110,7 +112,7 @@ def test_a_boat_that_drifts_on_the_tide_is_never_taken_to_have_a_mirrored_headin
 ):
     check = HeadingCheck(False)
     for given_rad in (yaw, mirrored(course)):
-        check.add(given_rad, speed * np.array([np.cos(course), np.sin(course)]))
+        check.add(given_rad, speed * np.array([np.cos(course), np.sin(course)]), 0.0)
         assert not check.is_compass
 
 
@@ -204,6 +206,34 @@ def test_a_gps_step_moves_neither_a_target_on_the_water_nor_its_closest_approach
     assert all(abs(track.cpa_m - true_cpa_m(passage)) < 15 for track in log.tracks(9))
 
 
+@pytest.mark.parametrize("sources", ["tf radar", "tf odom radar"])
+def test_jittering_fixes_of_a_drifting_boat_give_no_finding_and_a_twist_gives_its_velocity(sources):
+    errors_m, passage = (
+        np.random.default_rng(0).normal(0, 1.5, (62, 2)),
+        Passage(sources, speed_mps=1),
+    )
+
+    def jittered(reading, time_s):
+        off_m = [np.interp(time_s, range(62), axis) for axis in errors_m.T]
+        return changed(reading, pose=Pose.from_euler((*off_m, 0)) @ reading.pose)
+
+    log = passage.sail(40, tf=jittered, odom=jittered)
+    velocity_mps = log.pipeline.cueing.own_ship.velocity_mps(START + 40 * SECOND)
+    assert velocity_mps == pytest.approx([0.5, 0.866], abs=0.01 if "odom" in sources else 1.5)
+    assert log.said == ""
+
+
+def test_a_gps_step_that_a_filter_spreads_over_a_second_gives_no_wild_velocity():
+    def stepped(link, time_s):
+        return link._replace(
+            pose=Pose.from_euler((40 * np.clip(time_s - 10, 0, 1), 0, 0)) @ link.pose
+        )
+
+    passage = Passage("tf odom")
+    own_ship = passage.sail(12, tf=stepped).pipeline.cueing.own_ship
+    assert own_ship.velocity_mps(START + 12 * SECOND) == pytest.approx([2.5, 4.33], abs=0.1)
+
+
 def test_a_position_that_is_repeated_between_fixes_still_gives_the_boats_speed():
     passage = Passage("tf radar", speed_mps=15)
     log = passage.sail(12, tf=lambda link, time_s: link._replace(pose=passage.pose(time_s // 1)))
@@ -228,3 +258,26 @@ def test_a_radar_whose_driver_has_its_own_frame_takes_the_mounting_that_is_given
     assert is_still(Passage().sail(8, **own_frame))
     unmounted = Passage().sail(8, {"radar_mount": ()}, **own_frame)
     assert "ERROR: no transform from base_link to the radar's frame 'radar'" in unmounted.said
+
+
+def test_live_sentences_alone_place_the_boat_and_give_its_velocity():
+    bridge = ArpaBridge(NmeaSettings(magnetic_variation_deg=-5))
+
+    def steps():
+        for second in range(8):
+            now_ns = START + second * SECOND
+            place = f"50{5 * second / 111_229 * 60:08.5f},N,00430.00000,W"
+            lines = (
+                f"$GPGGA,1200{second:02},{place},1,9,1,0,M,,M,,",
+                "$GPVTG,0,T,,M,9.72,N,,K",
+                "$HCHDM,5.0,M",
+            )
+            yield now_ns, [value for line in lines for value in bridge.process(line, now_ns)]
+
+    cueing = Cueing(CueingSettings())
+    for now_ns, values in steps():
+        for value in values:
+            cueing.process(value, now_ns)
+    boat = cueing.own_ship.boat(now_ns + SECOND // 2)
+    assert (*boat.position, boat.yaw_rad) == pytest.approx((0, 37.5, 0, np.pi / 2), abs=0.1)
+    assert cueing.own_ship.velocity_mps(now_ns) == pytest.approx([0, 5], abs=0.01)

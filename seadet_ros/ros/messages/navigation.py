@@ -3,7 +3,7 @@
 import numpy as np
 
 from seadet_ros.camera.detector import Cue
-from seadet_ros.navigation.geodesy import Attitude, Fix
+from seadet_ros.navigation.geodesy import Attitude, Fix, GroundVelocity
 from seadet_ros.navigation.transforms import Motion, Pose, Transform
 from seadet_ros.ros.messages.common import (
     Fields,
@@ -99,6 +99,15 @@ def read_fix(fix: Message) -> list[Fix]:
 def write_fix(fix: Fix) -> list[Fields]:
     place = {"latitude": fix.latitude_deg, "longitude": fix.longitude_deg, "altitude": np.nan}
     return [{"header": header(fix.stamp_ns, fix.frame_id), "status": {"status": 0}, **place}]
+
+
+def read_velocity(twist: Message) -> list[GroundVelocity]:
+    return [GroundVelocity(*origin_of(twist), vector_of(twist.twist.linear)[:2])]
+
+
+def write_velocity(velocity: GroundVelocity) -> list[Fields]:
+    linear = xyz(velocity.east_north_mps)
+    return [{"header": header(velocity.stamp_ns, velocity.frame_id), "twist": {"linear": linear}}]
 
 
 def read_laser(laser: Message) -> list[LaserRange]:

@@ -9,7 +9,7 @@ from seadet_ros.camera.boxes import Boxes, Image
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import PictureSize, StampedLens
-from seadet_ros.navigation.geodesy import Attitude, Fix
+from seadet_ros.navigation.geodesy import Attitude, Fix, GroundVelocity
 from seadet_ros.navigation.transforms import Motion, Transform
 from seadet_ros.pod.conventions import DriverCommand, Joints
 from seadet_ros.pod.model import PodCommand
@@ -84,7 +84,7 @@ TRACKS = ("tracks", "tracks/odometry", "tracks/approach")
 AIM = ("pod/aim", "pod/zoom")
 TRANSFORMS = ("/tf", "/tf_static")
 POSE = (*TRANSFORMS, "odom")
-NMEA_SHIP = ("nmea/fix", "nmea/heading")
+NMEA_SHIP = ("nmea/fix", "nmea/heading", "nmea/velocity")
 NAVIGATION = (*POSE, "imu", "gps/fix", *NMEA_SHIP)
 
 SENSORS = {
@@ -161,6 +161,12 @@ TOPICS = (
         "camera/size": Topic(_INFO, PictureSize, lenses.write_size, lenses.read_size),
         NMEA_SHIP[0]: SENSORS["gps/fix"],
         NMEA_SHIP[1]: SENSORS["imu"],
+        NMEA_SHIP[2]: Topic(
+            "geometry_msgs/msg/TwistStamped",
+            GroundVelocity,
+            navigation.write_velocity,
+            navigation.read_velocity,
+        ),
         "camera/annotated": Topic(
             _IMAGE, Annotated, lambda both: images.write_image(both.draw()), depth=1
         ),
