@@ -49,6 +49,10 @@ class Tally:
                 slice(*np.searchsorted(tracks["stamp_s"], stamp_s + np.array([-0.6, 0.6])))
             ]
             now = now[np.unique(now["id"], return_index=True)[1]]
+            if (
+                "mmsi" in now.dtype.names
+            ):  # The truth lists only the vessels within the radar's range.
+                now = now[np.isnan(now["mmsi"]) | np.isin(now["mmsi"], vessels["mmsi"])]
             paired = pair_up(vessels, now)
             true_ids.update(now["id"][list(paired.values())])
             spare = np.delete(now, list(paired.values()))
@@ -57,6 +61,7 @@ class Tally:
                 self._add_vessel(vessels[row], now[paired[row]] if row in paired else None, met_s)
         lists["ids"] += [len(ids) for ids in met_s.values()]
         self._minutes += np.ptp(truth["stamp_s"]) / 60
+        true_ids.update(tracks["id"][tracks["mmsi"] > 0] if "mmsi" in tracks.dtype.names else ())
         for false_id in set(tracks["id"]) - true_ids:
             self._brief += np.ptp(tracks["stamp_s"][tracks["id"] == false_id]) < BRIEF_S
 

@@ -29,6 +29,7 @@ if __name__ == "__main__":
     for key in ("boat", "radar", "pod"):
         print_table(f"Under `{key}`", getattr(scenario, key.title()))
     for key, kind in (
+        ("cameras", scenario.FixedCamera),
         ("targets", scenario.Target),
         ("waypoints", scenario.Place),
         ("turns", scenario.Turn),

@@ -148,6 +148,7 @@ class Trial:
     camera_detections: np.ndarray
     tracks: np.ndarray
     pod_commands: np.ndarray
+    alerts: np.ndarray
     summary: dict[str, Any]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.lens import PictureSize, StampedLens
+from seadet_ros.camera.stage import camera_names
 from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding, Level
 from seadet_ros.navigation.clocks import ClockSettings
@@ -22,23 +23,27 @@ from seadet_ros.navigation.transforms import (
     Transform,
     jumped_back,
 )
+from seadet_ros.nmea.ais import AisSentences, Assembler, decode
 from seadet_ros.pod.controller import Controller, ControllerSettings, Order, OutOfViewError
 from seadet_ros.pod.conventions import DriverCommand, Joints
 from seadet_ros.pod.model import PodCommand
 from seadet_ros.pod.placing import BoxPlacer
 from seadet_ros.radar.plots import Land
 from seadet_ros.settings.declaring import Settings, group, setting, several
+from seadet_ros.situation import PodStatus, Situation
 from seadet_ros.stage import Stage
+from seadet_ros.tracking.alerts import Alerter, Alerts, AlertSettings
 from seadet_ros.tracking.cameras import Camera, Cameras, CameraSettings, OtherCameraSettings
 from seadet_ros.tracking.fusion import Fusion, FusionSettings, LaserRange
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 from seadet_ros.tracking.obstacles import ObstacleMap, Obstacles
-from seadet_ros.tracking.reporting import report
-from seadet_ros.tracking.reports import TrackBoxes, Tracks
+from seadet_ros.tracking.reporting import Reporter
+from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, Tracks
 from seadet_ros.tracking.tracks import Track, shift, turn_about
 from seadet_ros.watchdog import SILENT_NS, Watchdog
 
 REPORT_S = 0.2
+_ALERT_NS = 9 * SECOND_NS // 10
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,10 @@ class CueingSettings(Settings):
     broadcast_pose: bool = setting(True, "Publish the boat's pose on TF, if no other node does.")
     clocks: ClockSettings = group(ClockSettings)
     fusion: FusionSettings = group(FusionSettings)
+    alerts: AlertSettings = group(AlertSettings)
     controller: ControllerSettings = group(ControllerSettings)
     pod_camera: CameraSettings = group(CameraSettings)
+    camera_names: tuple[str, ...] = camera_names()
     cameras: dict[str, OtherCameraSettings] = several(OtherCameraSettings)
     state_file: str = setting(
         "",
@@ -69,6 +76,7 @@ CueingInput = (
     Measurements
     | Coverage
     | Swing
+    | AisSentences
     | Land
     | Boxes
     | StampedLens
@@ -92,6 +100,9 @@ class Decision(NamedTuple):
     cue: Cue | None = None
     tracks: Tracks | None = None
     obstacles: Obstacles | None = None
+    distant: DistantTracks | None = None
+    alerts: Alerts | None = None
+    situation: Situation | None = None
 
 
 class Cueing(Stage):
@@ -101,6 +112,12 @@ class Cueing(Stage):
         self.settings, self.period_s = settings, REPORT_S
         self.own_ship = OwnShip(settings.own_ship)
         self.localiser = Localiser(self.own_ship)
+        base = settings.own_ship.base_frame
+        self._camera_mounts = [
+            link for each in settings.cameras.values() for link in each.mounting(base)
+        ]
+        for link in self._camera_mounts:
+            self.own_ship.add(link)
         self.enabled = True
         self.holding = ""
         """Why the pod is getting no command, where something is wrong."""
@@ -115,7 +132,9 @@ class Cueing(Stage):
         self.controller = Controller(settings.controller, own_ship, self.fusion, self.cameras)
         self.placer = BoxPlacer(own_ship, self.cameras, self.fusion, self.controller)
         self._obstacles, self._in_top = ObstacleMap(), Pose()
-        self._watchdog = Watchdog(own_ship)
+        self._reporter, self._assembler = Reporter(self.fusion, own_ship), Assembler()
+        self._alerter, self._alerts = Alerter(settings.alerts), Alerts(0, [])
+        self._watchdog, self._findings = Watchdog(own_ship), list[Finding]()
         self._other_joints: list[str] = []
         self._now_ns = self._reported_ns = 0
 
@@ -126,7 +145,11 @@ class Cueing(Stage):
         self._watchdog.advance(now_ns)
 
     def start(self) -> list[Transform]:
-        return self.settings.own_ship.mounting
+        names = self.settings.own_ship
+        upside_down = Transform(
+            0, names.base_frame, names.scan_frame, Pose.from_euler(roll=np.pi), True
+        )
+        return [*names.mounting, *self._camera_mounts, upside_down]
 
     def process(self, value: CueingInput, now_ns: int) -> list[object]:
         """A plot steers the pod at once, without waiting for the next tick."""
@@ -145,7 +168,9 @@ class Cueing(Stage):
     def facts(self) -> dict[str, object]:
         watched = self.controller.watched
         return {
-            "tracks": len(self.fusion.tracker.established),
+            "tracks": len(self.fusion.established),
+            "distant AIS tracks": len(self.fusion.traffic.distant),
+            "learnt radar offset deg": f"{np.degrees(self.fusion.traffic.offset.offset_rad):.2f}",
             "watched track": watched.id if watched else "",
             "pod lag s": self.controller.pod.meter.lag_s,
         }
@@ -159,6 +184,12 @@ class Cueing(Stage):
             found.append(Finding("blind", text, quiet=not found))
         if self.fusion.tracker.is_full:
             found.append(Finding("full", "the tracker is full, so plots start no tracks"))
+        if self.fusion.traffic.fleet.vessels and not (
+            self.own_ship.earth.is_placed or self._watchdog.is_starting
+        ):
+            found.append(
+                Finding("ais", "AIS vessels cannot be placed without own ship's fix and heading")
+            )
         return found + self._pod_findings()
 
     def add(self, value: CueingInput) -> Sequence[Associations | TrackBoxes | Transform]:
@@ -172,6 +203,8 @@ class Cueing(Stage):
             case Swing():
                 origin, _ = self.fusion.radar(value.frame_id, value.stamp_ns)
                 turn_about(self.fusion.tracker.tracks, origin, -value.turn_rad)
+            case AisSentences():
+                self._add_ais(value)
             case Boxes():
                 self._watchdog.hear("camera", value.frame_id)
                 return [owned] if (owned := self.placer.add(value, self._now_ns)) else []
@@ -205,7 +238,9 @@ class Cueing(Stage):
 
     def select(self, track_id: str) -> None:
         """Hold the pod on this track for as long as it lives. Empty goes back to automatic."""
-        known = {"": 0} | {str(track.id): track.id for track in self.fusion.tracker.established}
+        ids = [track.id for track in self.fusion.established]
+        ids += [vessel.id for vessel in self.fusion.traffic.distant]
+        known = {"": 0} | {str(id_): id_ for id_ in ids}
         if track_id.strip() not in known:
             raise InputError(f"there is no track '{track_id:.20}' to select")
         self.controller.scheduler.selected = known[track_id.strip()]
@@ -216,13 +251,13 @@ class Cueing(Stage):
         if (now_ns - self._reported_ns) / SECOND_NS < REPORT_S - jitter_s:
             return Decision(*order)
         self._reported_ns = now_ns
-        return Decision(*order, *self._report(now_ns))
+        return self._report(order)
 
     def steer(self, now_ns: int) -> Order:
         """The pod's part of `decide`, for when that cannot wait."""
         self._advance(now_ns)
         self.holding = ""
-        self.fusion.tracker.expire(now_ns)
+        self.fusion.advance(now_ns, self.controller.scheduler.selected)
         if self.enabled:
             radar, camera = bool(self._watchdog.alive("radar")), self._sees(self.cameras.pod)
             try:
@@ -244,17 +279,57 @@ class Cueing(Stage):
             if each
         ]
 
-    def _report(self, now_ns: int) -> tuple[Tracks | None, Obstacles | None]:
-        """A blind system says nothing, since an empty list would look like clear water."""
-        camera, transforms = self.cameras.pod, self.own_ship.transforms
-        view = (camera.pose, camera.field_rad) if self._sees(camera) else None
-        tracks = report(self.fusion, self.own_ship, now_ns, view)
-        if self._is_blind:
-            return tracks if tracks.tracks else None, None
-        top = transforms.root(tracks.frame_id)
+    def _report(self, order: Order) -> Decision:
+        """A blind system gives no obstacles and no empty list, which would look like clear water."""
+        now_ns, camera, own_ship, is_blind = (
+            self._now_ns,
+            self.cameras.pod,
+            self.own_ship,
+            self._is_blind,
+        )
+        tracks = self._reporter.tracks(
+            now_ns, (camera.pose, camera.field_rad) if self._sees(camera) else None
+        )
+        alerts = None
+        if now_ns - self._alerts.stamp_ns >= _ALERT_NS:
+            self._findings = self.findings()
+            alerts = self._alerts = self._alerter.update(tracks, self._findings, is_blind)
+        tracks = replace(
+            tracks, alerted={each.track_id: each.level for each in self._alerts.alerts[::-1]}
+        )
+        watched = self.controller.watched
+        pod = PodStatus(
+            self.enabled, watched.id if watched else 0, self.controller.scheduler.selected
+        )
+        situation = Situation(tracks, self._alerts, self._findings, is_blind, pod, own_ship.earth)
+        decision = Decision(
+            order.command,
+            order.cue,
+            tracks,
+            None,
+            self._reporter.distant(now_ns),
+            alerts,
+            situation,
+        )
+        if is_blind:
+            return decision if tracks.tracks else decision._replace(tracks=None)
         with suppress(MissingTransformError):
-            self._in_top = transforms.pose(top, tracks.frame_id, now_ns, SILENT_NS)
-        return tracks, self._obstacles.update(tracks, self._in_top)
+            top = own_ship.transforms.root(tracks.frame_id)
+            self._in_top = own_ship.transforms.pose(top, tracks.frame_id, now_ns, SILENT_NS)
+        obstacles = self._obstacles.update(tracks, self._in_top, own_ship.settings.scan_frame)
+        return decision._replace(obstacles=obstacles)
+
+    def _add_ais(self, heard: AisSentences) -> None:
+        """One bad sentence does not take the others with it."""
+        fault = None
+        for line in heard.lines:
+            try:
+                if (parts := self._assembler.add(line)) and (report := decode(parts)):
+                    self.fusion.traffic.fleet.add(report, self._now_ns)
+            except InputError as error:
+                fault = error
+        if fault:
+            raise fault
 
     def _sees(self, camera: Camera) -> bool:
         return self._now_ns - camera.heard_ns < SILENT_NS

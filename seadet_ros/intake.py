@@ -16,7 +16,7 @@ _APART_S = 2.0
 """A detector's input and its context are on one clock unless they arrive further apart than this."""
 _STREAMS = {
     "radar/": ("radar", 4.0),  # A plot waits for its window, and for a pose.
-    "camera/": ("camera", 2.5),
+    "camera": ("camera", 2.5),
     "pod/": ("pod", 2.0),
     "odom": ("odom", 1.5),
     "imu": ("imu", 1.5),
@@ -39,11 +39,15 @@ class Intake:
         self._sources: dict[tuple[str, str], Source | None] = {}
         self._lead_ns: int | None = None if own else 0
         """How far the reference clock is ahead of the time that it is told."""
+        self._leader = ("", -2 * SECOND_NS)
+        """Of several cameras, the one whose clock that is, and when it was last heard."""
 
     def take(self, topic: str, value: Any, now_ns: int) -> Any:
         """Raises InputError for a value whose stamp cannot be believed."""
         if topic in self._own:
-            self._lead_ns = (_end_ns(value) or now_ns) - now_ns
+            frame = getattr(value, "frame_id", "")
+            if frame == self._leader[0] or abs(now_ns - self._leader[1]) > SECOND_NS:
+                self._lead_ns, self._leader = (_end_ns(value) or now_ns) - now_ns, (frame, now_ns)
             return value
         if isinstance(value, Motion):
             value = self._twist.correct(value)

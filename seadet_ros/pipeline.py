@@ -1,16 +1,16 @@
 """The stages and the topics between them. Nodes, replay, simulation and `align` all run from this.
 
 radar I/Q ─► clutter_encoder ─► radar_classifier ─┐
-radar spokes ─► scan_detector ────────────────────┼─► cueing ─► pod command, tracks, obstacles
-ARPA, own ship ─► nmea_bridge ────────────────────┘    ▲  │ cue
-camera ─► camera_detector ─────────────────────────────┘◄─┘
+radar spokes ─► scan_detector ────────────────────┼─► cueing ─► pod command, tracks, obstacles, alerts
+ARPA, AIS, own ship ─► nmea_bridge ───────────────┘    ▲  │ cue
+each camera ─► camera_detector ────────────────────────┘◄─┘
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from seadet_ros.camera.detector import DetectorSettings
+from seadet_ros.camera.stage import CameraStage, CameraStageSettings
 from seadet_ros.cueing import Cueing, CueingSettings
 from seadet_ros.inference.loading import load_classifier, load_detector, load_encoder
 from seadet_ros.intake import Intake
@@ -21,11 +21,13 @@ from seadet_ros.radar.coherent.encoder import EncoderSettings
 from seadet_ros.radar.scanning.stage import ScanStage, ScanStageSettings
 from seadet_ros.ros.messages.topics import (
     AIM,
+    AIS,
     COMPRESSED_IMAGES,
     COVERAGE,
     FEATURES,
     NAVIGATION,
     NMEA_SHIP,
+    PER_CAMERA,
     PLOTS,
     POSE,
     PULSES,
@@ -34,6 +36,7 @@ from seadet_ros.ros.messages.topics import (
     SWING,
     TRACKS,
     TRANSFORMS,
+    of_camera,
 )
 from seadet_ros.settings.declaring import Settings
 from seadet_ros.stage import Stage
@@ -54,6 +57,23 @@ class Wiring:
     """What its inputs are counted in, if they may be dropped once they have waited too long."""
     keeps_stamps: bool = True
     """Whether its outputs carry its inputs' stamps. If not, they carry the time that it is told."""
+
+    def with_cameras(self, names: Sequence[str]) -> "Wiring":
+        """Each further camera has its own copy of the topics that belong to one camera."""
+
+        def copies(topics: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(
+                of_camera(n, topic) for n in names for topic in topics if topic in PER_CAMERA
+            )
+
+        needs = [of_camera(name, RAW_IMAGES) for name in names if RAW_IMAGES in self.inputs]
+        return replace(
+            self,
+            inputs=self.inputs + copies(self.inputs),
+            context=self.context + copies(self.context),
+            outputs=self.outputs + copies(self.outputs),
+            needs=(*self.needs, *((topic, f"{topic}/compressed") for topic in needs)),
+        )
 
     def intake(self, settings: Settings) -> Intake:
         clocks = getattr(settings, "clocks", ClockSettings())
@@ -93,12 +113,12 @@ STAGES = {
         ArpaBridge,
         inputs=TRACKS,
         context=NAVIGATION,
-        outputs=(PLOTS, *NMEA_SHIP),
+        outputs=(PLOTS, AIS, *NMEA_SHIP),
         keeps_stamps=False,
     ),
     "camera_detector": Wiring(
-        DetectorSettings,
-        load_detector,
+        CameraStageSettings,
+        lambda settings: CameraStage(load_detector(settings.detector)),
         inputs=(RAW_IMAGES, COMPRESSED_IMAGES),
         context=(*TRANSFORMS, "camera/camera_info", "cue/target"),
         outputs=("camera/size", "camera/detections", "camera/annotated"),
@@ -112,6 +132,7 @@ STAGES = {
             COVERAGE,
             SWING,
             "radar/land",
+            AIS,
             "camera/detections",
             "pod/range",
             "cue/select",
@@ -119,7 +140,8 @@ STAGES = {
         context=(*NAVIGATION, "camera/camera_info", "camera/size", "pod/joint_states"),
         outputs=(
             *("pod/command", *AIM, "cue/target"),
-            *(*TRACKS, "tracks/fix", "tracks/boxes", "obstacles", "obstacles/former", "markers"),
+            *(*TRACKS, "tracks/fix", "tracks/boxes", "tracks/distant", "markers"),
+            *("obstacles", "obstacles/former", "obstacles/scan", "alerts", "situation"),
             *TRANSFORMS,
         ),
         needs=((PLOTS,), ("camera/detections",)),

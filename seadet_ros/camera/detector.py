@@ -14,7 +14,7 @@ from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.evidence import Evidence
 from seadet_ros.camera.following import Follower
 from seadet_ros.camera.horizon import Horizon, find_horizons, horizon_of
-from seadet_ros.camera.lens import LensHistory, PictureSize, StampedLens
+from seadet_ros.camera.lens import LensHistory, StampedLens
 from seadet_ros.camera.networks import Network, OwnNetwork
 from seadet_ros.camera.planning import Views
 from seadet_ros.camera.sweep import Sweep, Turn
@@ -116,7 +116,6 @@ class CameraDetector(Stage):
         self.configure(settings)
         self.transforms, self.lenses = TransformBuffer(_POSE_HOLD_S), LensHistory()
         self.cue: Cue | None = None
-        self._size = PictureSize(0, "", 0, 0)
         self._sweep, self._evidence, self._follower = Sweep(), Evidence(), Follower()
         self._least_score = 1.0
         self.describe: Callable[[], str] = str
@@ -127,13 +126,6 @@ class CameraDetector(Stage):
     ) -> Iterator[object]:
         match value:
             case Image():
-                size = PictureSize(value.stamp_ns, value.frame_id, *value.pixels.shape[1::-1])
-                if (
-                    size[1:] != self._size[1:]
-                    or abs(size.stamp_ns - self._size.stamp_ns) >= SECOND_NS
-                ):
-                    yield size
-                    self._size = size
                 yield (found := self.detect(value))
                 yield Annotated(value, found)
             case Transform():
@@ -142,6 +134,10 @@ class CameraDetector(Stage):
                 self.lenses.add(value)
             case Cue():
                 self.cue = value
+
+    def another(self) -> "CameraDetector":
+        """For another camera's stream. It shares the model."""
+        return CameraDetector(self.settings, self.network, self._twin, self.own_confidence)
 
     def facts(self) -> dict[str, object]:
         return {"model": self.describe()}

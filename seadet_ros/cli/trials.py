@@ -245,6 +245,7 @@ def _summarise(summary: dict[str, Any], folder: Path | None) -> None:
         "  radar   {radar_detections} detections in {radar_windows} windows\n"
         "  camera  {camera_detections} boxes in {camera_frames} frames\n"
         "  tracks  {tracks} established, {confirmed_tracks} confirmed\n"
+        "  alerts  {alerts} begun or changed\n"
         "  pod     {pod_commands} commands".format(**summary)
     )
     for target in summary.get("targets", []):

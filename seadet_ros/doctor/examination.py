@@ -13,7 +13,7 @@ from seadet_ros.findings import Finding, Level, remap_setting
 from seadet_ros.navigation.transforms import SECOND_NS, Motion, Transform
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.bags import Bag
-from seadet_ros.ros.messages.topics import COVERAGE, PLOTS, SENSORS, SWING, TOPICS
+from seadet_ros.ros.messages.topics import COVERAGE, PLOTS, SENSORS, SWING, TOPICS, usual_name
 from seadet_ros.settings.parameters import Parameters
 from seadet_ros.trials.offline import Pipeline, Steps
 from seadet_ros.watchdog import START_NS
@@ -55,7 +55,7 @@ class Input:
                 frame = f"{value.base_frame} in {value.fixed_frame}"
             if frame and len(self.frames) < _SHOWN_FRAMES:
                 self.frames[frame] = None
-            if value.stamp_ns and not getattr(value, "static", False):
+            if getattr(value, "stamp_ns", 0) and not getattr(value, "static", False):
                 self.ages_ns.append(now_ns - value.stamp_ns)
 
 
@@ -81,7 +81,12 @@ def examine(
     parameters.assume(bag.parameters)
     pipeline = Pipeline(parameters, bag.topics, {"camera_detector": PatchFollower()})
     pipeline.cueing.enabled = False
-    inputs = {name: Input(bag.names[name]) for name in _INPUTS if name in bag.topics}
+    inputs = {
+        name: Input(bag.names[name])
+        for usual in _INPUTS
+        for name in sorted(bag.topics)
+        if usual_name(name) == usual
+    }
     length_ns = round(duration_s * SECOND_NS) or bag.duration_ns
 
     def steps() -> Steps:
@@ -104,7 +109,7 @@ def examine(
     findings = list(found.values())
     if not any(each.level is Level.ERROR for each in findings):  # Or else that is why.
         findings += _losses(pipeline.skipped, inputs)
-    if not any(name.startswith(("radar/", "camera/image")) for name in inputs):
+    if not any(name.startswith(("radar/", "camera/image", "cameras/", "ais")) for name in inputs):
         findings.append(Finding("sensors", "there is no radar and no camera", Level.ERROR))
     if bag.duration_ns <= START_NS:
         findings.append(
@@ -117,7 +122,11 @@ def misnamed(bag: Bag, expected: Mapping[str, str], told: Mapping[str, str]) -> 
     """`expected` is where each of our topics is looked for, in full; `told`, the user's own remappings."""
     mended, texts = dict(told), {}
     for ours, topic in expected.items():
-        if ours not in _INPUTS or topic in bag.types or not (ours in told or ours in bag.topics):
+        if (
+            usual_name(ours) not in _INPUTS
+            or topic in bag.types
+            or not (ours in told or ours in bag.topics)
+        ):
             continue
         alike = [other for other, kind in bag.types.items() if kind == TOPICS[ours].type]
         closest = get_close_matches(topic, alike, n=1, cutoff=0.6 * (ours not in bag.topics))

@@ -21,7 +21,9 @@ def examine_live(parameters: Parameters, seconds: float, has_file: bool) -> Exam
     launch, nmea = parameters.of(LaunchSettings), parameters.of(NmeaSettings)
     told, is_arpa = launch.remappings, launch.radar == "nmea"
     has_link = is_arpa or "nmea_input" in parameters.given["nmea_bridge"]
-    expected = {name: _in_full(told.get(name, name), parameters.namespace) for name in TOPICS}
+    expected = {
+        name: _in_full(told.get(name, name), parameters.namespace) for name in (*TOPICS, *told)
+    }
     with TemporaryDirectory(prefix="seadet-") as folder:
         with (
             create_bag(path := Path(folder, "bag")) as writer,
@@ -60,7 +62,9 @@ def examine_live(parameters: Parameters, seconds: float, has_file: bool) -> Exam
     if sampler.sentences == 0:
         found.append(
             Finding(
-                "nmea", f"nothing on {nmea.nmea_input}", Level.ERROR if is_arpa else Level.WARNING
+                "nmea",
+                f"nothing on {' or '.join(nmea.nmea_input)}",
+                Level.ERROR if is_arpa else Level.WARNING,
             )
         )
     if commanders > 1:

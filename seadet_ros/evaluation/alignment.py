@@ -38,18 +38,24 @@ class Estimate(NamedTuple):
 
 
 def fit_alignment(survey: Survey, slew_deg_per_s: float) -> dict[str, Estimate]:
-    """By the name of the parameter."""
+    """By the name of the parameter. With no camera on a mark, AIS can still give radar's error."""
+    by_ais = Estimate(*np.degrees(survey.offset_by_ais_rad))
+    if np.isfinite(by_ais.error) and (len(survey.cameras) < 2 or len(survey.boxes) < _LEAST_BOXES):
+        return {"radar_offset_deg": by_ais}
     marks = sorted((np.array(rows) for t, rows in survey.plots.items() if t.id), key=len)[::-1]
     if not marks:
         raise InputError("radar establishes no track in this bag")
     if len(survey.cameras) < 2 or len(survey.boxes) < _LEAST_BOXES:
-        raise InputError("too few boxes with camera_info and a pose: the pod must look at a mark")
+        raise InputError(
+            "too few boxes with camera_info and a pose: the pod must look at a mark, or radar see AIS vessels"
+        )
     values, covariance = _Adjustment(survey, marks[:_MOST_MARKS]).solve()
     errors = np.sqrt(np.diag(covariance))
     errors[2] = np.hypot(errors[2], _TIMING_S)
     in_units = np.c_[values, errors][:4] * np.array([[180 / np.pi]] * 2 + [[1], [180 / np.pi]])
     names = ("boresight_pan_deg", "boresight_tilt_deg", "camera_delay_s", "radar_offset_deg")
     found = {name: Estimate(*row) for name, row in zip(names, in_units, strict=True)}
+    found["radar_offset_deg"] = min(found["radar_offset_deg"], by_ais, key=lambda each: each.error)
     return found | {
         "lag_s": _fit_lag(
             np.array(survey.commands), np.array(survey.joints), np.radians(slew_deg_per_s)

@@ -35,6 +35,8 @@ class Survey:
     commands: list[tuple[float, ...]] = field(default_factory=list)
     joints: list[tuple[float, ...]] = field(default_factory=list)
     """Both hold time, pan and tilt."""
+    offset_by_ais_rad: tuple[float, float] = (np.nan, np.inf)
+    """Radar's error of bearing, and the standard deviation of that."""
 
 
 def survey_bag(bag: Bag, parameters: Parameters, on_progress: OnProgress) -> Survey:
@@ -53,6 +55,8 @@ def survey_bag(bag: Bag, parameters: Parameters, on_progress: OnProgress) -> Sur
             surveyor.add(value, now_ns)
         surveyor.sample_poses(now_ns - _POSE_BEHIND_NS)
     surveyor.sample_poses(bag.start_ns + bag.duration_ns)
+    learnt = pipeline.cueing.fusion.traffic.offset
+    surveyor.survey.offset_by_ais_rad = learnt.offset_rad, learnt.error_rad
     return surveyor.survey
 
 

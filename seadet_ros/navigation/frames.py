@@ -12,7 +12,11 @@ class BoatFrames:
     """
 
     def __init__(self, fixed: str, base: str, mounts: list[Transform]) -> None:
-        self._fixed, self._base, self._mounted = fixed, base, {link.child for link in mounts}
+        self._fixed, self._base, self._mounted = (
+            fixed,
+            base,
+            {f"{base}_frd", *(link.child for link in mounts)},
+        )
         self.all = TransformBuffer()
         self.aliases: dict[str, str] = {}
         """The boat's name for each of ours that it lacks."""

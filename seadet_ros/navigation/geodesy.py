@@ -75,7 +75,7 @@ class Georeference:
         self._legs, self._attitudes = 0j, 0j
         """Fading sums, whose angles are the turn from the frame to east and north."""
         self._is_mirrored = False
-        self._turn_rad = 0.0
+        self.turn_rad = 0.0
 
     def add(self, reading: Fix | Attitude, sensor: Pose) -> None:
         if isinstance(reading, Fix):
@@ -89,10 +89,10 @@ class Georeference:
             off_rad = wrap(mirrored(given_rad) - sensor.yaw_rad)
             # A yaw of 0 is rather that of odometry which began from the boat's heading.
             self._is_mirrored = abs(off_rad) < _AGREEING_RAD < abs(sensor.yaw_rad)
-        self._turn_rad = self._best_turn_rad()
+        self.turn_rad = self._best_turn_rad()
 
     def findings(self) -> list[Finding]:
-        off_rad = abs(wrap(phase(self._attitudes) - self._turn_rad)) if self._attitudes else 0
+        off_rad = abs(wrap(phase(self._attitudes) - self.turn_rad)) if self._attitudes else 0
         if off_rad < _AGREEING_RAD:
             return []
         why = "it may be magnetic" if off_rad < _VARIATION_RAD else "check its mounting"
@@ -122,15 +122,29 @@ class Georeference:
 
     def bearing_deg(self, vectors: np.ndarray) -> Any:
         """Of vectors (..., 2), clockwise from true north. NaN while north is unknown."""
-        turn_rad = self._turn_rad if self.is_known else np.nan
+        turn_rad = self.turn_rad if self.is_known else np.nan
         return (90 - np.degrees(np.arctan2(vectors[..., 1], vectors[..., 0]) + turn_rad)) % 360
 
     def east_north(self, vectors: np.ndarray) -> np.ndarray:
         """Vectors (..., 2) of the fixed frame."""
-        return vectors @ along_and_across(self._turn_rad)
+        return vectors @ along_and_across(self.turn_rad)
 
     def in_frame(self, east_north: np.ndarray) -> np.ndarray:
-        return east_north @ along_and_across(-self._turn_rad)
+        return east_north @ along_and_across(-self.turn_rad)
+
+    @property
+    def is_placed(self) -> bool:
+        return self._anchor is not None and self.is_known
+
+    def place_all(self, locations_deg: np.ndarray) -> np.ndarray:
+        """Latitudes and longitudes (n, 2) in the fixed frame. NaN until there has been a fix."""
+        if self._anchor is None or not len(locations_deg):
+            return locations_deg * np.nan
+        fix, origin = self._anchor
+        east, north, _ = pymap3d.geodetic2enu(
+            *locations_deg.T, 0 * locations_deg[:, 0], *fix.location_deg, 0
+        )
+        return origin + self.in_frame(np.c_[east, north])
 
     def locate(self, position: np.ndarray) -> tuple[float, float] | None:
         """Latitude and longitude, once there has been a fix."""

@@ -59,25 +59,28 @@ class OwnShipSettings(FixedFrameSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("radar_mount", "pod_mount"):
-            if len(grouped(getattr(self, name), 6, name)) > 1:
-                raise InputError(f"{name} must hold just 6 numbers")
+            mounted(getattr(self, name), name)
+
+    @property
+    def scan_frame(self) -> str:
+        """As MAVROS names the boat's frame with y to starboard and z down."""
+        return f"{self.base_frame}_frd"
 
     @property
     def mounting(self) -> list[Transform]:
+        mounts = ((self.radar_frame, self.radar_mount), (self.pod_frame, self.pod_mount))
         return [
-            Transform(
-                0,
-                self.base_frame,
-                frame,
-                Pose.from_euler(np.array(mount[:3]), *np.radians(mount[3:])),
-                True,
-            )
-            for frame, mount in (
-                (self.radar_frame, self.radar_mount),
-                (self.pod_frame, self.pod_mount),
-            )
-            if mount
+            Transform(0, self.base_frame, f, pose, True)
+            for f, mount in mounts
+            for pose in mounted(mount)
         ]
+
+
+def mounted(mount: tuple[float, ...], name: str = "mount") -> list[Pose]:
+    """The pose that a setting gives, if it gives one."""
+    if len(grouped(mount, 6, name)) > 1:
+        raise InputError(f"{name} must hold just 6 numbers")
+    return [Pose.from_euler(np.array(mount[:3]), *np.radians(mount[3:]))] if mount else []
 
 
 class OwnShip:
@@ -148,6 +151,11 @@ class OwnShip:
                         self._earth.add(latest, sensor)
         self._earth.is_known = not self._has_no_heading
         return self._earth
+
+    @property
+    def north_turn_rad(self) -> float:
+        """From the fixed frame's axes to east and north, as last worked out."""
+        return self._earth.turn_rad
 
     def on_boat(self, reading: Fix | Attitude) -> Pose:
         """Of its sensor. One that TF does not place is taken to be at the boat's origin."""

@@ -1,7 +1,7 @@
 """Between NMEA sentences and the rest of the system, whatever carries them."""
 
 import re
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from seadet_ros.navigation.geodesy import NMEA_FRAME, Attitude, Fix, GroundVeloc
 from seadet_ros.navigation.heading import mirrored
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
 from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, Pose
+from seadet_ros.nmea.ais import AisSentences, Assembler, is_ais
 from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipReader, ShipState
 from seadet_ros.nmea.ttm import TtmWriter
 from seadet_ros.settings.declaring import Settings, group, setting
@@ -33,6 +34,9 @@ class Address(NamedTuple):
     number: int
     """The port, or the baud rate."""
 
+    def __str__(self) -> str:
+        return f"{self.kind}://" * (self.kind != "serial") + f"{self.place}:{self.number}"
+
     @classmethod
     def of(cls, text: str) -> "Address":
         """With no host, it is this machine's loopback."""
@@ -49,7 +53,9 @@ class Address(NamedTuple):
 class NmeaSettings(Settings):
     own_ship: OwnShipSettings = group(OwnShipSettings)
     clocks: ClockSettings = group(ClockSettings)
-    nmea_input: str = setting(f"udp://{LOOPBACK}:10110", f"Where sentences come from: {_FORMS}.")
+    nmea_input: tuple[str, ...] = setting(
+        (f"udp://{LOOPBACK}:10110",), f"Where sentences come from, one link or a list: {_FORMS}."
+    )
     nmea_targets: bool = setting(
         True, "Take targets from them, and not own ship alone. A launch sets it by `radar`."
     )
@@ -61,29 +67,29 @@ class NmeaSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for address in filter(None, (self.nmea_input, self.nmea_output)):
+        for address in filter(None, (*self.nmea_input, self.nmea_output)):
             Address.of(address)
 
 
 class ArpaBridge(Stage):
-    """Sentences to measurements and to own ship's fixes and heading; and tracks to TTM sentences."""
+    """Sentences to measurements, AIS messages and own ship's readings; and tracks to TTM sentences."""
 
-    period_s = 1.0
+    period_s = 0.2
 
     def __init__(self, settings: NmeaSettings) -> None:
         self._settings, self._own_ship = settings, OwnShip(settings.own_ship)
         self._writer, self._written_ns = TtmWriter(self._own_ship), 0
         self._own_lines: deque[str] = deque(maxlen=500)
         self._reader, self._is_magnetic = ShipReader(), False
-        self._sentences = self._ticked = self._targets = 0
+        self._assemblers: dict[Address | None, Assembler] = defaultdict(Assembler)
+        self._ais: list[str] = []
+        self._heard: Counter[Address | None] = Counter()
+        self._radar_heard_ns = self._beat_ns = self._targets = 0
 
     def process(self, value: str | Tracks | OwnShipInput, now_ns: int) -> Iterator[object]:
         match value:
             case str():
-                self._sentences += 1
-                # A multiplexer echoes our own tracks, which would then keep themselves alive.
-                if value not in self._own_lines:
-                    yield from self._read(value, now_ns)
+                yield from self.hear(value, None, now_ns)
             case Tracks():
                 if (
                     abs(value.stamp_ns - self._written_ns)
@@ -96,25 +102,40 @@ class ArpaBridge(Stage):
             case _:
                 self._own_ship.add(value)
 
-    def tick(self, now_ns: int) -> Iterator[Measurements]:
-        """The radar lives, even if it holds no target."""
-        if self._sentences > self._ticked and self._settings.nmea_targets:
-            self._ticked = self._sentences
+    def hear(self, line: str, link: Address | None, now_ns: int) -> Iterator[object]:
+        """Each link's AIS messages are joined apart, and go on once they are whole."""
+        self._heard[link] += 1
+        if is_ais(line):
+            if parts := self._assemblers[link].add(line):
+                self._ais.extend(parts)
+        elif (
+            line not in self._own_lines
+        ):  # A multiplexer echoes our own tracks, which would then last for ever.
+            self._radar_heard_ns = now_ns
+            yield from self._read(line, now_ns)
+
+    def tick(self, now_ns: int) -> Iterator[Measurements | AisSentences]:
+        """AIS goes on in batches. Once a second it says that the radar lives, even if it holds no target."""
+        if self._ais:
+            yield AisSentences(tuple(self._ais))
+            self._ais.clear()
+        is_due = self._radar_heard_ns and abs(now_ns - self._beat_ns) > 0.9 * SECOND_NS
+        if is_due and self._settings.nmea_targets:
+            self._radar_heard_ns, self._beat_ns = 0, now_ns
             yield self._plots(now_ns)
 
     def facts(self) -> dict[str, object]:
-        return {"nmea received": self._sentences, "nmea targets": self._targets}
+        return {"nmea received": self._heard.total(), "nmea targets": self._targets}
 
     def findings(self) -> list[Finding]:
-        settings = self._settings
-        silent = Finding("nmea", f"nothing on {settings.nmea_input}", quiet=True)
+        links = (each for each in self._settings.nmea_input if not self._heard[Address.of(each)])
+        silent = [Finding(each, f"nothing on {each}", quiet=True) for each in links]
         magnetic = Finding(
             "variation",
             "the heading is magnetic and its variation is unknown, so bearings are off by that much",
             setting="magnetic_variation_deg: 0.0",
         )
-        is_silent = bool(settings.nmea_input and not self._sentences)
-        return [silent] * is_silent + [magnetic] * self._is_magnetic
+        return silent + [magnetic] * self._is_magnetic
 
     def _read(self, line: str, now_ns: int) -> Iterator[Measurements | OwnShipInput]:
         content = self._reader.read(line, now_ns / SECOND_NS).content

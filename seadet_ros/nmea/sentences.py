@@ -13,6 +13,7 @@ import pynmea2
 
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import along_and_across
+from seadet_ros.nmea.ais import AisSentences
 from seadet_ros.tracking.measurements import Measurement
 
 MAX_SENTENCE = 1000
@@ -95,7 +96,7 @@ class ArpaTarget:
 class Sentence(NamedTuple):
     time_s: float | None
     """Of the UTC day, where it gives one."""
-    content: ArpaTarget | ShipState | None
+    content: ArpaTarget | ShipState | AisSentences | None
     day_s: float | None = None
     """When that day began, in Unix time, where it gives the date."""
     variation_deg: float | None = None

@@ -9,22 +9,16 @@ import pynmea2
 from seadet_ros.navigation.own_ship import OwnShip
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.nmea.sentences import MILE_M
+from seadet_ros.tracking.encounters import clearance_m
 from seadet_ros.tracking.reports import TrackReport, Tracks
 
 _NUMBERS = range(1, 1000)
 """NMEA 0183 allows three digits."""
 _MOST_TARGETS = 99
-_URGENCY_MPS = 1.0
-"""An approach that is a second further off counts as this many metres wider."""
 _STALE_S = 2.0
 """A sentence that has waited this long is dropped: a target's old place is worse than none."""
 _FORGOTTEN_S = 120.0
 """Twice the longest time between a target's sentences that can be set."""
-
-
-def _clearance_m(range_m: float, cpa_m: float, tcpa_s: float) -> float:
-    """The lower, the more dangerous."""
-    return min(range_m, cpa_m + _URGENCY_MPS * tcpa_s) if tcpa_s > 0 else range_m
 
 
 class TtmWriter:
@@ -51,7 +45,7 @@ class TtmWriter:
     def sentences(self, found: Tracks) -> list[str]:
         """The most dangerous first. A track that has ended is sent once more, as lost.
 
-        A guessed range is never sent.
+        A guessed range is never sent, nor a vessel that a plotter has by AIS.
         """
         earth, boat = self._own_ship.earth, self._own_ship.boat(found.stamp_ns).position
 
@@ -62,10 +56,13 @@ class TtmWriter:
             name = track.name if number == track.id else f"{track.id} {track.name}"
             return ttm_sentence(number, name, status, utc_s, place, motion, approach)
 
-        def clearance_m(track: TrackReport) -> float:
-            return _clearance_m(np.hypot(*(track.position - boat)[:2]), track.cpa_m, track.tcpa_s)
+        def danger(track: TrackReport) -> float:
+            return clearance_m(np.hypot(*(track.position - boat)[:2]), track.cpa_m, track.tcpa_s)
 
-        tracks = sorted((track for track in found.tracks if track.ranged), key=clearance_m)
+        tracks = sorted(
+            (track for track in found.tracks if track.ranged and "ais" not in track.sources),
+            key=danger,
+        )
         before, self._sent = self._sent, {}
         taken = self._radars | {number for number, _ in before.values()}
         for track in tracks[:_MOST_TARGETS]:
@@ -112,9 +109,9 @@ class TtmQueue:
         fields = sentence.split(",")
         number, lost = fields[1], fields[12] == "L"
         miles, cpa_miles, minutes = (float(fields[index] or "nan") for index in (2, 8, 9))
-        clearance_m = _clearance_m(miles * MILE_M, cpa_miles * MILE_M, 60 * minutes)
+        clear_m = float(clearance_m(miles * MILE_M, cpa_miles * MILE_M, 60 * minutes))
         sent_s = self._targets[number].sent_s if number in self._targets else now_s - _STALE_S
-        self._targets[number] = _Waiting(sentence, lost, clearance_m, now_s, sent_s)
+        self._targets[number] = _Waiting(sentence, lost, clear_m, now_s, sent_s)
 
     def get(self, now_s: float) -> str | None:
         """The next to send. That a target is lost stays true, so it never goes stale."""

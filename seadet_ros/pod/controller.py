@@ -1,6 +1,7 @@
 """Tracks to pod commands."""
 
 from dataclasses import dataclass
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ from seadet_ros.tracking.fusion import Fusion
 from seadet_ros.tracking.tracks import Track
 
 _CHOOSE_NS = SECOND_NS // 4
+_IN_SIGHT_M = 6000.0
+"""A vessel that only AIS reports is looked at within this range."""
 _HOMING_S = 1.0
 """Home is still commanded so long after the pod should have got there."""
 
@@ -84,16 +87,10 @@ class Controller:
 
     def steer(self, now_ns: int, radar_alive: bool, camera_alive: bool) -> Order:
         """For where the boat and the target will be once the pod responds."""
-        own_ship, camera, tracks = (
-            self._own_ship,
-            self._cameras.pod,
-            self._fusion.tracker.established,
-        )
-        if not tracks and camera_alive and self._settings.early_look:
-            promising = self._fusion.promising(now_ns)
-            tracks = [track for track in promising if track is self.watched] or promising[:1]
+        own_ship, camera = self._own_ship, self._cameras.pod
         lag_s, names = self.pod.meter.lag_s, own_ship.settings
         boat = own_ship.boat(now_ns, lag_s)
+        tracks = self._worth_a_look(now_ns, boat, camera_alive)
         base = boat @ own_ship.transforms.pose(names.base_frame, names.pod_frame, now_ns)
         if not tracks:
             self.watched = None
@@ -130,6 +127,19 @@ class Controller:
             point = base.position + line.ranges_m[0] * towards
         self._last = _Aim(now_ns, point, zoom_for(self._settings.pod, field_rad), track.id)
         return self._point(now_ns, base, self._last)
+
+    def _worth_a_look(self, now_ns: int, boat: Pose, camera_alive: bool) -> list[Track]:
+        (x, y, _), selected = boat.position.tolist(), self.scheduler.selected
+        tracks = self._fusion.tracker.established + [
+            track
+            for track in self._fusion.traffic.tracks
+            if track.id == selected
+            or (track.is_visible and hypot(track.mean[0] - x, track.mean[1] - y) < _IN_SIGHT_M)
+        ]
+        if all(track.vessel for track in tracks) and camera_alive and self._settings.early_look:
+            promising = self._fusion.promising(now_ns)
+            tracks += [track for track in promising if track is self.watched] or promising[:1]
+        return tracks
 
     def _is_choice_due(self, now_ns: int, tracks: list[Track]) -> bool:
         """Weighing every track is dear, so it is done only on news, or now and then."""

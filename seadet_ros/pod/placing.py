@@ -45,7 +45,7 @@ class BoxPlacer:
                 raise InputError("boxes cannot be placed with no camera_info and no pose")
         except InputError as error:
             camera.fault = error
-            if found.boxes and self._fusion.tracker.established:
+            if found.boxes and self._fusion.established:
                 raise
             return None
         camera.heard_ns, camera.fault, owned = now_ns, None, []
@@ -74,7 +74,9 @@ class BoxPlacer:
         )
         is_fixed = transforms.joined(base, frame) and not turns
         on_pod = not (camera.named or is_fixed)
-        stated = (self._pod.camera if on_pod else own_ship.pose)(frame, stamp_ns)
+        stated = (self._pod.camera if on_pod or camera.rides_pod else own_ship.pose)(
+            frame, stamp_ns
+        )
         optical = as_optical(stated)
         camera.has_body_frame = optical is not stated
         return optical @ askew(*camera.settings.boresight_rad), on_pod

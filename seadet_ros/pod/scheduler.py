@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, in_arc
-from seadet_ros.settings.declaring import Settings, grouped, setting
+from seadet_ros.settings.declaring import Settings, setting, zones
 from seadet_ros.tracking.tracks import Track
+from seadet_ros.tracking.vessels import BEACONS
 
 _THREAT, _NEW, _ZONE, _UNNAMED = 30.0, 20.0, 10.0, 5.0
 """What each is worth, in seconds of slewing."""
 _GLANCE_NS = 2 * SECOND_NS
+_REPORTED = 40.0
+"""The seconds less that a harmless vessel is worth if AIS reports it anyway."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,7 @@ class SchedulerSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for *_, inner_m, outer_m in grouped(self.priority_zones, 4, "priority_zones"):
-            if not 0 <= inner_m < outer_m:
-                raise InputError(
-                    f"priority_zones: the inner range {inner_m:g} must be from 0 to under the "
-                    f"outer, {outer_m:g}"
-                )
+        zones(self.priority_zones, "priority_zones")
 
 
 class Prospects(NamedTuple):
@@ -97,9 +94,12 @@ class Scheduler:
         )
         ranged = np.array([track.ranged for track in tracks])
         danger = ranged * (1 - prospects.threat_s / settings.threat_tcpa_s).clip(0, 1)
+        kinds = [track.vessel.kind if track.vessel else "" for track in tracks]
+        danger = np.maximum(danger, np.isin(kinds, list(BEACONS.values())))
         threat = danger > 0
+        reported = (np.array(kinds) != "") & ~threat
         zoned = np.zeros(len(tracks), bool)
-        for start, end, inner_m, outer_m in grouped(settings.priority_zones, 4, "priority_zones"):
+        for start, end, inner_m, outer_m in zones(settings.priority_zones, "priority_zones"):
             within = (inner_m <= prospects.ranges_m) & (prospects.ranges_m <= outer_m)
             zoned |= within & in_arc(prospects.bearings_deg, start, end)
         # A threat that has been named must not starve those that have not.
@@ -107,14 +107,21 @@ class Scheduler:
         worth = (
             urgency + _NEW * new + _UNNAMED * ~named + 10 * waited_s / max(settings.revisit_s, 1)
         )
-        worth = worth - prospects.slew_s - 2 * np.log(prospects.ranges_m) + 3 * ranged
+        worth = (
+            worth
+            - prospects.slew_s
+            - 2 * np.log(prospects.ranges_m)
+            + 3 * ranged
+            - _REPORTED * reported
+        )
 
         waiting = visible & (~named | threat | zoned | (waited_s >= settings.revisit_s))
         current = next((i for i, t in enumerate(tracks) if t.id == self._current), None)
         if current is not None and visible[current]:
             waiting[current] = False
             if now_ns - self._since_ns < settings.dwell_s * SECOND_NS:
-                waiting &= new & (named[current] | (danger > danger[current] + 0.15))
+                can_wait = named[current] | (reported[current] & ~reported)
+                waiting &= new & (can_wait | (danger > danger[current] + 0.15))
             if not waiting.any():
                 return current
         return int(np.where(waiting if waiting.any() else visible, worth, -np.inf).argmax())

@@ -42,6 +42,8 @@ from seadet_ros.ros.messages.topics import (
     TOPICS,
     TRUTH,
     Topic,
+    camera_of,
+    routed,
 )
 from seadet_ros.ros.standalone import message_filters
 
@@ -75,6 +77,7 @@ class Bag:
     ) -> None:
         self._storage, self.notes = storage, storage.notes
         wanted = [name for name in _RECORDED if with_commands or name not in AIM]
+        wanted += [name for name in told if camera_of(name)]
         self.names = discover(storage.types, wanted, told, self._peek, self.notes, needs_sensor)
         """The bag's own name for each of our topics that it has."""
         self.topics, self.types = set(self.names), storage.types
@@ -123,7 +126,7 @@ class Bag:
             on_progress(time_ns - self.start_ns, self.duration_ns)
 
     def decode(self, name: str, data: bytes) -> list[Any]:
-        return list(self._reader.read(name, deserialise(_RECORDED[name].type, data)))
+        return list(self._reader.read(name, deserialise(TOPICS[name].type, data)))
 
     def _peek(self, topic: str, count: int) -> Iterator[Message]:
         for *_, data in islice(self._storage.read([topic]), count):
@@ -133,7 +136,7 @@ class Bag:
     def _lead_ns(self, name: str, time_ns: int, data: bytes) -> int | None:
         """How far a message's stamp is ahead of the time that it was recorded. None if it has none."""
         with suppress(InputError, IndexError):
-            message = deserialise(_RECORDED[name].type, data)
+            message = deserialise(TOPICS[name].type, data)
             if stamp_ns := stamp_of(message.transforms[0] if name == "/tf" else message):
                 return stamp_ns - time_ns
         return None
@@ -183,7 +186,7 @@ class BagWriter:
         for name, topic in _RECORDED.items():
             for fields in topic.messages(reading):
                 data = serialise(topic.type, fields)
-                self._writer.write(self._connection(name, topic), time_ns, data)
+                self._writer.write(self._connection(routed(name, reading), topic), time_ns, data)
 
     def copy(self, time_ns: int, name: str, kind: str, data: bytes) -> None:
         """A message as it came, on any topic."""

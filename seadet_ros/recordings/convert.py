@@ -9,6 +9,7 @@ from pathlib import Path
 from seadet_ros.camera.boxes import Image
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS
+from seadet_ros.nmea.ais import AisSentences, decode
 from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipState
 from seadet_ros.outputs import staged
 from seadet_ros.progress import OnProgress
@@ -29,6 +30,8 @@ Timed = Iterator[tuple[int, object]]
 _POSE_NS = SECOND_NS // 10
 _LONGEST_SILENCE_NS = 30 * SECOND_NS
 """Poses are written no further than this into a gap between readings."""
+_AIS_LASTS_S = 2.0
+"""A position from longer before the bag's start would seem newer than it is."""
 _KEPT_AS_THEY_ARE = {".jpg": "jpeg", ".jpeg": "jpeg", ".jfif": "jpeg", ".png": "png"}
 
 
@@ -65,12 +68,18 @@ def convert(
     entries = on_one_clock(logs, real_ns and real_ns / SECOND_NS)
     own = [(time_s, each) for time_s, each in entries if isinstance(each, ShipState)]
     targets = [(time_s, each) for time_s, each in entries if isinstance(each, ArpaTarget)]
+    ais = [(time_s, each) for time_s, each in entries if isinstance(each, AisSentences)]
+    if ais and not any(ship.location_deg for _, ship in own):
+        if not (iq or scans or albums or targets):
+            raise InputError(f"{texts[0]} gives AIS, but not own ship's position{causes(skipped)}")
+        skipped["AIS cannot be placed without own ship's position"] += len(ais)
+        ais.clear()
     if iq or scans:
         skipped["a bag holds one radar, so a log's targets are left out"] += len(targets)
         targets.clear()
-    elif not (targets or albums):
+    elif not (targets or albums or ais):
         raise InputError(
-            f"{texts[0]} gives own ship but no TTM or TLL target, and no other sensor's file is "
+            f"{texts[0]} gives own ship but no TTM, TLL or AIS target, and no other sensor's file is "
             f"given{causes(skipped)}"
         )
     location_deg = next((each.location_deg for each in recordings if each.location_deg), None)
@@ -84,10 +93,11 @@ def convert(
         notes.append("The log has no heading, so the bow is taken as north")
 
     total = sum(round(each.duration_s * 10) for each in recordings) + sum(n for n, _ in albums)
-    total += sum(each.sector_count for each in spokes) + len(targets)
+    total += sum(each.sector_count for each in spokes) + len(targets) + len(ais)
     readings = heapq.merge(
         _radar(recordings, spokes, start_ns),
         _targets(targets, boat, start_ns, skipped),
+        _ais(ais, start_ns, skipped),
         _frames([album for _, album in albums], photos_per_s, start_ns),
         key=lambda timed: timed[0],
     )
@@ -150,6 +160,17 @@ def _targets(
             )
         except InputError as error:
             skipped[str(error)] += 1
+
+
+def _ais(
+    messages: Sequence[tuple[float, AisSentences]], start_ns: int, skipped: Counter[str]
+) -> Timed:
+    for time_s, message in messages:
+        report = decode(list(message.lines)) if time_s < -_AIS_LASTS_S else None
+        if report and report.position:
+            skipped["an AIS position from before the other files begin"] += 1
+        else:
+            yield start_ns + round(time_s * SECOND_NS), message
 
 
 def _frames(albums: Sequence[Iterator[Picture]], photos_per_s: float, start_ns: int) -> Timed:

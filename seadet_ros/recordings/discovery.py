@@ -8,6 +8,7 @@ from seadet_ros.ros.messages.common import Message, stamp_of
 from seadet_ros.ros.messages.images import is_picture
 from seadet_ros.ros.messages.radar import is_pulses
 from seadet_ros.ros.messages.topics import (
+    AIS,
     COMPRESSED_IMAGES,
     COVERAGE,
     PLOTS,
@@ -17,11 +18,20 @@ from seadet_ros.ros.messages.topics import (
     SENSORS,
     SWING,
     TOPICS,
+    camera_of,
+    of_camera,
+    usual_name,
 )
 
 _INFO, _JOINTS = "camera/camera_info", "pod/joint_states"
-_MAIN = {*PULSES, SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS}
-_OUTPUTS = (*(f"/{name}" for name in TOPICS if name not in SENSORS), "/cmd", "/command")
+_PICTURES = (RAW_IMAGES, COMPRESSED_IMAGES)
+_MAIN = {*PULSES, SECTORS, *_PICTURES, PLOTS, AIS}
+_OUTPUTS = (
+    *(f"/{name}" for name in TOPICS if name not in SENSORS),
+    "/annotated",
+    "/cmd",
+    "/command",
+)
 _TRANSPORT = re.compile(r"/(compressed|ffmpeg|foxglove|h26[45])$")
 _BOOKKEEPING = ("/rosout", "/rosout_agg", "/parameter_events", "/events/write_split")
 _USUAL = {
@@ -75,14 +85,23 @@ def discover(
     if not found.keys() >= {iq, beam}:
         found = {ours: topic for ours, topic in found.items() if ours not in PULSES}
         take(SECTORS, candidates(SECTORS))
-    if not found.keys() & {RAW_IMAGES, COMPRESSED_IMAGES}:
-        raw = [topic for topic in candidates(RAW_IMAGES, is_picture) if "depth" not in topic]
-        packed = candidates(COMPRESSED_IMAGES, lambda image: "depth" not in image.format.lower())
-        cameras = raw + [topic for topic in packed if _TRANSPORT.sub("", topic) not in raw]
-        take(RAW_IMAGES if raw else COMPRESSED_IMAGES, cameras)
-    if image := found.get(RAW_IMAGES) or found.get(COMPRESSED_IMAGES):
-        sibling = _TRANSPORT.sub("", image).rpartition("/")[0] + "/camera_info"
-        take(_INFO, [sibling] if sibling in types else candidates(_INFO))
+    for topic in types:
+        if (ours := topic[topic.find("/cameras/") + 1 :]) != usual_name(ours) and ours not in told:
+            found |= (
+                {ours: topic} if usual_name(ours) in SENSORS and topic not in found.values() else {}
+            )
+    raw = [topic for topic in candidates(RAW_IMAGES, is_picture) if "depth" not in topic]
+    packed = candidates(COMPRESSED_IMAGES, lambda image: "depth" not in image.format.lower())
+    if not any(usual_name(ours) in _PICTURES for ours in told):
+        for name, image in _cameras(raw + packed, found):
+            take(of_camera(name, RAW_IMAGES if image in raw else COMPRESSED_IMAGES), [image])
+    pictures = {
+        camera_of(ours): topic for ours, topic in found.items() if usual_name(ours) in _PICTURES
+    }
+    for name, image in pictures.items():
+        sibling = _folder_of(image) + "/camera_info"
+        others = candidates(_INFO) if len(pictures) == 1 else []
+        take(of_camera(name, _INFO), [sibling] if sibling in types else others)
     take(
         _JOINTS,
         candidates(_JOINTS, lambda state: all(w in " ".join(state.name) for w in ("pan", "tilt"))),
@@ -91,13 +110,13 @@ def discover(
         topics = candidates(ours)
         take(ours, [topic for topic in topics if topic.endswith(_USUAL[ours])] or topics)
 
-    if needs_sensor and not found.keys() & _MAIN:
+    if needs_sensor and _MAIN.isdisjoint(map(usual_name, found)):
         lack = f"it has no radar and no camera among {', '.join(sorted(types)):.300}"
         raise InputError(doubts[0] if doubts else "; ".join([lack, *unreadable]))
     notes += doubts
     # Where both are there, the first of each pair is the source of the second, or as good.
     for first, second in (
-        (RAW_IMAGES, COMPRESSED_IMAGES),
+        *(tuple(of_camera(name, each) for each in _PICTURES) for name in pictures),
         (iq, PLOTS),
         (SECTORS, PLOTS),
         (iq, SECTORS),
@@ -113,6 +132,25 @@ def discover(
     if names := ", ".join(sorted(unused)):
         notes.append(f"not used: {names}")
     return found
+
+
+def _folder_of(image: str) -> str:
+    return _TRANSPORT.sub("", image).rpartition("/")[0]
+
+
+def _cameras(images: list[str], found: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """A name and one of these topics for each camera that is not yet found. The first has no name.
+
+    Topics in one folder are forms of one camera's pictures, of which the plainest name is taken.
+    """
+    known = {_folder_of(topic) for ours, topic in found.items() if usual_name(ours) in _PICTURES}
+    by_folder = {_folder_of(topic): topic for topic in sorted(images, key=len, reverse=True)}
+    folders = sorted(
+        by_folder.keys() - known, key=lambda each: (not re.search("pod|ptz|gimbal", each), each)
+    )
+    for index, folder in enumerate(folders):
+        is_first = index == 0 and found.keys().isdisjoint(_PICTURES)
+        yield "" if is_first else folder[1:].replace("/", "_") or "root", by_folder[folder]
 
 
 def _by_name(types: Mapping[str, str], ours: str, told: Mapping[str, str]) -> str | None:

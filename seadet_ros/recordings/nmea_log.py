@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median_low
 
 from seadet_ros.errors import InputError
+from seadet_ros.nmea.ais import AisSentences, Assembler, decode, is_ais
 from seadet_ros.nmea.sentences import (
     READ_KINDS,
     ArpaTarget,
@@ -33,13 +34,11 @@ _NMEA_2000 = re.compile(r"\b(1(2[6-9]|30)\d{3}|[01][\dA-F]F[\dA-F]{5}|0?1F[\dA-F
 """A parameter group's number, in decimal or hexadecimal, or a CAN identifier that holds one."""
 _NO_SENTENCE = "no NMEA 0183 sentence in the line"
 _IS_NMEA_2000 = "NMEA 2000 is not read, so turn it into NMEA 0183 first"
-_OTHER_PROTOCOLS = {
-    **dict.fromkeys(("VDM", "VDO"), "AIS is not read"),
-    **dict.fromkeys(("PCDIN", "PGN", "PDGY"), _IS_NMEA_2000),
-}
+_NMEA_2000_KINDS = ("PCDIN", "PGN", "PDGY")
+_AIS = "VDM"
 _MOST_KINDS_NAMED = 12
 
-Entry = tuple[float, ArpaTarget | ShipState]
+Entry = tuple[float, ArpaTarget | ShipState | AisSentences]
 
 
 @dataclass
@@ -81,7 +80,7 @@ def read_log(path: Path, skipped: Counter[str]) -> Log:
         elif sentence.kind != "ZDA":
             passed_over["void, empty or of a lost target"] += 1
     if not log.entries:
-        raise InputError(f"{path} holds no radar target, fix or heading{causes(passed_over)}")
+        raise InputError(f"{path} holds no radar target, AIS, fix or heading{causes(passed_over)}")
     kinds = {each.kind for each in sentences if each.content}
     if reader.variation_deg == 0 and kinds & {"HDG", "HDM"} and not kinds & {"HDT", "THS"}:
         log.notes.append("its variation is 0: if that was never set, bearings are magnetic")
@@ -100,18 +99,21 @@ def causes(skipped: Counter[str]) -> str:
 def _sentences(path: Path, skipped: Counter[str]) -> tuple[list[Sentence], list[Stamp | None]]:
     """Those of the kinds that are read, and the logger's stamp on each."""
     sentences, stamps, other_kinds, like_2000 = [], [], Counter[str](), 0
+    assembler = Assembler()
     for whole_line in read_lines(path, "latin-1"):  # Checksums are of bytes.
         for line in filter(None, _RUN_TOGETHER.split(whole_line.strip("\0"))):
             try:
-                sentence = read_sentence(line)
+                sentence = _read_ais(line, assembler) if is_ais(line) else read_sentence(line)
             except InputError as error:
                 skipped[str(error)] += 1
                 continue
-            if sentence.kind in READ_KINDS:
+            if sentence is None:
+                continue
+            if sentence.kind in (*READ_KINDS, _AIS):
                 sentences.append(sentence)
                 stamps.append(logger_stamp(line))
-            elif sentence.kind in _OTHER_PROTOCOLS:
-                skipped[_OTHER_PROTOCOLS[sentence.kind]] += 1
+            elif sentence.kind in _NMEA_2000_KINDS:
+                skipped[_IS_NMEA_2000] += 1
             elif sentence.kind:
                 other_kinds[sentence.kind] += 1
             else:
@@ -123,6 +125,15 @@ def _sentences(path: Path, skipped: Counter[str]) -> tuple[list[Sentence], list[
         kinds = ", ".join(kind for kind, _ in other_kinds.most_common(_MOST_KINDS_NAMED))
         skipped[f"of a kind that is not used ({kinds})"] += other_kinds.total()
     return sentences, stamps
+
+
+def _read_ais(line: str, assembler: Assembler) -> Sentence | None:
+    """None until a message's last part."""
+    if not (parts := assembler.add(line)):
+        return None
+    if decode(parts) is None:
+        raise InputError("an AIS message of a type that is not used, such as a base station's")
+    return Sentence(None, AisSentences(tuple(parts)), kind=_AIS)
 
 
 def _own_stamp(sentence: Sentence) -> Stamp | None:
@@ -170,7 +181,7 @@ def on_one_clock(logs: Sequence[Log], start_s: float | None) -> list[Entry]:
             offset_s = 0
         else:
             raise InputError(
-                f"{log.path} gives no time for its headings: log RMC or GGA too, or Unix time"
+                f"{log.path} gives no time for its sentences: log RMC or GGA too, or Unix time"
             )
         entries += [(offset_s + time_s, content) for time_s, content in log.entries]
     return sorted(entries, key=lambda entry: entry[0])

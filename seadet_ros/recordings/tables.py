@@ -15,18 +15,21 @@ import numpy as np
 from seadet_ros.camera.boxes import Box
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.radar.plots import CellScores
-from seadet_ros.tracking.reports import SMALLEST_M, TrackReport
+from seadet_ros.tracking.reports import SMALLEST_M, AisIdentity, TrackReport
 
 RADAR_COLUMNS = ("time_s", "cell", "range_m", "score", "threshold", "detected", "radial_mps")
 CAMERA_COLUMNS = ("image", "class", "score", "x1", "y1", "x2", "y2")
 TRACK_COLUMNS = (
     *("time_s", "id", "class", "x_m", "y_m", "range_m", "bearing_deg"),
     *("speed_mps", "course_deg", "latitude", "longitude", "cpa_m", "tcpa_s", "error_m"),
-    *("stamp_s", "length_m", "width_m"),
+    *("stamp_s", "length_m", "width_m", "sources", "mmsi", "name", "ship_type", "not_on_radar"),
 )
+ALERT_COLUMNS = ("time_s", "kind", "level", "track_id", "text")
 COMMAND_COLUMNS = ("time_s", "pan_rad", "tilt_rad", "zoom", "track_id")
 _KINDS: dict[str, Any] = {
-    **dict.fromkeys(("image", "class"), str),
+    **dict.fromkeys(
+        ("image", "class", "frame_id", "sources", "name", "kind", "level", "text"), str
+    ),
     **dict.fromkeys(("cell", "detected", "id", "track_id"), int),
 }
 """Of the columns that are not floats."""
@@ -86,10 +89,15 @@ def read_table(path: Path) -> np.ndarray:
 
 
 def as_array(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> np.ndarray:
-    """A structured array. An empty number becomes NaN."""
+    """A structured array. An empty number becomes NaN, and an empty id 0."""
     kinds = [_KINDS.get(name, float) for name in columns]
     readers = [
-        {str: _plain_text, float: lambda v: float(v if v != "" else "nan")}.get(k, k) for k in kinds
+        {
+            str: _plain_text,
+            float: lambda v: float(v if v != "" else "nan"),
+            int: lambda v: int(v or 0),
+        }.get(k, k)
+        for k in kinds
     ]
     values = [tuple(read(each) for read, each in zip(readers, row, strict=True)) for row in rows]
     return np.array(
@@ -152,7 +160,17 @@ def track_line(
     polar = f"{range_m:.2f},{bearing_deg:.2f},{speed_mps:.2f},{course_deg:.2f}"
     return (
         f"{time_s},{track.id},{_text_field(track.name)},{x:.2f},{y:.2f},"
-        f"{polar.replace('nan', '')},{place},{approach},{error_m:.1f},{stamp_s},{size}"
+        f"{polar.replace('nan', '')},{place},{approach},{error_m:.1f},{stamp_s},{size},"
+        f"{track.sources},{_identity(track.ais)}"
+    )
+
+
+@lru_cache(5000)
+def _identity(ais: AisIdentity | None) -> str:
+    return (
+        _line([ais.mmsi, as_text(ais.name), ais.ship_type or "", int(ais.not_on_radar)])
+        if ais
+        else ",,,"
     )
 
 

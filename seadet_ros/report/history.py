@@ -159,7 +159,10 @@ class TrialHistory:
         self._frames.append(frame)
 
     def add_boxes(self, owned: TrackBoxes) -> None:
-        frame = next((each for each in self._frames if each.stamp_ns == owned.stamp_ns), None)
+        origin = owned.stamp_ns, owned.frame_id
+        frame = next(
+            (each for each in self._frames if (each.stamp_ns, each.frame_id) == origin), None
+        )
         for box in owned.boxes:
             track_history, clarity = self.tracks.get(box.id), box.score * min(box.size.max(), 250)
             room = track_history and (track_history.picture or self._pictures < _MOST_PICTURES)

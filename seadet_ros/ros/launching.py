@@ -10,9 +10,9 @@ from launch.event_handlers import OnProcessExit
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
+from seadet_ros.cueing import CueingSettings
 from seadet_ros.errors import BUG_STATUS
-from seadet_ros.resources import share_folder
-from seadet_ros.ros.system import plan
+from seadet_ros.ros.system import plan, rviz_config
 from seadet_ros.settings.parameters import Parameters, SimulatorSettings
 
 _SWITCH = ["true", "false", "True", "False"]
@@ -87,7 +87,7 @@ def _nodes(context: LaunchContext, stages: Sequence[str]) -> list[Node]:
         for name, values in system.nodes.items()
     ]
     if is_on["rviz"]:
-        view = ["-d", str(share_folder() / "config/seadet.rviz")]
+        view = ["-d", str(rviz_config(parameters.of(CueingSettings).camera_names))]
         clock = [{"use_sim_time": system.use_sim_time}]
         nodes.append(
             Node(package="rviz2", executable="rviz2", arguments=view, parameters=clock, **shared)

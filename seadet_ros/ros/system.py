@@ -9,13 +9,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml import YAML
+
+from seadet_ros.cueing import CueingSettings
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.pipeline import RADARS, STAGES
 from seadet_ros.recordings.bags import open_bag
+from seadet_ros.recordings.documents import read_yaml
 from seadet_ros.recordings.mounting import EPOCH_NS
 from seadet_ros.resources import share_folder
-from seadet_ros.ros.messages.topics import TOPICS
+from seadet_ros.ros.messages.topics import (
+    COMPRESSED_IMAGES,
+    RAW_IMAGES,
+    TOPICS,
+    camera_of,
+    of_camera,
+    usual_name,
+)
 from seadet_ros.settings.parameters import (
     SIMULATOR_OWNS,
     LaunchSettings,
@@ -71,21 +82,24 @@ def plan(
     source = start_ns = None
     duration_s = parameters.of(PlayerSettings).duration_s
     launch = parameters.of(LaunchSettings)
-    radar, notes = launch.radar, []
+    radar, notes, topics = launch.radar, [], set(launch.remappings)
     if sim:
         scenario = load_scenario(sim, duration_s)
         duration_s, radar = scenario.duration_s, scenario.radar.kind
         parameters.forget(SIMULATOR_OWNS)
         source, start_ns = "simulator", EPOCH_NS
+        topics = {camera.frame_id for camera in scenario.cameras}
         parameters.set({"scenario": sim}, source)
     elif bag:
         with open_bag(Path(bag).expanduser(), launch.remappings) as opened:
             source, start_ns = "bag_player", opened.start_ns
             duration_s = duration_s or opened.duration_ns / SECOND_NS
             parameters.assume(opened.parameters)
-            radar, notes = opened.radar, opened.notes
+            radar, notes, topics = opened.radar, opened.notes, opened.topics
         parameters.set({"topics": launch.remap}, source)
         parameters.set({"bag": str(Path(bag).expanduser())}, source)
+    names = {*parameters.of(CueingSettings).camera_names, *map(camera_of, topics)} - {""}
+    parameters.set({"camera_names": tuple(sorted(names))} if names else {})
     running = RADARS["none" if launch.radar == "none" else radar]
     links = parameters.given["nmea_bridge"]
     if not source and radar != "nmea" and "cueing" in stages and any(map(links.get, _LINKS)):
@@ -107,7 +121,7 @@ def plan(
 
     use_sim_time = bool(source) or parameters.use_sim_time
     nodes = {name: parameters.given[name] | {"use_sim_time": use_sim_time} for name in stages}
-    namespace, remappings, environment = parameters.namespace, launch.remappings, {}
+    namespace, remappings, environment = parameters.namespace, _with_siblings(launch.remappings), {}
     if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
         environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share_folder() / "config/fastdds.xml")
     if source:
@@ -124,6 +138,32 @@ def plan(
     return System(
         nodes, source, start_ns, duration_s, use_sim_time, namespace, remappings, environment, notes
     )
+
+
+def _with_siblings(remappings: dict[str, str]) -> dict[str, str]:
+    """A further camera's other topics lie beside its raw images, unless they are named too."""
+    siblings = {}
+    for ours, theirs in remappings.items():
+        if usual_name(ours) == RAW_IMAGES and (name := camera_of(ours)):
+            siblings[of_camera(name, COMPRESSED_IMAGES)] = f"{theirs}/compressed"
+            siblings[of_camera(name, "camera/camera_info")] = (
+                "".join(theirs.rpartition("/")[:2]) + "camera_info"
+            )
+    return siblings | remappings
+
+
+def rviz_config(camera_names: Sequence[str]) -> Path:
+    """The shipped view, with a picture for each further camera."""
+    config = read_yaml(path := share_folder() / "config/seadet.rviz")
+    if camera_names:
+        displays = config["Visualization Manager"]["Displays"]
+        camera = next(each for each in displays if each["Name"] == "Camera")
+        displays += [
+            camera | {"Name": n, "Topic": {"Value": of_camera(n, "camera/annotated")}}
+            for n in camera_names
+        ]
+        YAML(typ="safe").dump(config, path := _trial_folder() / path.name)
+    return path
 
 
 def _trial_folder() -> Path:

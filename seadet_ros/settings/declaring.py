@@ -167,6 +167,16 @@ def grouped(values: tuple[float, ...], size: int, name: str) -> list[tuple[float
     return [values[start : start + size] for start in range(0, len(values), size)]
 
 
+def zones(values: tuple[float, ...], name: str) -> list[tuple[float, ...]]:
+    """Each is two bearings and then two ranges."""
+    for *_, inner_m, outer_m in (found := grouped(values, 4, name)):
+        if not 0 <= inner_m < outer_m:
+            raise InputError(
+                f"{name}: the inner range {inner_m:g} must be from 0 to under the outer, {outer_m:g}"
+            )
+    return found
+
+
 def allowed_values(field: dataclasses.Field[Any]) -> str:
     """A field's range or choices, with its unit, in words."""
     within, choices, unit = (field.metadata[key] for key in ("within", "choices", "unit"))

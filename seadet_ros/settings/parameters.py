@@ -13,7 +13,7 @@ from seadet_ros.navigation.own_ship import OwnShipSettings
 from seadet_ros.pipeline import STAGES
 from seadet_ros.pod.conventions import DriverSettings
 from seadet_ros.recordings.documents import read_yaml
-from seadet_ros.ros.messages.topics import TOPICS
+from seadet_ros.ros.messages.topics import TOPICS, usual_name
 from seadet_ros.settings.declaring import Settings, refuse_unknown, setting
 
 S = TypeVar("S", bound=Settings)
@@ -54,7 +54,7 @@ class LaunchSettings(Settings):
         for rule in self.remap:
             if not re.fullmatch(r"/?[\w/]+:=[\w/]+", rule):
                 raise InputError(f"remap takes OURS:=THEIRS, not '{rule:.60}'")
-        refuse_unknown(self.remappings, TOPICS, "topic")
+        refuse_unknown([usual_name(ours) for ours in self.remappings], TOPICS, "topic")
 
     @property
     def remappings(self) -> dict[str, str]:

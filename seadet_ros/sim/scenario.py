@@ -1,5 +1,6 @@
 """What a simulated trial holds. Bearings and courses are clockwise from true north."""
 
+import re
 from dataclasses import dataclass
 from math import isnan, log10, nan
 
@@ -101,6 +102,27 @@ class Pod(Settings):
 
 
 @dataclass(frozen=True)
+class FixedCamera(Settings):
+    name: str = setting("bow", "Its topics lie under cameras/NAME.")
+    bearing_deg: float = setting(0.0, "Where it looks, clockwise of the bow.", "deg", _DEGREES)
+    field_deg: float = setting(70.0, "Its view across.", "deg", (1, 120))
+    width_px: int = setting(1280, "Of the picture.", "px", (64, 4096))
+    height_px: int = setting(720, "Of the picture.", "px", (64, 4096))
+    frames_per_s: int = setting(5, "Its rate.", "Hz", choices=(1, 2, 4, 5, 10, 20))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not re.fullmatch(r"[A-Za-z]\w*", self.name, re.ASCII):
+            raise InputError(
+                f"a camera's name must do for a topic, which '{self.name:.30}' does not"
+            )
+
+    @property
+    def frame_id(self) -> str:
+        return f"cameras/{self.name}"
+
+
+@dataclass(frozen=True)
 class Target(Route):
     name: str = setting("target", "In the summary.")
     kind: str = setting("buoy", "What it looks like.", choices=("buoy", "vessel", "floater"))
@@ -112,6 +134,10 @@ class Target(Route):
         "Its echo over the sea at its first range. Unless given, it follows from size and range.",
         "dB",
     )
+    mmsi: int = setting(
+        0, "It reports by AIS under this number, unless that is 0.", "", (0, 999_999_999)
+    )
+    ais_until_s: float = setting(86_400.0, "Its AIS stops then.", "s", (0, 86_400))
 
     def __post_init__(self) -> None:
         """An echo grows with the target's area, and the patch of sea in the beam with range."""
@@ -158,6 +184,9 @@ class Scenario(Settings):
     boat: Boat = setting(Boat(), "Our own.")
     radar: Radar = setting(Radar(), "Its beam is stabilised, and follows a fixed schedule.")
     pod: Pod = setting(Pod(), "The camera and its mount.")
+    cameras: tuple[FixedCamera, ...] = setting(
+        (), "Further cameras, fixed to the boat beside the pod."
+    )
     targets: tuple[Target, ...] = setting((), "What is out there.")
     land: tuple[Shore, ...] = setting((), "Only a scanning radar sees it.")
     rain: tuple[Rain, ...] = setting((), "Only a scanning radar sees it.")

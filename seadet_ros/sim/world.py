@@ -20,12 +20,20 @@ from seadet_ros.recordings.mounting import (
     POD_FRAME,
     default_mounting,
 )
-from seadet_ros.ros.messages.topics import COMPRESSED_IMAGES, PULSES, SECTORS, SENSORS
+from seadet_ros.ros.messages.topics import (
+    COMPRESSED_IMAGES,
+    PULSES,
+    RAW_IMAGES,
+    SECTORS,
+    SENSORS,
+    of_camera,
+)
 from seadet_ros.sim.echoes import SimulatedRadar
 from seadet_ros.sim.gimbal import Gimbal
 from seadet_ros.sim.render import Weather, render
 from seadet_ros.sim.scanner import SimulatedScanner
-from seadet_ros.sim.scenario import Scenario
+from seadet_ros.sim.scenario import FixedCamera, Scenario
+from seadet_ros.sim.transponder import transmissions
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 from seadet_ros.sim.vessels import Floating, OwnBoat
 
@@ -43,6 +51,10 @@ class World:
         scans = scenario.radar.kind == "scan"
         unused = (COMPRESSED_IMAGES, "pod/range", *(PULSES if scans else [SECTORS]))
         self.topics = [name for name in SENSORS if name not in unused]
+        for camera in scenario.cameras:
+            self.topics += [
+                of_camera(camera.name, each) for each in (RAW_IMAGES, "camera/camera_info")
+            ]
         self._radar = (SimulatedScanner if scans else SimulatedRadar)(
             scenario, self._boat, self._targets, rng
         )
@@ -68,6 +80,8 @@ class World:
     def _readings(self, step: int, stamp_ns: int, time_s: float) -> Iterator[object]:
         if step == 0:
             yield from default_mounting()
+            for fixed in self._scenario.cameras:
+                yield Transform(stamp_ns, BASE_FRAME, fixed.frame_id, _mounting(fixed), static=True)
         pod = self._scenario.pod
         exposure_s = time_s - pod.camera_delay_s % (1 / STEPS_PER_S)
         self.gimbal.advance(exposure_s)
@@ -90,15 +104,33 @@ class World:
             )
         if step and step % 2 == 0:
             yield self._radar.block(stamp_ns - 2 * STEP_NS, time_s - 2 / STEPS_PER_S)
+        for target in self._targets if step % STEPS_PER_S == 0 else ():
+            yield from transmissions(target, self._earth, step // STEPS_PER_S)
+        for fixed in self._scenario.cameras:
+            if step % (STEPS_PER_S // fixed.frames_per_s) == 0:
+                lens = Lens.of_view(fixed.width_px, fixed.height_px, np.radians(fixed.field_deg))
+                yield StampedLens(stamp_ns, fixed.frame_id, lens)
+                yield Image(
+                    stamp_ns, fixed.frame_id, self._render(time_s, lens, _mounting(fixed))[0]
+                )
         if pod.frames_per_s and step % (STEPS_PER_S // pod.frames_per_s) == 0:
             yield from self._camera(stamp_ns, *self._exposures[0])
 
     def _camera(self, stamp_ns: int, time_s: float, lens: Lens, in_pod: Pose) -> Iterator[object]:
-        camera = self._boat.pose(time_s) @ POD @ in_pod
-        figures = [target.figure(time_s, camera.position) for target in self._targets]
-        pixels, boxes = render(lens, camera, self._weather, figures, time_s)
+        pixels, boxes = self._render(time_s, lens, POD @ in_pod)
         yield StampedLens(stamp_ns, CAMERA_FRAME, lens)
         yield Image(stamp_ns, CAMERA_FRAME, pixels)
         named = zip(self._scenario.targets, boxes, strict=True)
         seen = [Box(target.name, 1.0, tuple(box)) for target, box in named if box is not None]
         yield TrueBoxes(stamp_ns, CAMERA_FRAME, seen)
+
+    def _render(
+        self, time_s: float, lens: Lens, on_boat: Pose
+    ) -> tuple[np.ndarray, list[np.ndarray | None]]:
+        camera = self._boat.pose(time_s) @ on_boat
+        figures = [target.figure(time_s, camera.position) for target in self._targets]
+        return render(lens, camera, self._weather, figures, time_s)
+
+
+def _mounting(camera: FixedCamera) -> Pose:
+    return POD @ camera_in_pod(-np.radians(camera.bearing_deg), 0)

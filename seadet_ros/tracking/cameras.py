@@ -6,14 +6,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from seadet_ros.camera.lens import Lens, LensHistory, PictureSize
+from seadet_ros.camera.stage import MOST_CAMERAS
 from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding, Level
-from seadet_ros.navigation.transforms import SECOND_NS, Pose
+from seadet_ros.navigation.own_ship import mounted
+from seadet_ros.navigation.transforms import OPTICAL, SECOND_NS, Pose, Transform
 from seadet_ros.settings.declaring import Settings, setting
 from seadet_ros.tracking.sightings import Sighting
 from seadet_ros.tracking.tracks import Track
 
-_MOST_CAMERAS = 32
 _SLEWING_RPS = np.radians(25)
 """Faster than this, a slight error in an image's stamp would give its boxes to the wrong tracks."""
 
@@ -54,12 +55,31 @@ class CameraSettings(Settings):
 
 @dataclass(frozen=True)
 class OtherCameraSettings(CameraSettings):
-    frame_id: str = setting("", "The frame_id of its images. It needs to be in TF.")
+    frame_id: str = setting("", "The frame_id of its images.")
+    mount: tuple[float, ...] = setting(
+        (),
+        "If TF does not place it: x, y and z in base_frame in m, then roll, pitch and yaw in degrees.",
+    )
+    on_pod: bool = setting(False, "True for a second camera on the pod that TF does not place.")
+    field_deg: float = setting(60.0, "Its view across, if it has no calibration.", "deg", (1, 170))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        mounted(self.mount)
+
+    def mounting(self, base_frame: str) -> list[Transform]:
+        return [
+            Transform(0, base_frame, self.frame_id, pose @ OPTICAL, True)
+            for pose in mounted(self.mount)
+        ]
 
 
 class Camera:
-    def __init__(self, settings: CameraSettings, named: bool = False) -> None:
-        self.settings, self.named = settings, named
+    def __init__(self, settings: CameraSettings, assumed_rad: float) -> None:
+        """`assumed_rad` is its view across, if it has no calibration."""
+        self.settings, self.assumed_rad = settings, assumed_rad
+        self.named = isinstance(settings, OtherCameraSettings)
+        self.rides_pod = isinstance(settings, OtherCameraSettings) and settings.on_pod
         self.lenses = LensHistory()
         self.size: PictureSize | None = None
         self.stated: Lens | None = None
@@ -95,21 +115,25 @@ class Cameras:
     ) -> None:
         """`field_rad` is the view across that is assumed of a camera with no calibration."""
         self._usual, self._field_rad = pod_camera, field_rad
-        self.all = {each.frame_id: Camera(each, named=True) for each in others.values()}
-        self.pod = Camera(pod_camera)
+        self.all = {
+            each.frame_id: Camera(each, np.radians(each.field_deg)) for each in others.values()
+        }
+        self.pod = Camera(pod_camera, field_rad)
         """The one on the pod that was last heard from."""
 
     def __getitem__(self, frame: str) -> Camera:
         if frame not in self.all:
-            if len(self.all) >= _MOST_CAMERAS:
-                raise InputError(f"images come in more than {_MOST_CAMERAS} frames")
-            self.all[frame] = Camera(self._usual)
+            if len(self.all) >= MOST_CAMERAS:
+                raise InputError(f"images come in more than {MOST_CAMERAS} frames")
+            self.all[frame] = Camera(self._usual, self._field_rad)
         return self.all[frame]
 
     def lens(self, frame: str, stamp_ns: int) -> Lens:
         """Some drivers give camera_info another frame than its images. No images come in that one."""
         camera = self[frame]
-        spare = (c for c in self.all.values() if not (c.image_ns or c.size or c.named))
+        spare = [c for c in self.all.values() if not (c.image_ns or c.size or c.named)]
+        if sum(bool(each.size) for each in self.all.values()) > 1:
+            spare = []  # It could be any camera's.
         lenses = (each.lenses.at(stamp_ns, camera.settings.rectified) for each in (camera, *spare))
         lens = camera.stated = next(filter(None, lenses), None)
         size = camera.size or lens
@@ -119,7 +143,7 @@ class Cameras:
             raise InputError("boxes cannot confirm a track without camera_info")
         if lens and lens.focal_px[0]:
             return lens.resized(size.width, size.height)
-        return Lens.of_view(size.width, size.height, self._field_rad)
+        return Lens.of_view(size.width, size.height, camera.assumed_rad)
 
     def findings(self) -> list[Finding]:
         found = []
@@ -131,9 +155,13 @@ class Cameras:
                 )
                 found.append(Finding(f"{key} frame", text, setting="body_frame: true"))
             if camera.image_ns and not (stated and stated.focal_px[0]):
-                degrees = f"{np.degrees(self._field_rad):.0f}"
+                degrees = f"{np.degrees(camera.assumed_rad):.0f}"
                 text = f"the camera in {frame} is not calibrated: its view is taken as {degrees} degrees"
-                found.append(Finding(f"{key} lens", text, setting=f"widest_deg: {degrees}"))
+                found.append(
+                    Finding(
+                        f"{key} lens", text, setting=f"widest_deg: {degrees}" * (not camera.named)
+                    )
+                )
             elif stated and size and stated.width not in (0, size.width):
                 text = f"camera_info is for pictures {stated.width} px wide, and is scaled to {size.width}"
                 found.append(Finding(f"{key} size", text, Level.NOTE))

@@ -1,6 +1,12 @@
 """How near a track will come, if it and the boat hold their courses and speeds."""
 
+from cmath import phase
+from typing import Any, NamedTuple
+
 import numpy as np
+
+AT_REST_MPS = 0.8
+_ABAFT_RAD, _AHEAD_RAD = np.radians(112.5), np.radians(10)
 
 
 def closest_approach(
@@ -31,3 +37,33 @@ def threat_time_s(
         ranges_m * across_mps < near_m * np.hypot(closing_mps, across_mps)
     )
     return np.where(could_hit, ranges_m / np.maximum(closing_mps, 1e-6), np.inf)
+
+
+def clearance_m(ranges_m: Any, cpas_m: Any, tcpas_s: Any) -> Any:
+    """The lower, the more dangerous: the range, or else the CPA plus a metre for each second until it."""
+    return np.where(tcpas_s > 0, np.fmin(ranges_m, cpas_m + tcpas_s), ranges_m)
+
+
+class Encounter(NamedTuple):
+    kind: str
+    gives_way: str
+    """Which would normally keep clear, of two power-driven vessels in sight: own ship, it, or both."""
+
+
+def encounter(offset: complex, own_course: complex, its_velocity_mps: complex) -> Encounter:
+    """By rules 13 to 15 of the collision regulations. Vectors are x + iy, and `offset` runs to the other."""
+    if abs(its_velocity_mps) < AT_REST_MPS:
+        return Encounter("stationary", "own ship")
+    bearing_rad, aspect_rad = (
+        phase(offset * own_course.conjugate()),
+        phase(-offset / its_velocity_mps),
+    )
+    if abs(aspect_rad) > _ABAFT_RAD:
+        return Encounter("overtaking", "own ship")
+    if abs(bearing_rad) > _ABAFT_RAD:
+        return Encounter("overtaken", "it")
+    if max(abs(bearing_rad), abs(aspect_rad)) < _AHEAD_RAD:
+        return Encounter("head-on", "both")
+    if bearing_rad < 0:
+        return Encounter("crossing from starboard", "own ship")
+    return Encounter("crossing from port", "it")

@@ -1,4 +1,4 @@
-"""Radar plots, camera boxes and laser ranges, each at its own time, to one list of tracks."""
+"""Radar plots, AIS, camera boxes and laser ranges, each at its own time, to one list of tracks."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -20,7 +20,8 @@ from seadet_ros.tracking.classes import oddness
 from seadet_ros.tracking.measurements import RADAR, Coverage, Measurements
 from seadet_ros.tracking.sightings import Sighting
 from seadet_ros.tracking.tracker import BEARING_EVERY_NS, Tracker, TrackerSettings
-from seadet_ros.tracking.tracks import Track
+from seadet_ros.tracking.tracks import Track, turn_about
+from seadet_ros.tracking.traffic import Traffic, TrafficSettings
 
 _LASER_NOISE_M = 2.0
 _LASER_RUN, _LASER_RUN_S, _CLOSING_MPS = 3, 5.0, 15.0
@@ -32,6 +33,7 @@ _PROOF_FRAMES = 5
 @dataclass(frozen=True)
 class FusionSettings(Settings):
     tracker: TrackerSettings = group(TrackerSettings)
+    traffic: TrafficSettings = group(TrafficSettings)
     radar_offset_deg: float = setting(
         0.0, "How far to the left of its plots targets truly lie.", "deg", (-180, 180)
     )
@@ -51,7 +53,24 @@ class Fusion:
         self._settings, self._own_ship = settings, own_ship
         self.tracker = Tracker(settings.tracker, lambda track: self._camera_tracks.hand_over(track))
         self._camera_tracks = CameraTracks(self.tracker, cameras)
+        self.traffic = Traffic(settings.traffic, own_ship, self.tracker)
+        self._radar_origin = np.zeros(2)
+        self.tracker.is_explained = lambda track: self.traffic.is_echo_of_ship(
+            track, self._radar_origin
+        )
         self._lasers: deque[LaserRange] = deque(maxlen=_LASER_RUN + 1)
+
+    @property
+    def established(self) -> list[Track]:
+        return self.tracker.established + self.traffic.tracks
+
+    def advance(self, now_ns: int, selected: int) -> None:
+        """Radar's tracks turn with each new estimate of its error of bearing."""
+        self.tracker.expire(now_ns)
+        offset_rad = self.traffic.offset.offset_rad
+        self.traffic.update(now_ns, selected)
+        if turn_rad := self.traffic.offset.offset_rad - offset_rad:
+            turn_about([t for t in self.tracker.tracks if t.sensor], self._radar_origin, turn_rad)
 
     def promising(self, now_ns: int) -> list[Track]:
         """Not yet tracks, but worth a look: the camera can settle in a second what radar may not in ten."""
@@ -82,6 +101,9 @@ class Fusion:
         if measurements:
             origin, turn = self.radar(found.frame_id, found.stamp_ns)
         scan = Scan.of(measurements).placed(origin, turn)
+        if origin is not None and self.traffic.near:
+            self._radar_origin = origin
+            self.traffic.add_plots(found.stamp_ns, origin, scan.offsets[~scan.doubtful])
         owners = self.tracker.add_scan(found.stamp_ns, scan, f"{found.sensor} {found.frame_id}")
         for track in owners:
             if track and track.classification.votes:
@@ -91,15 +113,16 @@ class Fusion:
     def add_coverage(self, look: Coverage) -> None:
         origin, turn = self.radar(look.frame_id, look.stamp_ns)
         first_rad = look.first_rad + np.arctan2(turn[1, 0], turn[0, 0])
-        self.tracker.add_coverage(
-            replace(look, first_rad=first_rad), origin, f"{RADAR} {look.frame_id}"
-        )
+        look = replace(look, first_rad=first_rad)
+        self.tracker.add_coverage(look, origin, f"{RADAR} {look.frame_id}")
+        if self.traffic.near:
+            self.traffic.add_coverage(look, origin)
 
     def radar(self, frame: str, stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
         """Its place, and its turn (2, 2). Roll and pitch do not move what lies on the water."""
         radar = self._own_ship.pose(self._own_ship.radar_frame(frame), stamp_ns)
         heading_rad = radar.yaw_rad + np.radians(self._settings.radar_offset_deg)
-        return radar.position[:2], along_and_across(heading_rad).T
+        return radar.position[:2], along_and_across(heading_rad + self.traffic.offset.offset_rad).T
 
     def add_boxes(
         self, found: Boxes, lens: Lens, camera: Camera, watched: Track | None
@@ -141,7 +164,9 @@ class Fusion:
 
         Returns the owners, by box.
         """
-        if not (tracks := [track for track in self.tracker.established if track.ranged]):
+        if not (
+            tracks := [track for track in self.established if track.is_visible and track.ranged]
+        ):
             return {}
         lines, axis = self._lines(camera, seen, tracks), camera.pose.rotation[:, 2]
         shown = lines.offsets @ axis > lines.ranges_m * np.cos(camera.field_rad / 2)
@@ -234,7 +259,7 @@ class Fusion:
             sighting = camera.sightings[track] = Sighting(
                 stamp_ns, stamp_ns, seen.eye + offset, size_rad
             )
-        track.size_m = sighting.size_rad * range_m
+        track.size_m, track.sighted_ns = sighting.size_rad * range_m, stamp_ns
         if track.established:
             track.classification.add(
                 seen.boxes[index], size_rad * range_m if track.ranged else None

@@ -59,13 +59,14 @@ def first_modes(positions: np.ndarray, covariances: np.ndarray, speed_mps: float
     return Modes(means, whole, np.tile(_FIRST_WEIGHTS, (count, 1)))
 
 
-def steady_modes(mean: np.ndarray, covariance: np.ndarray) -> Modes:
-    """Of one track that is known to hold this course and speed."""
-    weights = np.full((1, len(_FIRST_WEIGHTS)), 1e-9)
-    weights[0, CRUISING] = 1
-    return Modes(
-        np.tile(mean, (*weights.shape, 1)), np.tile(covariance, (*weights.shape, 1, 1)), weights
+def steady_modes(means: np.ndarray, covariances: np.ndarray) -> Modes:
+    """Of tracks that are known to hold their courses and speeds."""
+    weights = np.full((len(means), len(_FIRST_WEIGHTS)), 1e-9)
+    weights[:, CRUISING] = 1
+    means, covariances = (
+        each[:, None].repeat(len(_FIRST_WEIGHTS), 1) for each in (means, covariances)
     )
+    return Modes(means, covariances, weights)
 
 
 def predict(

@@ -7,6 +7,7 @@ import numpy as np
 
 from seadet_ros.navigation.transforms import SECOND_NS, Pose
 from seadet_ros.tracking.reports import TrackReport, Tracks
+from seadet_ros.tracking.vessels import VIRTUAL_AID
 
 _PLACED_M = 30.0
 _SPACING_M = 10.0
@@ -21,6 +22,9 @@ class Obstacles:
     points: np.ndarray
     former: np.ndarray
     """(points, 3) that were obstacles lately. A costmap clears only along rays, so it needs their ends."""
+    boat: Pose | None = None
+    scan_frame: str = ""
+    """On the boat, with x ahead, y to starboard and z down."""
 
 
 class ObstacleMap:
@@ -37,7 +41,7 @@ class ObstacleMap:
     def set_land(self, now_ns: int, points: np.ndarray) -> None:
         self._land, self._land_ns = points, now_ns
 
-    def update(self, found: Tracks, in_top: Pose) -> Obstacles:
+    def update(self, found: Tracks, in_top: Pose, scan_frame: str) -> Obstacles:
         """`in_top` is the fixed frame's pose in the top one.
 
         A guessed range would put an obstacle in open water, so it must be a close guess.
@@ -46,7 +50,9 @@ class ObstacleMap:
         if now_ns - self._land_ns > _LAND_LASTS_NS:
             self._land = self._land[:0]
         placed = [
-            t for t in found.tracks if t.ranged or t.covariance[:2, :2].trace() < _PLACED_M**2
+            t
+            for t in found.tracks
+            if (t.ranged or t.covariance[:2, :2].trace() < _PLACED_M**2) and t.name != VIRTUAL_AID
         ]
         tracks, land = _outlines(placed), in_top.apply(self._land)
         self._former.append((now_ns, self._marked_tracks))
@@ -55,7 +61,9 @@ class ObstacleMap:
         self._marked_tracks, self._marked_land = in_top.apply(tracks), land
         former = [points for ended_ns, points in self._former if now_ns - ended_ns < _CLEARING_NS]
         former_now = in_top.inverse().apply(np.concatenate(former))
-        return Obstacles(now_ns, found.frame_id, np.r_[tracks, self._land], former_now)
+        return Obstacles(
+            now_ns, found.frame_id, np.r_[tracks, self._land], former_now, found.boat, scan_frame
+        )
 
 
 def _outlines(tracks: list[TrackReport]) -> np.ndarray:

@@ -1,51 +1,146 @@
 """Tracks as they are published: at one time, with their closest approach and their place on the Earth."""
 
+from cmath import phase
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
 from seadet_ros.navigation.own_ship import OwnShip
-from seadet_ros.navigation.transforms import MissingTransformError, Pose
+from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, Pose
+from seadet_ros.tracking.classes import UNKNOWN, kind_of
 from seadet_ros.tracking.encounters import closest_approach
 from seadet_ros.tracking.fusion import Fusion
-from seadet_ros.tracking.reports import SMALLEST_M, TrackReport, Tracks
+from seadet_ros.tracking.measurements import RADAR
+from seadet_ros.tracking.reports import SMALLEST_M, AisIdentity, DistantTracks, TrackReport, Tracks
 from seadet_ros.tracking.tracks import Track
+from seadet_ros.tracking.vessels import Vessel, bow_of
+
+_RADAR_LATELY_NS, _CAMERA_LATELY_NS = 12 * SECOND_NS, 3 * SECOND_NS
+_PLAINLY_MISSED = 20
+_DISTANT_TURNS = 50
+"""Each distant vessel is reported once in so many reports."""
 
 
-def report(
-    fusion: Fusion, own_ship: OwnShip, now_ns: int, view: tuple[Pose, float] | None
-) -> Tracks:
-    tracks = fusion.tracker.established
-    states, covariances = fusion.predict(tracks, now_ns)
-    sea_level_m, approaches = own_ship.settings.waterline_m, np.full((2, len(tracks)), np.nan)
-    pose = None
-    with suppress(MissingTransformError):
-        pose = own_ship.boat(now_ns)
-        boat = pose.position
-        relative = states - (*boat[:2], *own_ship.velocity_mps(now_ns))
-        approaches[:] = closest_approach(relative[:, :2], relative[:, 2:])
-        approaches[:, [not track.ranged for track in tracks]] = np.nan
-        sea_level_m += boat[2]
-    places = own_ship.earth.locate_all(states[:, :2])
-    positions = np.c_[states[:, :2], np.full(len(tracks), sea_level_m)]
-    columns = zip(
-        tracks, positions, states[:, 2:], covariances, places, *approaches.tolist(), strict=True
-    )
-    reports = [_report_of(*row) for row in columns]
-    return Tracks(now_ns, own_ship.settings.fixed_frame, reports, pose, view)
+class Reporter:
+    def __init__(self, fusion: Fusion, own_ship: OwnShip) -> None:
+        self._fusion, self._own_ship, self._turn = fusion, own_ship, 0
+
+    def tracks(self, now_ns: int, view: tuple[Pose, float] | None) -> Tracks:
+        tracks = self._fusion.established
+        states, covariances = self._fusion.predict(tracks, now_ns)
+        self._weigh_in_ais(tracks, states, covariances, now_ns)
+        pose, velocity_mps, rows = self._placed(states, covariances, now_ns)
+        reports = []
+        for track, row in zip(tracks, rows, strict=True):
+            (length_m, width_m, yaw_rad), named = track.hull, track.classification
+            report = row._replace(
+                id=track.id,
+                name=named.name,
+                confidence=named.confidence,
+                length_m=max(length_m, SMALLEST_M),
+                width_m=max(width_m, SMALLEST_M),
+                yaw_rad=yaw_rad,
+                sources=_sources(track, track.vessel, now_ns),
+            )
+            if not track.ranged:
+                report = report._replace(ranged=False, cpa_m=np.nan, tcpa_s=np.nan)
+            reports.append(self._identified(report, track.vessel) if track.vessel else report)
+        return Tracks(
+            now_ns, self._own_ship.settings.fixed_frame, reports, pose, view, velocity_mps
+        )
+
+    def distant(self, now_ns: int) -> DistantTracks | None:
+        traffic, self._turn = self._fusion.traffic, (self._turn + 1) % _DISTANT_TURNS
+        due = [v for v in traffic.distant if v.id % _DISTANT_TURNS == self._turn and v.position]
+        if not due:
+            return None
+        *_, rows = self._placed(*traffic.estimates(due, now_ns), now_ns)
+        reports = [
+            self._identified(
+                row._replace(id=vessel.id, sources=_sources(None, vessel, now_ns)), vessel
+            )
+            for vessel, row in zip(due, rows, strict=True)
+        ]
+        return DistantTracks(now_ns, self._own_ship.settings.fixed_frame, reports)
+
+    def _weigh_in_ais(
+        self, tracks: list[Track], states: np.ndarray, covariances: np.ndarray, now_ns: int
+    ) -> None:
+        """Place and velocity are each the mean of radar's and AIS's, weighed by their precision."""
+        near = self._fusion.traffic.near
+        by_ais = {
+            row: near[vessel]
+            for row, track in enumerate(tracks)
+            if (vessel := track.vessel)
+            and vessel.is_on_radar
+            and vessel in near
+            and not vessel.is_overdue(now_ns, 2)
+        }
+        if not by_ais:
+            return
+        rows, (theirs, their_covariances) = (
+            list(by_ais),
+            self._fusion.predict(list(by_ais.values()), now_ns),
+        )
+        ours, others = (
+            each.diagonal(0, 1, 2).reshape(-1, 2, 2).sum(axis=2)
+            for each in (covariances[rows], their_covariances)
+        )
+        shares = (ours / (ours + others)).repeat(2, axis=1)
+        states[rows] += shares * (theirs - states[rows])
+        kept, taken = (each[:, :, None] * each[:, None] for each in (1 - shares, shares))
+        covariances[rows] = kept * covariances[rows] + taken * their_covariances
+
+    def _placed(
+        self, states: np.ndarray, covariances: np.ndarray, now_ns: int
+    ) -> tuple[Pose | None, np.ndarray, list[TrackReport]]:
+        """Own ship's pose and velocity, and a report of each state that says nothing of what it is."""
+        own_ship, pose = self._own_ship, None
+        sea_level_m, approaches = own_ship.settings.waterline_m, np.full((2, len(states)), np.nan)
+        velocity_mps = own_ship.velocity_mps(now_ns)
+        with suppress(MissingTransformError):
+            pose = own_ship.boat(now_ns)
+            approaches[:] = closest_approach(
+                states[:, :2] - pose.position[:2], states[:, 2:] - velocity_mps
+            )
+            sea_level_m += pose.position[2]
+        places = own_ship.earth.locate_all(states[:, :2])
+        positions = np.c_[states[:, :2], np.full(len(states), sea_level_m)]
+        rows = zip(positions, states[:, 2:], covariances, places, *approaches.tolist(), strict=True)
+        reports = [
+            TrackReport(
+                0, UNKNOWN, 0.0, position, velocity, covariance, SMALLEST_M, place, cpa_m, tcpa_s
+            )
+            for position, velocity, covariance, place, cpa_m, tcpa_s in rows
+        ]
+        return pose, velocity_mps, reports
+
+    def _identified(self, report: TrackReport, vessel: Vessel) -> TrackReport:
+        """A camera's finer name for a vessel, such as a user's "ferry", stands."""
+        is_missed = vessel.missed_looks >= _PLAINLY_MISSED
+        changes: dict[str, Any] = {
+            "ais": AisIdentity(vessel.mmsi, vessel.name, vessel.ship_type, is_missed)
+        }
+        if not (report.confidence and kind_of(report.name) == vessel.kind):
+            changes |= {"name": vessel.kind, "confidence": 1.0}
+        if vessel.length_m:
+            changes |= {
+                "length_m": float(vessel.length_m),
+                "width_m": max(sum(vessel.extent_m[2:]), SMALLEST_M),
+            }
+        if "ais" in report.sources and vessel.position and (bow := bow_of(vessel.position)):
+            changes["yaw_rad"] = phase(bow) - self._own_ship.north_turn_rad
+        return report._replace(**changes)
 
 
-def _report_of(
-    track: Track,
-    position: np.ndarray,
-    velocity_mps: np.ndarray,
-    covariance: np.ndarray,
-    location_deg: tuple[float, float] | None,
-    cpa_m: float,
-    tcpa_s: float,
-) -> TrackReport:
-    (length_m, width_m, yaw_rad), named = track.hull, track.classification
-    return TrackReport(
-        track.id, named.name, named.confidence, position, velocity_mps, covariance, max(length_m, SMALLEST_M),
-        location_deg, cpa_m, tcpa_s, track.ranged, max(width_m, SMALLEST_M), yaw_rad,
-    )  # fmt: skip
+def _sources(track: Track | None, vessel: Vessel | None, now_ns: int) -> str:
+    sources = []
+    if track and track.sensor and now_ns - max(track.hit_ns, track.shared_ns) < _RADAR_LATELY_NS:
+        kind = track.sensor.partition(" ")[0]
+        sources.append(RADAR if kind == "arpa" else kind)
+    if vessel and not vessel.is_overdue(now_ns, 3):
+        sources.append("ais")
+    if track and now_ns - track.sighted_ns < _CAMERA_LATELY_NS:
+        sources.append("camera")
+    return "+".join(sources)

@@ -1,21 +1,31 @@
 """What cueing tells the rest of the boat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
+from seadet_ros.findings import Level
 from seadet_ros.navigation.transforms import Pose
 
 SMALLEST_M = 1.0
 """The length and width of a track that no sensor has sized."""
 
 
+class AisIdentity(NamedTuple):
+    mmsi: int
+    name: str = ""
+    ship_type: int = 0
+    """The code of ITU-R M.1371, such as 70 for a cargo ship. 0 if it has not been heard."""
+    not_on_radar: bool = False
+    """Radar plainly sees nothing where AIS puts it."""
+
+
 class TrackReport(NamedTuple):
     id: int
     name: str
-    """Its class, or "unknown" until the camera has confirmed it."""
+    """Its class, or "unknown" until the camera or AIS has named it."""
     confidence: float
     position: np.ndarray
     """x, y and z in the fixed frame."""
@@ -34,6 +44,9 @@ class TrackReport(NamedTuple):
     width_m: float = SMALLEST_M
     yaw_rad: float = 0.0
     """Of its length, in the fixed frame."""
+    sources: str = ""
+    """The kinds of sensor that have seen it lately, such as "radar+ais"."""
+    ais: AisIdentity | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,14 @@ class Tracks:
     boat: Pose | None = None
     view: tuple[Pose, float] | None = None
     """The camera's optical frame, and its horizontal field of view in radians."""
+    boat_velocity_mps: np.ndarray | None = None
+    alerted: dict[int, Level] = field(default_factory=dict)
+    """By id, the level of the gravest alert on each track that has one. Under 0 is a sensor's."""
+
+
+@dataclass(frozen=True)
+class DistantTracks(Tracks):
+    """A few of the AIS vessels that are too many for each list of tracks. They take turns."""
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,8 @@ class Tracker:
         self._settings, self._earlier_id = settings, earlier_id
         self.tracks: list[Track] = []
         self.last_id = 0
+        self.is_explained: Callable[[Track], bool] = lambda _: False
+        """Whether a tentative track may be a mere echo of something known, and must wait."""
         self._existence = Existence(settings.evidence_needed)
         self._sensors: dict[str, Sensor] = defaultdict(Sensor)
         self._spare_ids: set[int] = set()
@@ -115,9 +117,13 @@ class Tracker:
         ]
         return sorted(likely, key=lambda track: -track.evidence)
 
-    def establish(self, track: Track) -> None:
+    def new_id(self) -> int:
+        self.last_id += 1
+        return self.last_id
+
+    def establish(self, track: Track, id_: int = 0) -> None:
         """An ARPA's target keeps its number as its id, unless a track has had that id."""
-        track.id, track.state = self._earlier_id(track), TrackState.ESTABLISHED
+        track.id, track.state = id_ or self._earlier_id(track), TrackState.ESTABLISHED
         if track.ranged:
             track.evidence = max(track.evidence, self._settings.evidence_needed)
         if not track.id:
@@ -406,7 +412,9 @@ class Tracker:
             track.learn_glint(stamp_ns, places[at], stated_m2[at])
             self._existence.hit(track, stamp_ns, gain, margin, extent_m, doubtful, source)
             vouched = identity and margin > MOST_MARGIN - 0.01
-            if not track.established and (vouched or self._existence.is_proven(track)):
+            if track.established:
+                continue
+            if vouched or (self._existence.is_proven(track) and not self.is_explained(track)):
                 self.establish(track)
         for track, holder in doubles:
             if track.born_ns < holder.born_ns:
@@ -451,5 +459,5 @@ def _take_velocity(track: Track, velocity_mps: np.ndarray) -> None:
     set_modes(
         [track],
         [track.stamp_ns],
-        motion.steady_modes(np.r_[track.mean[:2], velocity_mps], covariance),
+        motion.steady_modes(np.r_[track.mean[:2], velocity_mps][None], covariance[None]),
     )

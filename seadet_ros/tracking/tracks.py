@@ -12,6 +12,7 @@ from seadet_ros.navigation.transforms import SECOND_NS, along_and_across
 from seadet_ros.tracking.classes import Classification
 from seadet_ros.tracking.clutter import MEMORIES_S
 from seadet_ros.tracking.motion import Modes, usual_accelerations
+from seadet_ros.tracking.vessels import VIRTUAL_AID, Vessel
 
 _NIMBLE_M, _LEAST_AGILITY = 15.0, 0.1
 """A vessel longer than this accelerates less, in proportion, down to this share."""
@@ -59,6 +60,8 @@ class Track:
     identity: str = ""
     """That sensor's own name for it."""
     classification: Classification = field(default_factory=Classification)
+    vessel: Vessel | None = None
+    """What AIS says of it."""
 
     evidence: float = 0.0
     """The log odds that it is a target and not clutter."""
@@ -67,6 +70,8 @@ class Track:
     """When it last shared an echo with another track."""
     resolved_ns: int = 0
     """When a camera last told it from its neighbours."""
+    sighted_ns: int = 0
+    """When a camera last saw it."""
     bearing_ns: int = 0
     """When a bearing last corrected it."""
     by_land: bool = False
@@ -107,6 +112,10 @@ class Track:
     @property
     def established(self) -> bool:
         return self.state is TrackState.ESTABLISHED
+
+    @property
+    def is_visible(self) -> bool:
+        return not (self.vessel and self.vessel.kind == VIRTUAL_AID)
 
     @property
     def agility(self) -> float:

@@ -12,7 +12,7 @@ from seadet_ros.intake import Intake
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.pipeline import STAGES
 from seadet_ros.ros.messages.reading import LATER_PARTS
-from seadet_ros.ros.messages.topics import COVERAGE, PLOTS, SENSORS, SWING, TOPICS
+from seadet_ros.ros.messages.topics import COVERAGE, PLOTS, SENSORS, SWING, TOPICS, usual_name
 from seadet_ros.settings.parameters import Parameters
 from seadet_ros.stage import Stage
 
@@ -31,7 +31,7 @@ class Pipeline:
         topics: Collection[str],
         stand_ins: Mapping[str, Stage] | None = None,
     ) -> None:
-        self.stages, self._intakes, fed = {}, {}, set(topics)
+        self.stages, self._intakes, fed = {}, {}, set(map(usual_name, topics))
         for name, wiring in STAGES.items():
             if name == "cueing" or fed & set(wiring.inputs):
                 settings = parameters.of(wiring.settings)

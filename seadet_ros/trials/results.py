@@ -34,29 +34,33 @@ from seadet_ros.ros.messages.topics import (
     TOPICS,
     TRACKS,
     TRUTH,
+    camera_of,
 )
 from seadet_ros.settings.parameters import NODES, Parameters
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+from seadet_ros.tracking.alerts import LEVELS, SENSOR, Alerts
 from seadet_ros.tracking.classes import UNKNOWN
-from seadet_ros.tracking.reports import TrackBoxes, TrackReport, Tracks
+from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, TrackReport, Tracks
 
 TABLES = {
     "radar_detections": tables.RADAR_COLUMNS,
-    "camera_detections": tables.CAMERA_COLUMNS,
+    "camera_detections": (*tables.CAMERA_COLUMNS, "frame_id"),
     "tracks": tables.TRACK_COLUMNS,
     "pod_commands": tables.COMMAND_COLUMNS,
+    "alerts": tables.ALERT_COLUMNS,
 }
 _MOST_LATENCIES, _MOST_NOTES = 10_000, 400
-_OLDEST_WIDTH = 14
-"""Of tracks.csv, which has gained columns."""
+_EARLIER_WIDTHS = (7, 14, 17)
+"""Of the tables that have gained columns."""
 _REPORTS = {"summary.json": rb'{\n  "duration_s": .*\n  "radar_windows": ', **REPORT_FILES}
 FILES = {
-    f"{name}.csv": table_signature(columns, columns[:_OLDEST_WIDTH])
+    f"{name}.csv": table_signature(columns, *(columns[:width] for width in _EARLIER_WIDTHS))
     for name, columns in TABLES.items()
 } | _REPORTS
 RECORDED = (
     *(*NAVIGATION, *TRUTH, "camera/camera_info", RAW_IMAGES, COMPRESSED_IMAGES),
     *("radar/points", "radar/land", "camera/detections", "tracks/boxes", *TRACKS, *AIM),
+    *("tracks/distant", "alerts"),
 )
 """The topics whose values a live trial's results need."""
 
@@ -78,7 +82,7 @@ class Results:
         self.history = history
         self._tracks = self.history.tracks
         self.notes: list[str] = []
-        self._cued = 0
+        self._cued, self._alerts = 0, set[tuple[str, int]]()
         self._latencies_ms = {
             stage: Thinned[float](_MOST_LATENCIES) for stage in ("radar", "camera")
         }
@@ -106,7 +110,7 @@ class Results:
                     )
                     points = radar.position[:2] + value.points @ along_and_across(radar.yaw_rad)
                     self.history.land = self._own_ship.earth.east_north(points)
-            case StampedLens():
+            case StampedLens() if not camera_of(value.frame_id):
                 self._score.lens = value.lens
             case CellScores():
                 self._latencies_ms["radar"].add((now_ns + work_ns - value.stamp_ns) / 1e6)
@@ -118,7 +122,12 @@ class Results:
             case Boxes():
                 self._latencies_ms["camera"].add((now_ns + work_ns - value.stamp_ns) / 1e6)
                 stamp = "{}.{:09d}".format(*divmod(value.stamp_ns, SECOND_NS))
-                self._tables["camera_detections"].add(tables.camera_rows(stamp, value.boxes))
+                rows, frame = tables.camera_rows(stamp, value.boxes), tables.as_text(value.frame_id)
+                self._tables["camera_detections"].add((*row, frame) for row in rows)
+            case DistantTracks():
+                self._add_track_rows(self._seconds(value.stamp_ns), value)
+            case Alerts():
+                self._add_alerts(value)
             case Tracks():
                 self._add_tracks(value)
             case PodCommand():
@@ -163,6 +172,7 @@ class Results:
             "tracks": names.total(),
             "confirmed_tracks": names.total() - names[UNKNOWN],
             "pod_commands": self._tables["pod_commands"].rows,
+            "alerts": self._tables["alerts"].rows,
             "latency_ms": {
                 stage: {
                     "median": round(float(np.median(ms.items)), 1),
@@ -217,9 +227,10 @@ class Results:
         )
         for track, place, row in zip(tracks, places, figures.tolist(), strict=True):
             _, _, range_m, bearing_deg, speed_mps, _, _, east_m, north_m = row
-            self._follow(
-                track, Moment(time_s, east_m, north_m, range_m, bearing_deg, speed_mps, place)
-            )
+            if not isinstance(found, DistantTracks):
+                self._follow(
+                    track, Moment(time_s, east_m, north_m, range_m, bearing_deg, speed_mps, place)
+                )
             lines.append(tables.track_line(*times, track, row[:7], place))
         self._tables["tracks"].add_lines(lines)
 
@@ -231,7 +242,10 @@ class Results:
             self._say(
                 f"{time_s:6.1f} s  found      track {track.id} at {about}{now.range_m:.0f} m, "
                 f"bearing {now.bearing_deg:05.1f}°"
+                + (f", MMSI {track.ais.mmsi}" if track.ais else "")
             )
+            if track.ais:
+                history.name, history.confirmed_s = track.name, time_s
         if track.name != history.name:
             history.name, history.confirmed_s = track.name, history.confirmed_s or time_s
             self._say(f"{time_s:6.1f} s  confirmed  track {track.id} as {track.name}")
@@ -239,6 +253,18 @@ class Results:
             history.ranged = True
             history.path = TrackHistory(track.id, time_s).path  # Its guessed places are dropped.
         history.path.add(now)
+
+    def _add_alerts(self, found: Alerts) -> None:
+        """A sensor's is in the terminal already, as a finding."""
+        time_s, before = self._seconds(found.stamp_ns), self._alerts
+        self._alerts = {(alert.key, alert.level) for alert in found.alerts}
+        for alert in (each for each in found.alerts if (each.key, each.level) not in before):
+            level, text = LEVELS[alert.level], tables.as_text(alert.text)
+            self._tables["alerts"].add(
+                [(f"{time_s:.3f}", alert.kind, level, alert.track_id or "", text)]
+            )
+            if alert.kind != SENSOR:
+                self._say(f"{time_s:6.1f} s  {level:9}  {alert.text}")
 
     def _add_command(self, command: PodCommand) -> None:
         time_s, (pan, tilt) = (

@@ -23,7 +23,7 @@ def fly(monkeypatch, tmp_path):
     )
 
     monkeypatch.setattr(  # A bag's pictures are cut down to save time.
-        "seadet_ros.camera.detector.PictureSize",
+        "seadet_ros.camera.stage.PictureSize",
         lambda ns, frame, *_: PictureSize(ns, frame, 1920, 1080),
     )
 

@@ -5,14 +5,21 @@ import numpy as np
 from seadet_ros.navigation.transforms import Pose
 from seadet_ros.radar.coherent.encoder import Tiles
 from seadet_ros.ros.messages.common import Fields, header, pose_fields, upright_at, xyz
+from seadet_ros.tracking.alerts import LEVELS
 from seadet_ros.tracking.classes import UNKNOWN
 from seadet_ros.tracking.reports import Tracks
 
 _ARROW, _CYLINDER, _LINE_STRIP, _TEXT = 0, 3, 4, 9
 _DELETE_ALL = 3
-_AMBER, _GREEN, _WHITE, _BLUE = (
+_AMBER, _GREEN, _WHITE, _BLUE, _RED = (
     dict(zip("rgba", colour, strict=True))
-    for colour in ((1.0, 0.7, 0, 1), (0.1, 0.9, 0.3, 1), (1, 1, 1, 1), (0.3, 0.7, 1, 0.8))
+    for colour in (
+        (1.0, 0.7, 0, 1),
+        (0.1, 0.9, 0.3, 1),
+        (1, 1, 1, 1),
+        (0.3, 0.7, 1, 0.8),
+        (1, 0.15, 0.15, 1),
+    )
 )
 _VECTOR_S, _MARKER_M, _VIEW_M = 30, 10.0, 600.0
 _HULL_M = np.array([(15, 0, 0), (4, 5, 0), (-12, 5, 0), (-12, -5, 0), (4, -5, 0), (15, 0, 0)])
@@ -26,7 +33,11 @@ def write_markers(found: Tracks) -> list[Fields]:
         style = {
             "header": head,
             "id": track.id,
-            "color": _AMBER if track.name == UNKNOWN else _GREEN,
+            "color": _RED
+            if track.id in found.alerted
+            else _AMBER
+            if track.name == UNKNOWN
+            else _GREEN,
             "pose": upright_at(track.position),
             "lifetime": {"sec": 2},
         }
@@ -35,7 +46,12 @@ def write_markers(found: Tracks) -> list[Fields]:
             "pose": pose_fields(Pose.from_euler(track.position, yaw=track.yaw_rad)),
             "scale": xyz([*size_m, 2]),
         }
-        text = f"{track.id} {track.name}" + "?" * (not track.ranged)
+        text = f"{track.id} {(track.ais and track.ais.name) or track.name}" + "?" * (
+            not track.ranged
+        )
+        text += " (not on radar)" * bool(track.ais and track.ais.not_on_radar)
+        if level := found.alerted.get(track.id):
+            text = f"{LEVELS[level].upper()}: {text}"
         if track.tcpa_s > 0:
             text += f"\nCPA {track.cpa_m:.0f} m, {track.tcpa_s:.0f} s"
         label = {"text": text, "pose": upright_at(track.position + np.array([0, 0, 20]))}
@@ -47,6 +63,15 @@ def write_markers(found: Tracks) -> list[Fields]:
         ]
     if found.boat:
         markers.append(_outline(head, "boat", _WHITE, found.boat.apply(_HULL_M)))
+    if found.boat and found.alerted.get(0):
+        above = upright_at(found.boat.position + np.array([0, 0, 20]))
+        warning = {
+            "text": "SENSOR ALARM",
+            "pose": above,
+            "scale": {"z": 25.0},
+            "lifetime": {"sec": 2},
+        }
+        markers.append({"header": head, "ns": "sensor", "type": _TEXT, "color": _RED, **warning})
     if found.view:
         camera, field_rad = found.view
         edges = np.array(

@@ -1,5 +1,6 @@
 """Every topic: its type, and how it is read and written."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import PictureSize, StampedLens
 from seadet_ros.navigation.geodesy import Attitude, Fix, GroundVelocity
 from seadet_ros.navigation.transforms import Motion, Transform
+from seadet_ros.nmea.ais import AisSentences
 from seadet_ros.pod.conventions import DriverCommand, Joints
 from seadet_ros.pod.model import PodCommand
 from seadet_ros.radar.coherent.encoder import Tiles
@@ -19,6 +21,7 @@ from seadet_ros.radar.plots import CellScores, Land
 from seadet_ros.radar.scanning.detector import PlanPicture
 from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.ros.messages import (
+    awareness,
     detections,
     images,
     lenses,
@@ -31,10 +34,12 @@ from seadet_ros.ros.messages import (
 )
 from seadet_ros.ros.messages.common import Fields
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+from seadet_ros.situation import Situation
+from seadet_ros.tracking.alerts import Alerts
 from seadet_ros.tracking.fusion import LaserRange
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 from seadet_ros.tracking.obstacles import Obstacles
-from seadet_ros.tracking.reports import TrackBoxes, Tracks
+from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, Tracks
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,7 @@ class Topic:
 _IMAGE, _SCAN = "sensor_msgs/msg/Image", "sensor_msgs/msg/LaserScan"
 _CLOUD, _JOINTS = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/JointState"
 _ODOMETRY, _FIX = "nav_msgs/msg/Odometry", "sensor_msgs/msg/NavSatFix"
+_TEXT, _DIAGNOSTICS = "std_msgs/msg/String", "diagnostic_msgs/msg/DiagnosticArray"
 _INFO = "sensor_msgs/msg/CameraInfo"
 _2D, _3D = "vision_msgs/msg/Detection2DArray", "vision_msgs/msg/Detection3DArray"
 
@@ -87,7 +93,36 @@ POSE = (*TRANSFORMS, "odom")
 NMEA_SHIP = ("nmea/fix", "nmea/heading", "nmea/velocity")
 NAVIGATION = (*POSE, "imu", "gps/fix", *NMEA_SHIP)
 
+AIS = "ais"
+PER_CAMERA = (RAW_IMAGES, COMPRESSED_IMAGES, "camera/camera_info", "camera/annotated")
+_FURTHER = re.compile(r"cameras/(\w+)(/.*)?")
+
+
+def of_camera(name: str, topic: str) -> str:
+    return f"cameras/{name}/{topic.removeprefix('camera/')}" if name else topic
+
+
+def camera_of(topic_or_frame: str) -> str:
+    """The name of the further camera that it belongs to, if any. The simulator's frames are named alike."""
+    return match[1] if (match := _FURTHER.fullmatch(topic_or_frame)) else ""
+
+
+def usual_name(topic: str) -> str:
+    match = _FURTHER.fullmatch(topic)
+    return f"camera{match[2]}" if match and f"camera{match[2]}" in PER_CAMERA else topic
+
+
+def routed(topic: str, value: object) -> str:
+    """Where a simulated reading goes."""
+    return (
+        of_camera(camera_of(getattr(value, "frame_id", "")), topic)
+        if topic in PER_CAMERA
+        else topic
+    )
+
+
 SENSORS = {
+    AIS: Topic(_TEXT, AisSentences, awareness.write_ais, awareness.read_ais, depth=1000),
     "radar/iq": Topic(_IMAGE, PulseBlock, radar.write_iq, depth=400),
     "radar/beam": Topic(_SCAN, PulseBlock, radar.write_beam, depth=400),
     SECTORS: Topic(
@@ -139,7 +174,17 @@ COMMAND_TOPICS = {
 }
 """What pod/command is, for each value of pod_output."""
 
-TOPICS = (
+
+class _Topics(dict[str, Topic]):
+    """A further camera's topics are as the first one's."""
+
+    def __missing__(self, name: str) -> Topic:
+        if usual_name(name) == name:
+            raise KeyError(name)
+        return self[usual_name(name)]
+
+
+TOPICS = _Topics(
     SENSORS
     | TRUTH
     | {
@@ -170,7 +215,7 @@ TOPICS = (
         "camera/annotated": Topic(
             _IMAGE, Annotated, lambda both: images.write_image(both.draw()), depth=1
         ),
-        "cue/select": Topic("std_msgs/msg/String", read=lambda text: [text.data]),
+        "cue/select": Topic(_TEXT, read=lambda text: [text.data]),
         "cue/target": Topic(
             "geometry_msgs/msg/PointStamped",
             Cue,
@@ -187,6 +232,10 @@ TOPICS = (
         "tracks/approach": Topic(_CLOUD, Tracks, tracks.write_approaches),
         "obstacles": Topic(_CLOUD, Obstacles, tracks.write_obstacles, depth=5),
         "obstacles/former": Topic(_CLOUD, Obstacles, tracks.write_former_obstacles, depth=5),
+        "obstacles/scan": Topic(_SCAN, Obstacles, tracks.write_scan, depth=5),
+        "tracks/distant": Topic(_3D, DistantTracks, tracks.write_distant, tracks.read_distant),
+        "alerts": Topic(_DIAGNOSTICS, Alerts, awareness.write_alerts, awareness.read_alerts),
+        "situation": Topic(_TEXT, Situation, lambda now: [{"data": now.as_json()}], depth=1),
         "tracks/boxes": Topic(
             _2D, TrackBoxes, detections.write_boxes, partial(detections.read_boxes, TrackBoxes)
         ),
@@ -199,6 +248,6 @@ TOPICS = (
             "visualization_msgs/msg/MarkerArray", Tracks, markers.write_markers, depth=5
         ),
         "/clock": Topic("rosgraph_msgs/msg/Clock", depth=1),
-        "/diagnostics": Topic("diagnostic_msgs/msg/DiagnosticArray"),
+        "/diagnostics": Topic(_DIAGNOSTICS),
     }
 )

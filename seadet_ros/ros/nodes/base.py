@@ -67,11 +67,17 @@ class BaseNode(Node):
     def send(self, value: object) -> None:
         """On each advertised topic that carries its kind, and that someone listens to."""
         for name, topic in self._forms.items():
-            if topic.carries is type(value) and (
-                topic.latched or self.outlets[name].get_subscription_count()
+            if (
+                topic.carries is type(value)
+                and self.carries(name, value)
+                and (topic.latched or self.outlets[name].get_subscription_count())
             ):
                 for fields in topic.messages(value):
                     self.publish(name, fields)
+
+    def carries(self, name: str, value: object) -> bool:
+        """Of several topics for its kind, whether it belongs on this one."""
+        return True
 
     def catch_up(self, *names: str) -> None:
         """The executor takes one message of each topic in turn, so a fast one would fall behind."""

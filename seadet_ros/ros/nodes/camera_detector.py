@@ -1,15 +1,38 @@
-"""The camera's node, which hears compressed images only while there are no raw ones."""
+"""The cameras' node. It serves the pod's first, and hears compressed images only if no raw ones come."""
 
-from seadet_ros.ros.messages.topics import COMPRESSED_IMAGES, RAW_IMAGES
+from typing import Any
+
+from seadet_ros.camera.boxes import Image
+from seadet_ros.camera.drawing import Annotated
+from seadet_ros.ros.messages.topics import (
+    COMPRESSED_IMAGES,
+    RAW_IMAGES,
+    camera_of,
+    of_camera,
+)
 from seadet_ros.ros.nodes.wired import WiredNode
 
 
 class CameraDetectorNode(WiredNode):
     def __init__(self) -> None:
+        self._serving = ""
+        """The name of the camera whose image this is. The first camera has none."""
         super().__init__("camera_detector")
         self.get_logger().info(self.stage.describe())
 
+    def mended(self, name: str, value: Any) -> Any:
+        if isinstance(value, Image):
+            if camera_of(name):
+                self.catch_up(RAW_IMAGES, COMPRESSED_IMAGES)
+            self._serving = camera_of(name)
+        return super().mended(name, value)
+
+    def carries(self, name: str, value: object) -> bool:
+        return not isinstance(value, Annotated) or camera_of(name) == self._serving
+
     def review(self) -> None:
         # image_transport offers both. One is enough, and a listener makes the driver compress.
-        self.listeners[COMPRESSED_IMAGES].wanted = self.is_silent(RAW_IMAGES)
+        for name in ("", *self.settings.camera_names):
+            is_silent = self.is_silent(of_camera(name, RAW_IMAGES))
+            self.listeners[of_camera(name, COMPRESSED_IMAGES)].wanted = is_silent
         super().review()

@@ -19,10 +19,17 @@ from seadet_ros.nmea.links import Link
 from seadet_ros.recordings.bags import BagWriter
 from seadet_ros.ros.messages.cdr import deserialise
 from seadet_ros.ros.messages.images import is_picture
-from seadet_ros.ros.messages.topics import COMPRESSED_IMAGES, PLOTS, RAW_IMAGES, SENSORS, TOPICS
+from seadet_ros.ros.messages.topics import (
+    AIS,
+    COMPRESSED_IMAGES,
+    PLOTS,
+    RAW_IMAGES,
+    SENSORS,
+    TOPICS,
+)
 from seadet_ros.ros.nodes.building import message_class
 
-_KINDS = {TOPICS[name].type for name in (*SENSORS, PLOTS)}
+_KINDS = {TOPICS[name].type for name in (*SENSORS, PLOTS) if name != AIS}
 _OURS = tuple(f"/{name}" for name in TOPICS if name not in (*SENSORS, PLOTS))
 _PICTURE_EVERY_NS = SECOND_NS // 6
 _DISCOVERY_S = 1.0
@@ -59,27 +66,29 @@ class Sampler(Node):
             self.set_parameters([rclpy.Parameter("use_sim_time", value=True)])
         with ExitStack() as stack:
             if nmea and nmea.nmea_input and "nmea_bridge" not in self.get_node_names():
-                stack.enter_context(closing(self._open_link(nmea)))
+                bridge, self.sentences = ArpaBridge(nmea), 0
+                for address in set(map(Address.of, nmea.nmea_input)):
+                    stack.enter_context(closing(self._open_link(bridge, address)))
             ends_at = time.monotonic() + seconds
             while time.monotonic() < ends_at:
                 self._subscribe()
                 self._spin(executor, min(0.5, ends_at - time.monotonic()))
 
-    def _open_link(self, settings: NmeaSettings) -> Link:
+    def _open_link(self, bridge: ArpaBridge, address: Address) -> Link:
         """What the bridge would make of the sentences is kept."""
-        bridge, self.sentences = ArpaBridge(settings), 0
 
         def read() -> None:
             now_ns = self.get_clock().now().nanoseconds
             for _ in range(link.heard.qsize()):
                 self.sentences = (self.sentences or 0) + 1
                 with suppress(InputError):
-                    for value in (*bridge.process(link.heard.get(), now_ns), *bridge.tick(now_ns)):
+                    for value in (
+                        *bridge.hear(link.heard.get(), address, now_ns),
+                        *bridge.tick(now_ns),
+                    ):
                         self._bag.write(now_ns, value)
 
-        link = Link(
-            Address.of(settings.nmea_input), True, self.create_guard_condition(read).trigger
-        )
+        link = Link(address, True, self.create_guard_condition(read).trigger)
         return link
 
     @staticmethod
@@ -94,7 +103,12 @@ class Sampler(Node):
             # A listener would make the driver compress the pictures that it also sends raw.
             is_second = topic.endswith("/compressed") and topic.rpartition("/")[0] in graph
             is_second = is_second and bool(self.count_publishers(topic.rpartition("/")[0]))
-            if kind not in _KINDS or topic in self._topics or topic.endswith(_OURS) or is_second:
+            if (
+                not (kind in _KINDS or topic.endswith(f"/{AIS}"))
+                or topic in self._topics
+                or topic.endswith(_OURS)
+                or is_second
+            ):
                 continue
             offers = [each.qos_profile for each in self.get_publishers_info_by_topic(topic)]
             if not offers:

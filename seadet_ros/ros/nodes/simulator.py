@@ -4,7 +4,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from seadet_ros.errors import InputError
 from seadet_ros.ros.messages.common import Message
-from seadet_ros.ros.messages.topics import TRUTH
+from seadet_ros.ros.messages.topics import TRUTH, routed, usual_name
 from seadet_ros.ros.nodes.parameters import declare
 from seadet_ros.ros.nodes.source import SourceNode
 from seadet_ros.settings.parameters import SimulatorSettings
@@ -27,6 +27,9 @@ class SimulatorNode(SourceNode):
     def _send_all(self, readings: list[object]) -> None:
         for reading in readings:
             self.send(reading)
+
+    def carries(self, name: str, value: object) -> bool:
+        return name == routed(usual_name(name), value)
 
     def _point(self, command: Message) -> None:
         if len(command.position) != 2:

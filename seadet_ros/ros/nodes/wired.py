@@ -7,7 +7,7 @@ from typing import Any
 from seadet_ros.findings import Finding, Level, remap_setting
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.pipeline import STAGES
-from seadet_ros.ros.messages.topics import SENSORS, TOPICS, Topic
+from seadet_ros.ros.messages.topics import SENSORS, TOPICS, Topic, usual_name
 from seadet_ros.ros.nodes.backlog import Backlog
 from seadet_ros.ros.nodes.base import BaseNode, Handler
 from seadet_ros.ros.nodes.parameters import declare
@@ -19,8 +19,12 @@ _PATIENCE_NS = 8 * SECOND_NS
 class WiredNode(BaseNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        wiring = self._wiring = STAGES[name]
-        self.settings: Any = declare(self, wiring.settings, lambda new: self.stage.configure(new))
+        self.settings: Any = declare(
+            self, STAGES[name].settings, lambda new: self.stage.configure(new)
+        )
+        wiring = self._wiring = STAGES[name].with_cameras(
+            getattr(self.settings, "camera_names", ())
+        )
         self.stage: Any = wiring.load(self.settings)
         self.stage.warm_up()
         self._intake, self._began_ns = wiring.intake(self.settings), 0
@@ -73,9 +77,10 @@ class WiredNode(BaseNode):
         """Only a sensor's own node raises an error. A boat need have no camera, if none is named."""
         listeners, ours = [self.listeners[name] for name in names], names[0]
         text = f"nothing on {' or '.join(each.topic for each in listeners)}"
-        if any(each.received for each in listeners) and ours in SENSORS:
+        is_sensor = usual_name(ours) in SENSORS
+        if any(each.received for each in listeners) and is_sensor:
             return Finding(ours, text, Level.ERROR)
-        if ours not in SENSORS or self.now_ns() - self._began_ns < _PATIENCE_NS:
+        if not is_sensor or self.now_ns() - self._began_ns < _PATIENCE_NS:
             return Finding(ours, text, quiet=True)
         others = [
             topic
@@ -85,7 +90,7 @@ class WiredNode(BaseNode):
         is_named = not listeners[0].topic.endswith(ours) or self.count_publishers(
             listeners[0].topic
         )
-        level = Level.ERROR if is_named or ours.startswith("radar") else Level.WARNING
+        level = Level.ERROR if is_named or ours.startswith(("radar", "cameras/")) else Level.WARNING
         closest = get_close_matches(listeners[0].topic, others, n=1, cutoff=0)
         mend = remap_setting({ours: closest[0]}) if closest else ""
         return Finding(ours, text, level, mend, "launch")
