@@ -115,7 +115,7 @@ def main(first_seed, seeds):
     counts = sum((passage(int(first_seed) + each) for each in range(int(seeds))), Counter())
     print(
         "In {hours:.1f} h, {in_time} of {collisions} collisions had an alert in force a minute before. "
-        "{begun} vessels were alerted, {again} alerts were a vessel's second, and {false} were false.".format_map(
+        "{begun} vessels were alerted, {again} of them again, and {false} alerts were false.".format_map(
             counts
         )
     )

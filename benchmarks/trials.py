@@ -28,6 +28,7 @@ GOALS = {
     "floater_400m": ("named within 3 s", lambda delay_s, held: delay_s <= 3),
     "vessel_3km": ("named within 3 s", lambda delay_s, held: delay_s <= 3),
     "run_30kn": ("held 95%", lambda delay_s, held: held >= 0.95),
+    "kayak": ("held 90%", lambda delay_s, held: held >= 0.9),
     "coarse_pod": ("held 90%", lambda delay_s, held: held >= 0.9),
 }
 PLAIN_SEEDS = 5

@@ -181,7 +181,9 @@ class Cueing(Stage):
             found += self.placer.findings() + self.own_ship.findings() + self.localiser.findings()
         if self._is_blind:
             text = "it is blind, so obstacles and empty lists of tracks are withheld"
-            found.append(Finding("blind", text, quiet=not found))
+            found.append(
+                Finding("blind", text, quiet=all(each.level < Level.ERROR for each in found))
+            )
         if self.fusion.tracker.is_full:
             found.append(Finding("full", "the tracker is full, so plots start no tracks"))
         if self.fusion.traffic.fleet.vessels and not (

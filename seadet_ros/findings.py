@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
+_REMEMBERED = 300
+"""Updates, after a warning has gone."""
+
 
 class Level(IntEnum):
     """The values are those of a DiagnosticStatus."""
@@ -37,18 +40,24 @@ class Finding(NamedTuple):
 
 
 class FindingLog:
-    """Picks out the findings that have just begun, so that each is said once."""
+    """Picks out the findings that have just begun, so that each is said once. It is updated every second."""
 
     def __init__(self) -> None:
-        self._open: dict[tuple[str, Level], Finding] = {}
+        self._open: dict[tuple[str, Level], tuple[Finding, int]] = {}
+        """Each, with the number of updates for which it has been gone."""
 
     def update(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
-        """Those that have begun, and the errors that have ended."""
-        now = {(each.key, each.level): each for each in findings if not each.quiet}
-        before, self._open = self._open, now
-        begun = [each for key, each in now.items() if key not in before]
-        ended = [each for key, each in before.items() if key not in now]
-        return begun, [each for each in ended if each.level is Level.ERROR]
+        """Those that have begun, and the errors that have ended. A warning that soon returns is no news."""
+        now = {(each.key, each.level): (each, 0) for each in findings if not each.quiet}
+        begun = [each for key, (each, _) in now.items() if key not in self._open]
+        gone = {
+            key: (each, count + 1) for key, (each, count) in self._open.items() if key not in now
+        }
+        ended = [each for each, _ in gone.values() if each.level is Level.ERROR]
+        self._open = now | {
+            k: v for k, v in gone.items() if v[0] not in ended and v[1] < _REMEMBERED
+        }
+        return begun, ended
 
 
 def remap_setting(topics: Mapping[str, str]) -> str:

@@ -4,6 +4,7 @@ from making import START
 from passage import BUOY, Passage, changed, silent
 
 from seadet_ros.camera.boxes import Boxes
+from seadet_ros.findings import Finding, FindingLog, Level
 from seadet_ros.navigation.transforms import Pose, Transform
 from seadet_ros.pod.conventions import Joints
 from seadet_ros.tracking.obstacles import Obstacles
@@ -66,3 +67,12 @@ def test_what_was_marked_in_a_drifting_map_is_cleared_where_it_was_marked():
     ]
     (marked,) = drift(then_s).apply(before.points)
     assert np.linalg.norm(drift(now_s).apply(after.former) - marked, axis=1).min() < 1e-6
+
+
+def test_a_warning_that_comes_and_goes_is_said_once_and_an_error_each_time():
+    log, both = FindingLog(), [Finding("a", "warning"), Finding("b", "error", Level.ERROR)]
+    assert [log.update(each) for each in (both, [], both)] == [
+        (both, []),
+        ([], both[1:]),
+        (both[1:], []),
+    ]

@@ -28,7 +28,7 @@ class HeadingCheck:
         self.agrees = False
         """Whether the boat went the way that it pointed, when it was last under way."""
         self._log_odds = np.zeros(_COURSES)
-        self._odd_rad = 0.0
+        self._odd_rad, self._is_vouched = 0.0, False
 
     def add(
         self, given_rad: float, velocity_mps: np.ndarray, error_mps: float, is_vouched: bool = False
@@ -48,6 +48,7 @@ class HeadingCheck:
         steered = np.exp(-((errors_rad / spread_rad) ** 2) / 2) / (2.507 * spread_rad)
         as_yaw, as_heading = np.log((1 - adrift) * steered + adrift / (2 * np.pi))
         self._log_odds[round(course_rad / (2 * np.pi) * _COURSES) % _COURSES] = as_heading - as_yaw
+        self._is_vouched = is_vouched
         needed = 0 if self.is_compass else np.inf if is_vouched else _SURE
         self.is_compass = self._stated or bool(self._log_odds.sum() > needed)
         error_rad = abs(errors_rad[int(self.is_compass)])
@@ -55,7 +56,8 @@ class HeadingCheck:
         self._odd_rad = 0.0 if self.agrees or speed_mps < _PLANING_MPS else error_rad
 
     def findings(self) -> list[Finding]:
-        if not self._stated and (self.is_compass or self._log_odds.sum() > _LIKELY):
+        is_likely = self._log_odds.sum() > _LIKELY and (self._odd_rad or not self._is_vouched)
+        if not self._stated and (self.is_compass or is_likely):
             verdict = "is a compass heading, which is corrected"
             verdict = verdict if self.is_compass else "may be a compass heading"
             text = f"by the course made good, the boat's yaw {verdict}"

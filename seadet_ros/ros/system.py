@@ -88,7 +88,8 @@ def plan(
         duration_s, radar = scenario.duration_s, scenario.radar.kind
         parameters.forget(SIMULATOR_OWNS)
         source, start_ns = "simulator", EPOCH_NS
-        topics = {camera.frame_id for camera in scenario.cameras}
+        topics = {of_camera(camera.name, RAW_IMAGES) for camera in scenario.cameras}
+        topics |= {RAW_IMAGES} if scenario.pod.frames_per_s else set()
         parameters.set({"scenario": sim}, source)
     elif bag:
         with open_bag(Path(bag).expanduser(), launch.remappings) as opened:
@@ -108,6 +109,8 @@ def plan(
     if not source and "image_rect" in str(launch.remap):
         parameters.assume({"rectified": True})
     stages = [name for name in stages if name in running or name not in RADAR_NODES]
+    if source and {RAW_IMAGES, COMPRESSED_IMAGES}.isdisjoint(map(usual_name, topics)):
+        stages = [name for name in stages if name not in CAMERA_NODES]
     for name in stages:
         STAGES[name].load(parameters.of(STAGES[name].settings)).facts()
     if "camera_detector" in stages:

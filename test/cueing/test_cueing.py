@@ -504,7 +504,7 @@ def test_a_boat_with_no_tf_places_its_tracks_by_parameters_and_what_it_has(sourc
             cueing.add(
                 Measurements(now_ns, "radar_link", [Measurement(seen[:2], 25 * np.eye(2), 5.0)])
             )
-    command, _, tracks, _ = cueing.decide(now_ns)
+    command, _, tracks, *_ = cueing.decide(now_ns)
     assert tracks.tracks[0].position == pytest.approx(BUOY, abs=0.5)
     assert command.joints.positions_rad["pan"] == pytest.approx(
         np.arctan2(400 - 79, 300) - 1.2, abs=2e-3

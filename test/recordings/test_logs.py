@@ -164,7 +164,7 @@ def test_a_buoy_is_still_and_has_a_latitude_only_if_the_log_can_tell(
     (tmp_path / "a.nmea").write_text("\n".join(lines))
     said = seadet("convert", tmp_path / "a.nmea", "-o", tmp_path / "bag")[1]
     assert note in said if note else "The log" not in said
-    assert "Skipped 1 sentences: AIS" in said
+    assert "Skipped 1 sentences: bad checksum" in said
     last = seadet_ros.replay(tmp_path / "bag").tracks[-1]
     assert (last["bearing_deg"], last["speed_mps"]) == pytest.approx((bearing_deg, 0), abs=0.5)
     assert np.isfinite(last["latitude"]) == located
@@ -186,7 +186,7 @@ def test_under_way_a_compass_with_no_variation_is_fitted_to_the_course(tmp_path,
         ("2020-03-04T00:29:58.618Z,2,129025,13,255,8,ff,a4,01,51,f2,fb,ff,ff", "NMEA 2000"),
         ("17:33:21.107 R 09F80115 A0 7D E6 18 C0 05 FB D5", "NMEA 2000"),
         ("$PCDIN,01F119,00000000,0F,2AAF00D1067414FF*59", "NMEA 2000"),
-        ("!AIVDM,1,1,,A,13u,0*00", "AIS is not read"),
+        ("!AIVDM,1,1,,A,13u,0*00", "bad checksum"),
         ("$SDDPT,3.6,0", r"not used \(DPT\)"),
         ("$HEHDT,12", "cut short"),
         ("a shopping list", "no NMEA 0183 sentence"),
