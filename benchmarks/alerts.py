@@ -77,7 +77,8 @@ def passage(seed):
         for each in (places, velocities)
     ]
     cpas_m, tcpas_s = closest_approach(*relative)
-    dangerous = (cpas_m < 2 * cueing.settings.alerts.alert_cpa_m) & (tcpas_s > 0)
+    least_m = np.where(tcpas_s > 0, cpas_m, np.linalg.norm(relative[0], axis=-1))
+    dangerous = least_m < 2 * cueing.settings.alerts.alert_cpa_m
     in_force, counts, known = np.zeros(cpas_m.shape, bool), Counter(), set()
     for step in range(STEPS):
         now_ns, own, yaw_rad = (

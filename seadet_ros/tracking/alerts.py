@@ -25,6 +25,8 @@ _LEEWAY = 1.25
 _AT_REST_SHARE = 1 / 3
 """Of `alert_cpa_m`, for a mark or a moored vessel, which will not turn."""
 _CLOSING_MPS = 0.3
+_HOPELESS = 10
+"""A track whose CPA is so many times the limit is not worth the sums."""
 
 
 @dataclass(frozen=True)
@@ -115,26 +117,27 @@ class Alerter:
 
     def _collisions(self, found: Tracks, tracks: list[TrackReport]) -> Iterator[Alert]:
         settings, own_mps = self._settings, found.boat_velocity_mps
-        soon = [t for t in tracks if 0 < t.tcpa_s < _LEEWAY * settings.alert_tcpa_s]
-        if not (soon and found.boat and own_mps is not None):
+        if not (found.boat and own_mps is not None):
             return
         is_under_way = np.hypot(*own_mps) > AT_REST_MPS
         course = complex(*(own_mps if is_under_way else found.boat.rotation[:2, 0]))
-        for track in soon:
-            is_raised = self._is_raised(key := f"{COLLISION}/{track.id}")
-            chance = self._chance(track, track.velocity_mps - own_mps, is_raised)
-            if chance < (_POSSIBLE if is_raised else _LIKELY) or not (
-                is_raised or track.tcpa_s < settings.alert_tcpa_s
-            ):
+        for track in tracks:
+            if not track.cpa_m < _HOPELESS * (settings.alert_cpa_m + track.length_m):
                 continue
+            is_raised = self._is_raised(key := f"{COLLISION}/{track.id}")
             offset = complex(*(track.position - found.boat.position)[:2])
+            chance, due_s = self._chance(track, offset, track.velocity_mps - own_mps, is_raised)
+            if chance < (_POSSIBLE if is_raised else _LIKELY):
+                continue
             meeting = encounter(offset, course, complex(*track.velocity_mps))
             if is_raised:  # A later change of bearing does not change who gives way.
                 meeting = self._watches[key].meeting = self._watches[key].meeting or meeting
-            text = (
-                f"{_title(track)}, {meeting.kind}: CPA {track.cpa_m:.0f} m in {track.tcpa_s:.0f} s; "
-                f"{meeting.gives_way} would normally give way"
+            how = (
+                f"CPA {track.cpa_m:.0f} m in {due_s:.0f} s"
+                if due_s < np.inf
+                else f"it keeps pace {abs(offset):.0f} m off"
             )
+            text = f"{_title(track)}, {meeting.kind}: {how}; {meeting.gives_way} would normally give way"
             figures = {
                 "cpa_m": f"{track.cpa_m:.1f}",
                 "tcpa_s": f"{track.tcpa_s:.1f}",
@@ -145,28 +148,40 @@ class Alerter:
                 ("encounter", meeting.kind),
                 ("gives_way", meeting.gives_way),
             )
-            level = Level.ERROR if track.tcpa_s < settings.alarm_tcpa_s else Level.WARNING
+            level = Level.ERROR if due_s < settings.alarm_tcpa_s else Level.WARNING
             yield Alert(key, COLLISION, level, text, track.id, details)
 
-    def _chance(self, track: TrackReport, relative_mps: np.ndarray, is_raised: bool) -> float:
-        """That it passes too near. The error that matters is the one across its relative course, by then."""
-        speed_mps = float(np.hypot(*relative_mps))
-        along = relative_mps / max(speed_mps, 1e-6)
-        if speed_mps < _CLOSING_MPS + (not is_raised) * 2 * np.sqrt(
-            along @ track.covariance[2:, 2:] @ along
-        ):
-            return 0.0
-        across = np.array([-along[1], along[0]])
-        then = np.r_[across, across * track.tcpa_s]
-        spread_m = np.sqrt(then @ track.covariance @ then)
+    def _chance(
+        self, track: TrackReport, offset: complex, relative_mps: np.ndarray, is_raised: bool
+    ) -> tuple[float, float]:
+        """That it comes too near, and how soon.
+
+        A vessel that keeps pace with us has no closest point to speak of, so its present distance counts.
+        """
+        leeway, speed_mps = _LEEWAY if is_raised else 1, float(np.hypot(*relative_mps))
+        along, passing, beside = relative_mps / max(speed_mps, 1e-6), 0.0, 0.0
+        doubt_mps = _CLOSING_MPS + 2 * np.sqrt(along @ track.covariance[2:, 2:] @ along)
+        is_closing = speed_mps > (_CLOSING_MPS if is_raised else doubt_mps)
+        if is_closing and 0 < track.tcpa_s < leeway * self._settings.alert_tcpa_s:
+            passing = self._within(
+                track, np.array([-along[1], along[0]]), track.cpa_m, track.tcpa_s, leeway
+            )
+        if speed_mps < doubt_mps * (1 + is_raised) and np.hypot(*track.velocity_mps) > AT_REST_MPS:
+            towards = np.array([offset.real, offset.imag]) / (abs(offset) or 1)
+            beside = self._within(track, towards, abs(offset), 0, leeway)
+        return max(passing, beside), track.tcpa_s if passing > _POSSIBLE else np.inf
+
+    def _within(
+        self, track: TrackReport, axis: np.ndarray, apart_m: float, ahead_s: float, leeway: float
+    ) -> float:
+        """The chance that its hull is then within the limit, if its middle should be so far off that way."""
+        then = np.r_[axis, axis * ahead_s]
+        spread_m = max(np.sqrt(then @ track.covariance @ then), 1)
+        end_on = abs(axis @ (np.cos(track.yaw_rad), np.sin(track.yaw_rad)))
         is_at_rest = np.hypot(*track.velocity_mps) < AT_REST_MPS
-        hull = abs(across @ (np.cos(track.yaw_rad), np.sin(track.yaw_rad)))
         limit_m = self._settings.alert_cpa_m * (_AT_REST_SHARE if is_at_rest else 1)
-        limit_m += (hull * track.length_m + (1 - hull) * track.width_m) / 2
-        limit_m *= _LEEWAY if is_raised else 1
-        return float(
-            ndtr((limit_m - track.cpa_m) / spread_m) - ndtr((-limit_m - track.cpa_m) / spread_m)
-        )
+        limit_m = leeway * (limit_m + (end_on * track.length_m + (1 - end_on) * track.width_m) / 2)
+        return float(ndtr((limit_m - apart_m) / spread_m) - ndtr((-limit_m - apart_m) / spread_m))
 
     def _intrusions(self, found: Tracks, tracks: list[TrackReport]) -> Iterator[Alert]:
         if not (self._zones and found.boat):

@@ -7,6 +7,8 @@ from seadet_ros.tracking.vessels import Vessel
 _OFFSETS_RAD = np.radians(np.arange(-30, 30.01, 0.05))
 _MEMORY_S = 600.0
 _RIVAL_RAD = np.radians(2.5)
+_USUAL_RAD = np.radians(6)
+"""The mean size of an antenna's error. It weighs rival offsets, but does not draw the best one in."""
 _CLEAR = 3.0
 """The best offset is taken once it leads every rival so far off by this much log likelihood."""
 _UNKNOWN_RAD, _HEADING_RAD = np.radians(3), np.radians(0.5)
@@ -50,9 +52,10 @@ class RadarOffset:
         scores = np.log1p((votes - np.median(votes, axis=1, keepdims=True)).clip(min=0) / 2).sum(
             axis=0
         )
-        best = int(np.clip(scores.argmax(), 10, len(scores) - 11))
-        rival = scores[np.abs(_OFFSETS_RAD - _OFFSETS_RAD[best]) > _RIVAL_RAD].max()
+        odds = scores - np.abs(_OFFSETS_RAD) / _USUAL_RAD
+        is_near = np.abs(_OFFSETS_RAD - _OFFSETS_RAD[odds.argmax()]) <= _RIVAL_RAD
+        best = int(np.clip((scores * is_near).argmax(), 10, len(scores) - 11))
         bend = 2 * scores[best] - scores[best - 10] - scores[best + 10]
-        if scores[best] - rival > _CLEAR and bend > 0:
+        if odds.max() - odds[~is_near].max() > _CLEAR and bend > 0:
             self.offset_rad = float(_OFFSETS_RAD[best])
             self.error_rad = float((_OFFSETS_RAD[10] - _OFFSETS_RAD[0]) / np.sqrt(bend))

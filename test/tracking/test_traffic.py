@@ -219,6 +219,11 @@ def test_a_ships_length_counts_and_a_small_boat_at_the_same_distance_is_no_dange
     assert changes(sail(10, lambda _: [], heard))[-1][1] == [("collision/1", 1)]
 
 
+def test_a_vessel_that_keeps_pace_close_by_gets_a_warning():
+    log = sail(25, lambda time_s: [4 * time_s + 45j], lambda _: [], speed_mps=4)
+    assert "it keeps pace 45 m off" in log.all(Alerts)[-1].alerts[0].text
+
+
 def test_a_guard_zone_alerts_while_a_track_is_in_it():
     def heard(time_s):
         return [report(400 + 100j * (time_s / 10 - 3), 10j)]
