@@ -9,7 +9,7 @@ from importlib import import_module
 from benchmarks import trials
 from benchmarks.common import Timing, print_table
 
-PARTS = ("radar", "scan", "nmea", "camera", "cueing", "system", "trials")
+PARTS = ("radar", "scan", "nmea", "camera", "cueing", "picture", "system", "trials")
 
 
 def main(parts):

@@ -17,7 +17,7 @@ from seadet_ros.navigation.transforms import SECOND_NS, Motion, Transform
 from seadet_ros.radar.coherent.pulses import PulseBlock
 from seadet_ros.recordings.mounting import EPOCH_NS
 from seadet_ros.ros.messages.common import time_fields
-from seadet_ros.ros.messages.topics import NAVIGATION, PULSES, RAW_IMAGES
+from seadet_ros.ros.messages.topics import POSE, PULSES, RAW_IMAGES
 from seadet_ros.sim.scenario import Scenario
 from seadet_ros.sim.world import STEPS_PER_S, World
 
@@ -50,7 +50,7 @@ def whole_system(steps):
 
     with live(*NODES, use_sim_time=True) as bench:
         node = bench.node
-        node.advertise("/clock", *NAVIGATION, *PULSES, RAW_IMAGES)
+        node.advertise("/clock", *POSE, "imu", "gps/fix", *PULSES, RAW_IMAGES)
         node.advertise("camera/camera_info", "pod/joint_states")
         node.listen(hear, "camera/detections")
         node.listen(windows.append, "radar/detections")

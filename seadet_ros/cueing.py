@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from seadet_ros.briefing import Briefer
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.lens import PictureSize, StampedLens
@@ -23,7 +24,7 @@ from seadet_ros.navigation.transforms import (
     Transform,
     jumped_back,
 )
-from seadet_ros.nmea.ais import AisSentences, Assembler, decode
+from seadet_ros.nmea.ais import AisSentences, Assembler
 from seadet_ros.pod.controller import Controller, ControllerSettings, Order, OutOfViewError
 from seadet_ros.pod.conventions import DriverCommand, Joints
 from seadet_ros.pod.model import PodCommand
@@ -32,18 +33,16 @@ from seadet_ros.radar.plots import Land
 from seadet_ros.settings.declaring import Settings, group, setting, several
 from seadet_ros.situation import PodStatus, Situation
 from seadet_ros.stage import Stage
-from seadet_ros.tracking.alerts import Alerter, Alerts, AlertSettings
+from seadet_ros.tracking.alerts import Alerts, AlertSettings
 from seadet_ros.tracking.cameras import Camera, Cameras, CameraSettings, OtherCameraSettings
 from seadet_ros.tracking.fusion import Fusion, FusionSettings, LaserRange
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
-from seadet_ros.tracking.obstacles import ObstacleMap, Obstacles
-from seadet_ros.tracking.reporting import Reporter
+from seadet_ros.tracking.obstacles import Obstacles
 from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, Tracks
 from seadet_ros.tracking.tracks import Track, shift, turn_about
 from seadet_ros.watchdog import SILENT_NS, Watchdog
 
 REPORT_S = 0.2
-_ALERT_NS = 9 * SECOND_NS // 10
 
 
 @dataclass(frozen=True)
@@ -131,10 +130,8 @@ class Cueing(Stage):
         self.fusion.tracker.last_id = last_id
         self.controller = Controller(settings.controller, own_ship, self.fusion, self.cameras)
         self.placer = BoxPlacer(own_ship, self.cameras, self.fusion, self.controller)
-        self._obstacles, self._in_top = ObstacleMap(), Pose()
-        self._reporter, self._assembler = Reporter(self.fusion, own_ship), Assembler()
-        self._alerter, self._alerts = Alerter(settings.alerts), Alerts(0, [])
-        self._watchdog, self._findings = Watchdog(own_ship), list[Finding]()
+        self._briefer = Briefer(settings.alerts, own_ship, self.fusion, self.findings)
+        self._watchdog, self._assembler = Watchdog(own_ship), Assembler()
         self._other_joints: list[str] = []
         self._now_ns = self._reported_ns = 0
 
@@ -206,14 +203,15 @@ class Cueing(Stage):
                 origin, _ = self.fusion.radar(value.frame_id, value.stamp_ns)
                 turn_about(self.fusion.tracker.tracks, origin, -value.turn_rad)
             case AisSentences():
-                self._add_ais(value)
+                for report in self._assembler.read(value):
+                    self.fusion.traffic.fleet.add(report, self._now_ns)
             case Boxes():
                 self._watchdog.hear("camera", value.frame_id)
                 return [owned] if (owned := self.placer.add(value, self._now_ns)) else []
             case Land():
                 origin, turn = self.fusion.radar(value.frame_id, value.stamp_ns)
                 level_m = np.full(len(value.points), self.own_ship.sea_level_m(value.stamp_ns))
-                self._obstacles.set_land(
+                self._briefer.obstacles.set_land(
                     self._now_ns, np.c_[origin + value.points @ turn.T, level_m]
                 )
             case StampedLens():
@@ -253,7 +251,13 @@ class Cueing(Stage):
         if (now_ns - self._reported_ns) / SECOND_NS < REPORT_S - jitter_s:
             return Decision(*order)
         self._reported_ns = now_ns
-        return self._report(order)
+        camera, controller = self.cameras.pod, self.controller
+        view = (camera.pose, camera.field_rad) if self._sees(camera) else None
+        watched_id = controller.watched.id if controller.watched else 0
+        pod = PodStatus(self.enabled, watched_id, controller.scheduler.selected)
+        return Decision(
+            order.command, order.cue, *self._briefer.brief(now_ns, view, pod, self._is_blind)
+        )
 
     def steer(self, now_ns: int) -> Order:
         """The pod's part of `decide`, for when that cannot wait."""
@@ -280,58 +284,6 @@ class Cueing(Stage):
             for each in (decided.command and self.for_driver(decided.command), *decided)
             if each
         ]
-
-    def _report(self, order: Order) -> Decision:
-        """A blind system gives no obstacles and no empty list, which would look like clear water."""
-        now_ns, camera, own_ship, is_blind = (
-            self._now_ns,
-            self.cameras.pod,
-            self.own_ship,
-            self._is_blind,
-        )
-        tracks = self._reporter.tracks(
-            now_ns, (camera.pose, camera.field_rad) if self._sees(camera) else None
-        )
-        alerts = None
-        if now_ns - self._alerts.stamp_ns >= _ALERT_NS:
-            self._findings = self.findings()
-            alerts = self._alerts = self._alerter.update(tracks, self._findings, is_blind)
-        tracks = replace(
-            tracks, alerted={each.track_id: each.level for each in self._alerts.alerts[::-1]}
-        )
-        watched = self.controller.watched
-        pod = PodStatus(
-            self.enabled, watched.id if watched else 0, self.controller.scheduler.selected
-        )
-        situation = Situation(tracks, self._alerts, self._findings, is_blind, pod, own_ship.earth)
-        decision = Decision(
-            order.command,
-            order.cue,
-            tracks,
-            None,
-            self._reporter.distant(now_ns),
-            alerts,
-            situation,
-        )
-        if is_blind:
-            return decision if tracks.tracks else decision._replace(tracks=None)
-        with suppress(MissingTransformError):
-            top = own_ship.transforms.root(tracks.frame_id)
-            self._in_top = own_ship.transforms.pose(top, tracks.frame_id, now_ns, SILENT_NS)
-        obstacles = self._obstacles.update(tracks, self._in_top, own_ship.settings.scan_frame)
-        return decision._replace(obstacles=obstacles)
-
-    def _add_ais(self, heard: AisSentences) -> None:
-        """One bad sentence does not take the others with it."""
-        fault = None
-        for line in heard.lines:
-            try:
-                if (parts := self._assembler.add(line)) and (report := decode(parts)):
-                    self.fusion.traffic.fleet.add(report, self._now_ns)
-            except InputError as error:
-                fault = error
-        if fault:
-            raise fault
 
     def _sees(self, camera: Camera) -> bool:
         return self._now_ns - camera.heard_ns < SILENT_NS

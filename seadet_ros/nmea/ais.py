@@ -2,6 +2,7 @@
 
 import re
 from cmath import rect
+from collections.abc import Iterator
 from math import radians
 from typing import Any, NamedTuple
 
@@ -50,6 +51,18 @@ class Assembler:
                 self._pending.clear()
             self._pending[key] = parts
         return parts if len(parts) == int(number) == int(count) else []
+
+    def read(self, heard: AisSentences) -> Iterator[AisReport]:
+        """A bad sentence raises InputError only once the others have been read."""
+        fault = None
+        for line in heard.lines:
+            try:
+                if (parts := self.add(line)) and (report := decode(parts)):
+                    yield report
+            except InputError as error:
+                fault = error
+        if fault:
+            raise fault
 
 
 def decode(parts: list[str]) -> AisReport | None:

@@ -19,9 +19,10 @@ from seadet_ros.tracking.association import (
     weigh_pairs,
 )
 from seadet_ros.tracking.bearings import TrackBearings, angles
-from seadet_ros.tracking.existence import MOST_MARGIN, Existence, are_one, likelihood_ratios
+from seadet_ros.tracking.existence import MOST_MARGIN, Existence, likelihood_ratios
 from seadet_ros.tracking.measurements import Coverage, polar_covariances
 from seadet_ros.tracking.sensors import SAME_LOOK_NS, Sensor, exposures
+from seadet_ros.tracking.sharing import BEARING_LASTS_NS, sharers
 from seadet_ros.tracking.tracks import (
     Track,
     TrackState,
@@ -33,7 +34,6 @@ from seadet_ros.tracking.tracks import (
 )
 
 MAX_TRACKS = 2000
-BEARING_LASTS_NS = 10 * SECOND_NS
 BEARING_EVERY_NS = SECOND_NS // 2
 """Bearings closer together than this share their attitude error."""
 _LONGEST_WAIT_NS = 100 * SECOND_NS
@@ -371,7 +371,7 @@ class Tracker:
         sensor: str,
     ) -> None:
         """Update the tracks that took measurements, and those that lie in the same echoes."""
-        source, (sharing, doubles) = self._sensors[sensor], _sharers(stamp_ns, tracks, pairs, taken)
+        source, (sharing, doubles) = self._sensors[sensor], sharers(stamp_ns, tracks, pairs, taken)
         used = np.append(taken, sharing).astype(int)
         rows, columns, noises = pairs.rows[used], pairs.columns[used], pairs.noises[used]
         fed, offsets = [tracks[row] for row in rows.tolist()], scan.offsets[columns]
@@ -424,32 +424,6 @@ class Tracker:
                     track.classification,
                 )
         self.end([track for track, _ in doubles])
-
-
-def _sharers(
-    stamp_ns: int, tracks: list[Track], pairs: Pairs, taken: np.ndarray
-) -> tuple[list[int], list[tuple[Track, Track]]]:
-    """The pairs of established tracks that lie in an echo that another took; and the doubles among them."""
-    holders = dict(zip(pairs.columns[taken].tolist(), pairs.rows[taken].tolist(), strict=True))
-    busy, sharing, doubles = set(holders.values()), [], []
-    resolved = np.array([stamp_ns - track.resolved_ns < BEARING_LASTS_NS for track in tracks])
-    within = np.flatnonzero(pairs.within | (resolved[pairs.rows] & (pairs.distances < GATE)))
-    for index, row, column in zip(
-        within.tolist(), pairs.rows[within].tolist(), pairs.columns[within].tolist(), strict=True
-    ):
-        if row in busy or column not in holders:
-            continue
-        track, holder = tracks[row], tracks[holders[column]]
-        ours = track.established and holder.established and not track.identity
-        if not ours or abs(stamp_ns - track.hit_ns) < SAME_LOOK_NS:
-            continue
-        busy.add(row)
-        if are_one(track, holder, stamp_ns):
-            doubles.append((track, holder))
-        else:
-            sharing.append(index)
-            track.shared_ns = holder.shared_ns = stamp_ns
-    return sharing, doubles
 
 
 def _take_velocity(track: Track, velocity_mps: np.ndarray) -> None:

@@ -4,7 +4,6 @@ Radar's tracks take nothing from AIS but an id, so they go on as they were when 
 """
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +14,7 @@ from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, w
 from seadet_ros.settings.declaring import Settings, setting
 from seadet_ros.tracking import motion
 from seadet_ros.tracking.encounters import clearance_m, closest_approach
+from seadet_ros.tracking.matching import ECHO_M, UNSIZED_M, compare
 from seadet_ros.tracking.measurements import Coverage
 from seadet_ros.tracking.radar_offset import RadarOffset
 from seadet_ros.tracking.sensors import exposures
@@ -27,8 +27,6 @@ _JOIN, _PART, _PARTING_S = 16.0, 30.0, 6
 which they part if it lasts so many seconds."""
 _PROVING_HITS = 4
 """A tentative track that AIS bears out is established after so many plots."""
-_ECHO_M, _UNSIZED_M = 20.0, 40.0
-"""How far an echo may lie from a small hull's middle, and the length taken where none is given."""
 _VOTING_M, _NEAREST_VOTER_M = 30.0, 300.0
 """A vessel tells of radar's bearing if it is placed this well, and is at least this far off."""
 _PLAIN_M, _PLAIN_SHARE = 5000.0, 0.8
@@ -85,8 +83,11 @@ class Traffic:
         for vessel, track in list(self.on_radar.items()):
             if not track.established or vessel.mmsi not in self.fleet.vessels:
                 self._release(vessel, now_ns)
-        with suppress(MissingTransformError):
+        try:
             boat = self._own_ship.boat(now_ns).position[:2]
+        except MissingTransformError:
+            self.near, self.distant = {}, []
+        else:
             self._place(now_ns, boat, selected, is_due)
             self._join(now_ns, boat, is_due)
         self._number()
@@ -106,11 +107,11 @@ class Traffic:
         """Of a radar at `origin`."""
         vessels, (places, errors_m) = self._sighted(stamp_ns, origin)
         plots = offsets @ (1, 1j)
-        halves_m = np.array([vessel.length_m or _UNSIZED_M for vessel in vessels]) / 2
+        halves_m = np.array([vessel.length_m or UNSIZED_M for vessel in vessels]) / 2
         turns_rad = wrap(np.angle(places)[:, None] - np.angle(plots))
         at_range = (
             np.abs(np.abs(places)[:, None] - np.abs(plots))
-            < (_ECHO_M + halves_m + errors_m)[:, None]
+            < (ECHO_M + halves_m + errors_m)[:, None]
         )
         at_range &= np.abs(turns_rad) < np.pi / 5
         for row in np.flatnonzero(at_range.any(axis=1)).tolist():
@@ -137,7 +138,7 @@ class Traffic:
         there = complex(*(track.mean[:2] - origin))
         for vessel, its in self.near.items():
             if length_m := self._ship_m(vessel):
-                ship, reach_m = complex(*(its.mean[:2] - origin)), 2 * _ECHO_M + length_m / 2
+                ship, reach_m = complex(*(its.mean[:2] - origin)), 2 * ECHO_M + length_m / 2
                 is_lobe = abs(ship) < _LOBES_M and abs(abs(there) - abs(ship)) < reach_m
                 if is_lobe or abs(there - ship) < reach_m + abs(ship) * self.offset.doubt_rad:
                     return True
@@ -150,7 +151,7 @@ class Traffic:
         shadow = replace(look, ashore_m=np.array([first_m, np.where(last_m > first_m, np.inf, 0)]))
         chances, hidden = exposures(shadow, np.c_[places.real, places.imag], errors_m)
         reach_m = min(_PLAIN_M, _PLAIN_SHARE * look.farthest_m)
-        in_range = (look.nearest_m + 2 * _UNSIZED_M < np.abs(places)) & (np.abs(places) < reach_m)
+        in_range = (look.nearest_m + 2 * UNSIZED_M < np.abs(places)) & (np.abs(places) < reach_m)
         for row in np.flatnonzero((chances > 0.5) & in_range & ~hidden & (errors_m < 100)).tolist():
             vessels[row].missed_looks += not vessels[row].is_on_radar
 
@@ -215,7 +216,12 @@ class Traffic:
         ]
         if not (vessels and tracks):
             return
-        distances, costs = self._compare(vessels, tracks, now_ns, boat)
+        by_ais, by_radar = (
+            self._tracker.predict(each, now_ns)
+            for each in ([self.near[v] for v in vessels], tracks)
+        )
+        lengths_m = np.array([vessel.length_m or UNSIZED_M for vessel in vessels])
+        distances, costs = compare(by_ais, lengths_m, by_radar, boat, self.offset.doubt_rad)
         for row, vessel in enumerate(vessels):
             if is_due and (track := self.on_radar.get(vessel)) and not vessel.is_overdue(now_ns, 1):
                 is_apart = distances[row, tracks.index(track)] > _PART
@@ -240,38 +246,6 @@ class Traffic:
         """Its length if it is a ship under way, and else 0. AIS gives a size only every six minutes."""
         length_m = vessel.length_m or (self.on_radar[vessel].hull[0] if vessel.is_on_radar else 0)
         return length_m if length_m >= _SHIP_M and vessel.is_under_way else 0.0
-
-    def _compare(
-        self, vessels: list[Vessel], tracks: list[Track], now_ns: int, boat: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Squared Mahalanobis distances (vessels, tracks), and the negative log likelihoods."""
-        by_ais, ais_spreads = self._tracker.predict(
-            [self.near[vessel] for vessel in vessels], now_ns
-        )
-        by_radar, radar_spreads = self._tracker.predict(tracks, now_ns)
-        sights, seen = (by_ais[:, :2] - boat) @ (1, 1j), (by_radar[:, :2] - boat) @ (1, 1j)
-        along = np.c_[seen.real, seen.imag] / np.maximum(np.abs(seen), 1)[:, None]
-        along_m2 = np.einsum("ni,nij,nj->n", along, radar_spreads[:, :2, :2], along)
-        across_m2 = radar_spreads[:, 0, 0] + radar_spreads[:, 1, 1] - along_m2
-        hulls_m2 = (np.array([vessel.length_m or _UNSIZED_M for vessel in vessels]) / 3) ** 2
-        both_m2 = (hulls_m2 + ais_spreads[:, 0, 0] + _ECHO_M**2)[:, None]
-        ranges_m, velocities_mps = np.abs(sights)[:, None], by_ais[:, 2:] @ (1, 1j)
-        # Radar's velocity lags in a turn by more than its covariance allows.
-        lag_mps2 = (0.5 + 0.15 * np.abs(velocities_mps)) ** 2 + ais_spreads[:, 2, 2]
-        errors, variances = zip(
-            (ranges_m - np.abs(seen), both_m2 + along_m2),
-            (
-                ranges_m * wrap(np.angle(sights)[:, None] - np.angle(seen)),
-                both_m2 + across_m2 + (ranges_m * self.offset.doubt_rad) ** 2,
-            ),
-            (
-                np.abs(velocities_mps[:, None] - by_radar[:, 2:] @ (1, 1j)),
-                lag_mps2[:, None] + radar_spreads[:, 2, 2] + radar_spreads[:, 3, 3],
-            ),
-            strict=True,
-        )
-        distances = (np.square(errors) / variances).sum(axis=0)
-        return distances, (distances + np.log(variances).sum(axis=0)) / 2
 
     def _attach(self, vessel: Vessel, track: Track) -> None:
         """The older id stays."""
