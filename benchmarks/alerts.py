@@ -96,11 +96,14 @@ def passage(seed):
             offsets = (places[1:, step] - own) * np.exp(-1j * yaw_rad)
             cueing.process(Measurements(now_ns, "base_link", plots(rng, offsets)), now_ns)
         found, alerts, _ = cueing.decide(now_ns).situation[:3]
-        tracks = {track.id: complex(*track.position[:2]) for track in found.tracks}
+        tracks = {t.id: (complex(*t.position[:2]), complex(*t.velocity_mps)) for t in found.tracks}
         for alert in (
             each for each in alerts.alerts if each.kind == COLLISION and each.track_id in tracks
         ):
-            vessel = np.abs(places[1:, step] - tracks[alert.track_id]).argmin()
+            place, velocity = tracks[alert.track_id]  # Two vessels may pass each other closely.
+            vessel = (
+                np.abs(places[1:, step] - place) + 20 * np.abs(velocities[1:, step] - velocity)
+            ).argmin()
             in_force[vessel, step] = True
             if not in_force[vessel, step - 1]:
                 counts["again" if vessel in known else "begun"] += 1
