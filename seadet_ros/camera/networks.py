@@ -47,8 +47,6 @@ class UltralyticsNetwork:
     """Of its input: batch, channels, height and width. 0 where any length will do."""
     dtype: np.dtype
     stride: int
-    thinned: bool
-    """Whether the graph gives finished boxes, by NMS or by a head that needs none."""
 
     @property
     def fixed_size(self) -> tuple[int, int] | None:
@@ -68,7 +66,9 @@ class UltralyticsNetwork:
         batch = np.empty((self.shape[0] or 1, self.shape[1], *image.shape[:2]), self.dtype)
         np.multiply(cv2.split(image)[::-1], np.float32(1 / 255), out=batch)
         output = self.run(batch)[0].astype(np.float32, copy=False)
-        found = output[output[:, 4] >= least_score] if self.thinned else _thin(output, least_score)
+        # Finished boxes come as rows of six. Older exports do not say so in their metadata.
+        finished = output.shape[1] == 6
+        found = output[output[:, 4] >= least_score] if finished else _thin(output, least_score)
         return found - (left, top, left, top, 0, 0)
 
 

@@ -104,18 +104,14 @@ def _ultralytics_card(name: str, metadata: dict[str, str]) -> dict[str, Any]:
         kind = "an RT-DETR" if task == "detect" else f"a '{task:.20}'"
         raise InputError(f"{name} is {kind} model: only YOLO models that detect boxes will do")
     try:
-        names, size, stride, options = (
-            ast.literal_eval(metadata.get(key, "{}"))
-            for key in ("names", "imgsz", "stride", "args")
+        names, size, stride = (
+            ast.literal_eval(metadata[key]) for key in ("names", "imgsz", "stride")
         )
         return {
             "kind": "camera",
             "classes": [str(names[index]) for index in range(len(names))],
             "whole_px": max(size),
-            "ultralytics": {
-                "stride": stride,
-                "thinned": metadata.get("end2end") == "True" or bool(options.get("nms")),
-            },
+            "ultralytics": {"stride": stride},
         }
     except (ValueError, SyntaxError, TypeError, KeyError) as error:
         raise InputError(f"{name} has damaged metadata: export it again") from error

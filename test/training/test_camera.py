@@ -10,6 +10,7 @@ import seadet_ros.training  # noqa: F401  Switches Ultralytics' analytics off.
 
 torch = pytest.importorskip("torch")
 
+import onnx
 from ultralytics import YOLO
 from ultralytics.data.augment import LetterBox
 from ultralytics.nn.modules import SPPF, C2f, Focus, RepConv
@@ -116,7 +117,7 @@ def test_the_frozen_first_layer_gives_the_same_features_under_mixed_precision():
 
 @pytest.mark.parametrize("augment", [False, True])
 def test_crops_carry_their_boxes_with_them(data_yaml, monkeypatch, augment):
-    monkeypatch.setattr("seadet_ros.training.camera_examples._distort", lambda _, pixels: pixels)
+    monkeypatch.setattr("seadet_ros.training.camera_examples.distort", lambda _, pixels: pixels)
     monkeypatch.setattr("seadet_ros.training.camera_examples._THERMAL_SHARE", 0)
     labelled = read_labelled_photos(data_yaml)
     source = Examples(labelled.split("train"), labelled.names, 256, augment)
@@ -238,6 +239,21 @@ def test_an_ultralytics_export_gives_ultralytics_own_boxes(
     assert_same_boxes(ours, theirs)
     assert min(np.abs(np.subtract(box.corners, ours[0].corners)).max() for box in usual) < 3
     assert load_detector(DetectorSettings(camera_model=graph, views="all")).boxes_in(picture)
+
+
+@pytest.mark.usefixtures("single_precision")
+def test_an_export_from_before_the_end2end_key_gives_the_same_boxes(tmp_path, picture):
+    graph = YOLO(untrained(tmp_path, "yolov10n", picture)).export(
+        format="onnx", simplify=False, nms=False, imgsz=(160, 256)
+    )
+    theirs = YOLO(graph).predict(picture, conf=0.3, imgsz=(160, 256))[0]
+    older = onnx.load(graph)
+    assert older.graph.output[0].type.tensor_type.shape.dim[2].dim_value == 6
+    kept = {p.key: p.value for p in older.metadata_props if p.key not in ("end2end", "args")}
+    onnx.helper.set_model_props(older, kept)
+    onnx.save(older, graph)
+    ours = load_detector(DetectorSettings(camera_model=graph, confidence=0.3)).boxes_in(picture)
+    assert_same_boxes(ours, theirs)
 
 
 @pytest.mark.usefixtures("single_precision")
