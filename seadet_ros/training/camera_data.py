@@ -12,7 +12,8 @@ from ultralytics.utils.ops import xyxy2xywh
 
 from seadet_ros.recordings.labelled import LabelledPhoto
 from seadet_ros.recordings.pictures import read_photo
-from seadet_ros.training.camera_examples import Example, Examples
+from seadet_ros.training.camera_examples import Examples
+from seadet_ros.training.cropping import Example
 
 _GRID_PX = 4
 """The finest stride of any of the networks."""

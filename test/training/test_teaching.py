@@ -17,9 +17,10 @@ from seadet_ros.recordings.labelled import LabelledPhoto, read_labelled_photos
 from seadet_ros.training import camera_examples, distilling, photo_pool
 from seadet_ros.training.camera import build_network, train_camera
 from seadet_ros.training.camera_data import Crops, unlabelled_cells
-from seadet_ros.training.camera_examples import Example, Examples
+from seadet_ros.training.camera_examples import Examples
 from seadet_ros.training.camera_recipes import Method, Network, Recipe
 from seadet_ros.training.camera_teacher import FeatureTeacher, unlabelled_boats
+from seadet_ros.training.cropping import Example
 from seadet_ros.training.thermal import as_thermal
 
 
@@ -39,8 +40,8 @@ def brightness_teacher(monkeypatch):
 @pytest.fixture
 def plain_crops(monkeypatch):
     """Crops are still scaled, mirrored, rolled and tiled, but keep their photo's shades."""
-    monkeypatch.setattr(camera_examples, "_distort", lambda _, pixels: pixels)
-    monkeypatch.setattr(camera_examples, "_add_wavelets", lambda *_: None)
+    monkeypatch.setattr(camera_examples, "distort", lambda _, pixels: pixels)
+    monkeypatch.setattr(camera_examples, "add_wavelets", lambda *_: None)
     monkeypatch.setattr(camera_examples, "cut_sprites", lambda *_: [])
     monkeypatch.setattr(camera_examples, "_THERMAL_SHARE", 0)
 
