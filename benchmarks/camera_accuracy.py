@@ -1,7 +1,8 @@
 """`python -m benchmarks.camera_accuracy DATA SPLIT [MODEL [VIEWS]]`. DATA holds the folder camera.
 
-MODEL may also be `detr`, which needs the package `transformers`, or `MODEL:float` for one of ours
-without 8 bits. VIEWS may also be a number: one view of that many pixels.
+MODEL may also be `detr`, which needs the package `transformers`, `MODEL:float` for one of ours without
+8 bits, or `MODEL:fast` for one without its second look.
+VIEWS may also be a number: one view of that many pixels.
 Photos have no attitude, so the detector finds the horizon in the picture.
 """
 
@@ -14,13 +15,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import print_table
-from seadet_ros.camera.boxes import Box
+from seadet_ros.camera.boxes import Box, Image
 from seadet_ros.camera.detector import DetectorSettings
 from seadet_ros.evaluation.camera_scores import LEAST_SCORE, run_trials, score
 from seadet_ros.inference.loading import load_detector
 from seadet_ros.recordings.labelled import read_labelled_photos
 from seadet_ros.recordings.pictures import photos_in, read_photo
 
+VARIANTS = {"": {}, "float": {"camera_int8": False}, "fast": {"second_look": False}}
 FIGURES = ("ap25", "ap50", "ap50_95", "recall_25", "false_a_frame_25")
 OTHER_VESSELS = ("pixabay_mcoe", "robotx_lake", "flow_sample", "smd_sample")
 """Sources that are also scored together."""
@@ -28,6 +30,7 @@ LEAST_BOXES = 5
 """A class with fewer in a source gets no row."""
 DETR_PX, DETR_CONFIDENCE = 800, 0.9
 """The longest side that DETR gets, and the confidence in its own examples."""
+CLIP_PERIOD_NS = 100_000_000
 NEAR_SHARE = 0.25
 """The cruiser in `camera_clip` is the only vessel there to span this much of a frame's width."""
 
@@ -36,11 +39,13 @@ def load(model, views="auto"):
     """What gives a photo's boxes, down to the faintest, and the model's own confidence."""
     if model == "detr":
         return load_detr(), DETR_CONFIDENCE
-    model, int8 = model.removesuffix(":float"), not model.endswith(":float")
+    model, _, variant = model.partition(":")
     choices = {"camera_model": model, "views": "whole" if views.isdigit() else views}
-    detector = load_detector(DetectorSettings(confidence=LEAST_SCORE, camera_int8=int8, **choices))
+    detector = load_detector(
+        DetectorSettings(confidence=LEAST_SCORE, **choices, **VARIANTS[variant])
+    )
     if views.isdigit():
-        detector.network = replace(detector.network, whole_px=int(views))
+        detector.networks.own = replace(detector.networks.own, whole_px=int(views))
     return detector.boxes_in, detector.own_confidence
 
 
@@ -86,18 +91,27 @@ def print_scores(title, groups, names, confidence):
     print(f"\n{false_a_frame(groups['empty_sea'], confidence):.3f} boxes a frame on empty sea")
 
 
-def print_clip(data, boxes_in, confidence):
+def print_clip(data, boxes_in, confidence, model):
     frames = [read_photo(path) for path in photos_in(Path(data, "camera_clip"))]
-    found = sum(
-        any(
-            box.name == "vessel"
-            and box.score >= confidence
-            and box.size[0] > NEAR_SHARE * pixels.shape[1]
-            for box in boxes_in(pixels)
+    ways = {"each taken as a photo": map(boxes_in, frames)}
+    if model == DetectorSettings.camera_model:
+        detector = load_detector(DetectorSettings())
+        images = (Image(step * CLIP_PERIOD_NS, "", pixels) for step, pixels in enumerate(frames))
+        ways["as a stream"] = (detector.detect(image).boxes for image in images)
+    for way, answers in ways.items():
+        found = parts = 0
+        for boxes in ([box for box in each if box.score >= confidence] for each in answers):
+            vessels = (box for box in boxes if box.name == "vessel")
+            cruiser = max(vessels, key=lambda box: box.size[0], default=None)
+            if cruiser and cruiser.size[0] > NEAR_SHARE * frames[0].shape[1]:
+                inside = [
+                    (abs(box.centre - cruiser.centre) < cruiser.size / 2).all() for box in boxes
+                ]
+                found, parts = found + 1, parts + (sum(inside) > 1)
+        print(
+            f"The near cruiser is boxed in {found} of {len(frames)} frames, {way}; "
+            f"in {parts}, another box lies on it"
         )
-        for pixels in frames
-    )
-    print(f"The near cruiser is boxed in {found} of {len(frames)} frames, each taken as a photo")
 
 
 def main(data, split, model=DetectorSettings.camera_model, views="auto"):
@@ -105,7 +119,7 @@ def main(data, split, model=DetectorSettings.camera_model, views="auto"):
     groups, names = trials_by_source(data, split, boxes_in)
     print_scores(f"{model}, views {views}, {split}", groups, names, confidence)
     if split == "test":
-        print_clip(data, boxes_in, confidence)
+        print_clip(data, boxes_in, confidence, model)
 
 
 if __name__ == "__main__":

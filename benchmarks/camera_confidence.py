@@ -1,18 +1,18 @@
 """`python -m benchmarks.camera_confidence DATA MODEL.onnx`: chooses a model's own confidence.
 
 It is the one with the best F1 on val, at an overlap of 0.25, averaged so that each class of each
-source counts alike. It must also keep empty sea quiet. The choice is written into the model's card.
+source counts alike. It must also keep empty sea quiet. The choice is written into the model's card,
+or into that of its second look, whose scores it applies to. `MODEL.onnx:fast` leaves that look out.
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks.camera_accuracy import LEAST_BOXES, false_a_frame, load, trials_by_source
 from benchmarks.common import print_table
 from seadet_ros.evaluation.camera_scores import score
-from seadet_ros.inference.models import Model, save_model
+from seadet_ros.inference.models import SECOND_LOOK, Model, save_model
 
 CONFIDENCES = np.arange(20, 75, 5) / 100
 MOST_FALSE_A_FRAME = 0.03
@@ -38,8 +38,11 @@ def main(data, model):
     shown = [(each, f"{f1:.3f}", f"{false:.3f}") for each, f1, false in rows]
     print_table(model, ("Confidence", "Mean F1", "Boxes a frame on empty sea"), shown)
     chosen = max(rows, key=lambda row: (row[2] <= MOST_FALSE_A_FRAME, row[1]))[0]
-    save_model(Path(model), Model(model, "camera").card | {"confidence": chosen}, Path(model))
-    print(f"\nThe card now gives {chosen}")
+    owner = Model(model.removesuffix(":fast"), "camera")
+    if "second_look" in owner.card and not model.endswith(":fast"):
+        owner = Model(owner.card["second_look"], SECOND_LOOK)
+    save_model(owner.path, owner.card | {"confidence": chosen}, owner.path)
+    print(f"\nThe card of {owner.path} now gives {chosen}")
 
 
 if __name__ == "__main__":

@@ -149,11 +149,14 @@ def measure():
     few, label = pictures[:10], "{} x {}".format(*FULL_HD)
     peer_ms = each_ms(peer, few)
     for title, settings in (
+        ("without the second look", {"second_look": False}),
         ("without 8 bits", {"camera_int8": False}),
         ("`yolov8n`, one view", {"camera_model": "yolov8n", "views": "whole"}),
         ("`yolov8_std`, one view", {"camera_model": "yolov8_std", "views": "whole"}),
     ):
         yield Timing(f"{FEATURE}, {title}", "Python", label, stream_ms(few, **settings), peer_ms)
+    photo_ms = each_ms(load_detector(DetectorSettings()).boxes_in, few[:2])
+    yield Timing("Camera, a photo", "Python", label, photo_ms, peer_ms)
     yield f"Ultralytics at 1280 takes {each_ms(partial(peer, imgsz=1280), few[:4]):.0f} ms."
     for width in (640, 1280):
         ms = figure(openvino_peer_ms(few, width))

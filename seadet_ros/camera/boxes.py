@@ -24,7 +24,7 @@ class Box:
 
     @property
     def centre(self) -> np.ndarray:
-        return np.reshape(self.corners, (2, 2)).mean(axis=0)
+        return np.add(self.corners[:2], self.corners[2:]) / 2
 
     @property
     def size(self) -> np.ndarray:
@@ -39,14 +39,19 @@ class Boxes:
 
 
 def areas(corners: np.ndarray) -> np.ndarray:
-    return (corners[..., 2:] - corners[..., :2]).clip(min=0).prod(axis=-1)
+    return _area(corners[..., 2:] - corners[..., :2])
 
 
 def intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The areas shared by boxes (..., 4), which broadcast against each other."""
     low = np.maximum(first[..., :2], second[..., :2])
     high = np.minimum(first[..., 2:], second[..., 2:])
-    return (high - low).clip(min=0).prod(axis=-1)
+    return _area(high - low)
+
+
+def _area(sides: np.ndarray) -> np.ndarray:
+    sides = np.maximum(sides, 0)
+    return sides[..., 0] * sides[..., 1]
 
 
 def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -61,16 +66,20 @@ def merge(candidates: np.ndarray, most: int) -> np.ndarray:
     A candidate absorbs the weaker ones that overlap it, and those inside it that are of its class or
     much weaker. Those that agree closely with it, and score at least half as well, vote on its corners.
     """
-    left = candidates[np.argsort(-candidates[:, 4], kind="stable")]
-    merged: list[np.ndarray] = []
-    while len(left) and len(merged) < most:
-        corners, scores, kinds = left[:, :4], left[:, 4], left[:, 5]
-        sizes, shared = areas(corners), intersections(corners[0], corners)
-        overlap = shared / (sizes[0] + sizes - shared)
-        inside = (shared > 0.8 * np.minimum(sizes, sizes[0])) & (overlap > 0.1)
+    table = candidates[np.argsort(-candidates[:, 4], kind="stable")]
+    sizes, left = areas(table[:, :4]), np.arange(len(table))
+    merged = np.empty((min(most, len(table)), 6))
+    count = 0
+    while len(left) and count < most:
+        rows, theirs = table[left], sizes[left]
+        corners, scores, kinds = rows[:, :4], rows[:, 4], rows[:, 5]
+        shared = intersections(corners[0], corners)
+        overlap = shared / (theirs[0] + theirs - shared)
+        inside = (shared > 0.8 * np.minimum(theirs, theirs[0])) & (overlap > 0.1)
         votes = scores**2 * ((overlap > 0.6) & (scores >= scores[0] / 2))
-        merged.append(np.r_[votes @ corners / votes.sum(), left[0, 4:]])
+        merged[count, :4], merged[count, 4:] = votes @ corners / votes.sum(), rows[0, 4:]
+        count += 1
         left = left[
             (overlap < 0.45) & ~(inside & ((kinds == kinds[0]) | (scores < 0.75 * scores[0])))
         ]
-    return np.reshape(merged, (-1, 6))
+    return merged[:count]

@@ -1,33 +1,25 @@
 """Frames to boxes."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from seadet_ros.camera.boxes import Box, Boxes, Image, merge
 from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.evidence import Evidence
 from seadet_ros.camera.following import Follower
-from seadet_ros.camera.horizon import Horizon, find_horizons, horizon_of
+from seadet_ros.camera.fusing import LEAST_FAST_SCORE
+from seadet_ros.camera.horizon import Horizon, horizon_of
 from seadet_ros.camera.lens import LensHistory, StampedLens
 from seadet_ros.camera.networks import Network, OwnNetwork
-from seadet_ros.camera.planning import Views
+from seadet_ros.camera.reviewing import Candidates, Reviewer
+from seadet_ros.camera.searching import Networks, Search, Wanted
+from seadet_ros.camera.second_look import SecondLook
 from seadet_ros.camera.sweep import Sweep, Turn
-from seadet_ros.camera.views import (
-    MIDDLE_PX,
-    View,
-    bands,
-    coarse_view,
-    cued_view,
-    fine_view,
-    middle_view,
-    shrink,
-)
 from seadet_ros.navigation.transforms import (
     SECOND_NS,
     FixedFrameSettings,
@@ -64,6 +56,9 @@ class DetectorSettings(FixedFrameSettings):
         "One view of the whole frame, or all. Auto takes all for a model trained on crops.",
         choices=("auto", "whole", "all"),
     )
+    second_look: bool = setting(
+        True, "Check the default model's boxes with a slower, stronger network. It needs all views."
+    )
     camera_device: str = setting(
         "auto", "Where the model runs.", choices=("auto", "cpu", "cuda", "tensorrt")
     )
@@ -96,11 +91,16 @@ class _Hints(NamedTuple):
     cue: CuedSpot | None = None
     projection: np.ndarray | None = None
 
+    @property
+    def places(self) -> tuple[Horizon | None, np.ndarray | None]:
+        return self.horizon, self.cue.pixel if self.cue else None
+
 
 class CameraDetector(Stage):
     """Transforms, the lens and the cue tell it where to look closely.
 
-    With a `twin` of the network, two views run side by side, which beats sharing out each one.
+    In a stream, a frame's boxes come from views round the objects that are known. The search for new
+    ones goes on after they are given, so a frame's pixels must not be changed afterwards.
     """
 
     def __init__(
@@ -109,15 +109,17 @@ class CameraDetector(Stage):
         network: Network,
         twin: Network | None = None,
         own_confidence: float | None = None,
+        second_look: SecondLook | None = None,
     ) -> None:
-        self.network, self._twin = network, twin
+        self.networks = Networks(network, twin)
+        self.names = network.names
         self.own_confidence = own_confidence or _USUAL_CONFIDENCE
-        self._helper = ThreadPoolExecutor(1)
+        self._reviewer = second_look and Reviewer(second_look, len(self.names))
         self.configure(settings)
         self.transforms, self.lenses = TransformBuffer(_POSE_HOLD_S), LensHistory()
         self.cue: Cue | None = None
         self._sweep, self._evidence, self._follower = Sweep(), Evidence(), Follower()
-        self._least_score = 1.0
+        self._nominated: Callable[[], np.ndarray] | None = None
         self.describe: Callable[[], str] = str
         """Says which model runs on what, compiling it if need be."""
 
@@ -139,125 +141,97 @@ class CameraDetector(Stage):
         return {"model": self.describe()}
 
     def configure(self, settings: DetectorSettings) -> None:
-        names = self.network.names
-        refuse_unknown(settings.classes, names, "class")
+        refuse_unknown(settings.classes, self.names, "class")
         self.settings = settings
-        self._wanted = np.isin(names, settings.classes or names)
+        self._wanted = np.isin(self.names, settings.classes or self.names)
 
     def detect(self, frame: Image) -> Boxes:
         """The next frame of a stream. Its boxes carry ids."""
         hints = self._hints(frame)
-        if self.settings.all_views(self.network.whole_px):
-            if (turn := self._sweep.advance(frame)) is None:
-                self._evidence = Evidence()
-            known = self._evidence.expected(frame, hints.projection)
-            boxes = self._candidates(frame.pixels, hints, turn, known)
-            boxes = self._evidence.weigh(frame, boxes, hints.projection, self._confidence)
-        else:
-            boxes = self._candidates(frame.pixels, hints)
-        boxes = self._follower.number(frame, self._sure(boxes, hints.cue), hints.projection)
+        found = (
+            self._in_stream(frame, hints)
+            if self._all_views
+            else self._in_photo(frame.pixels, hints)
+        )
+        boxes = self._follower.number(frame, self._sure(found, hints.cue), hints.projection)
         return Boxes(frame.stamp_ns, frame.frame_id, boxes)
 
     def boxes_in(
         self, pixels: np.ndarray, horizon: Horizon | None = None, cue: CuedSpot | None = None
     ) -> list[Box]:
         """Those of a photo, best first."""
-        return self._sure(self._candidates(pixels, _Hints(horizon, cue)), cue)
+        if not self._reviewer:
+            return self._sure(self._in_photo(pixels, _Hints(horizon, cue)), cue)
+        begun = self._reviewer.begin(pixels)
+        found = self._in_photo(pixels, _Hints(horizon, cue))
+        return self._sure(self._reviewer.photo(pixels, found, begun), cue)
+
+    @property
+    def _all_views(self) -> bool:
+        return self.settings.all_views(self.networks.own.whole_px)
 
     @property
     def _confidence(self) -> float:
         return self.settings.confidence or self.own_confidence
 
-    def _sure(self, boxes: list[Box], cue: CuedSpot | None) -> list[Box]:
-        def is_cued(box: Box) -> bool:
-            near = cue is not None and np.hypot(*box.centre - cue.pixel) < cue.reach_px
-            return near and box.score >= self.settings.cued_confidence
+    def _sure(self, found: np.ndarray, cue: CuedSpot | None) -> list[Box]:
+        least = np.full(len(found), self._confidence)
+        if cue:
+            off_px = np.hypot(*((found[:, :2] + found[:, 2:4]) / 2 - cue.pixel).T)
+            least[off_px < cue.reach_px] = min(self._confidence, self.settings.cued_confidence)
+        kept = (found[:, 4] >= least) & self._wanted[found[:, 5].astype(int)]
+        return self._boxes(found[kept][:_MOST_BOXES])
 
-        return [box for box in boxes if box.score >= self._confidence or is_cued(box)]
-
-    def _candidates(
-        self,
-        pixels: np.ndarray,
-        hints: _Hints,
-        turn: Turn | None = None,
-        known: Sequence[np.ndarray] = (),
-    ) -> list[Box]:
-        """One box an object, best first, down to half of the lowest score that could be reported.
-
-        The weaker ones still vote, so that no box moves as the confidence is changed.
-        """
-        network, settings = self.network, self.settings
-        self._least_score = min(self._confidence, settings.cued_confidence if hints.cue else 1) / 2
-        if settings.all_views(network.whole_px):
-            found = merge(self._in_views(pixels, hints, turn, known), _MOST_BOXES)
-        else:
-            found = self._look(network, *self._whole(pixels), pixels)
-            if isinstance(network, OwnNetwork):
-                found = merge(found, _MOST_BOXES)
+    def _boxes(self, found: np.ndarray) -> list[Box]:
         return [
-            Box(network.names[int(kind)], score, tuple(corners))
-            for *corners, score, kind in found[:_MOST_BOXES].tolist()
+            Box(self.names[int(kind)], score, tuple(corners))
+            for *corners, score, kind in found.tolist()
         ]
 
-    def _in_views(
-        self, pixels: np.ndarray, hints: _Hints, turn: Turn | None, known: Sequence[np.ndarray]
-    ) -> np.ndarray:
-        small = middle_view(*pixels.shape[1::-1]).cut(pixels)
-        wide = self._wide_views(pixels, small)
+    def _search(self, pixels: np.ndarray, hints: _Hints, least: float = 1.0) -> Search:
+        """It goes down to half of `least`, or of the lowest score that could be reported.
 
-        def look(network: Network, view: View) -> np.ndarray:
-            return self._look(
-                network, wide[view] if view in wide else view.cut(pixels), view, pixels
-            )
+        The weaker candidates still vote, so that no box moves as the confidence is changed.
+        """
+        least = min(least, self._confidence, self.settings.cued_confidence if hints.cue else 1)
+        return Search(pixels, self.networks, Wanted(least / 2, self._wanted))
 
-        def offer(views: list[View]) -> dict[View, Future[np.ndarray]]:
-            twin = self._twin
-            return {view: self._helper.submit(look, twin, view) for view in views} if twin else {}
+    def _in_photo(self, pixels: np.ndarray, hints: _Hints) -> np.ndarray:
+        """The fast network's candidates (n, 6): one for each object, best first."""
+        search = self._search(pixels, hints, LEAST_FAST_SCORE if self._reviewer else 1)
+        if not self._all_views:
+            found = search.whole()
+            return merge(found, _MOST_BOXES) if isinstance(self.networks.own, OwnNetwork) else found
+        views = search.views(*hints.places)
+        return merge(search.gather(search.offer(views.for_photo()), views), _MOST_BOXES)
 
-        # The twin starts on the first views while the horizon is sought. This thread then works
-        # from the last view back, and takes each one that the twin has not begun.
-        offered = offer(list(wide)[: 1 if turn else None])
-        views = self._views(list(wide), small, hints)
-        chosen = list(dict.fromkeys(views.for_turn(turn, known) if turn else views.for_photo()))
-        if size := self.network.fixed_size:
-            chosen = [t for view in chosen for t in ([view] if view in wide else view.tiles(*size))]
-        offered |= offer([view for view in chosen if view not in offered])
-        found = []
-        for view in reversed(chosen):
-            ours = view not in offered or offered[view].cancel()
-            seen = look(self.network, view) if ours else offered[view].result()
-            found.append(views.without_specks(view, seen, chosen))
-        return np.concatenate(found)
+    def _in_stream(self, frame: Image, hints: _Hints) -> np.ndarray:
+        nominated, self._nominated, reviewer = self._nominated, None, self._reviewer
+        finds = merge(nominated(), _MOST_BOXES) if nominated else np.zeros((0, 6))
+        if turn := self._sweep.advance(frame):
+            self._evidence.nominate(self._boxes(finds), self._confidence)
+            now = self._weighed(frame, self._in_turn(frame, hints, turn), hints)
+            return reviewer.next(now, turn) if reviewer else now.found
+        self._evidence, begun = Evidence(), reviewer and reviewer.begin(frame.pixels)
+        now = self._weighed(frame, self._in_photo(frame.pixels, hints), hints)
+        return reviewer.first(now, begun) if reviewer and begun else now.found
 
-    def _wide_views(self, pixels: np.ndarray, small: np.ndarray) -> dict[View, np.ndarray]:
-        """The views of the whole frame, coarsest first, with their pictures."""
-        if self.network.whole_px:
-            image, view = self._whole(pixels)
-            return {view: image}
-        coarse, middle = (view(*pixels.shape[1::-1]) for view in (coarse_view, middle_view))
-        wide = {coarse: shrink(small, coarse.scale / middle.scale)}
-        return wide | {middle: small} if middle.scale > coarse.scale else wide
+    def _weighed(self, frame: Image, found: np.ndarray, hints: _Hints) -> Candidates:
+        boxes = self._evidence.weigh(frame, self._boxes(found), hints.projection, self._confidence)
+        rows = [(*box.corners, box.score, self.names.index(box.name)) for box in boxes]
+        return Candidates(frame, np.reshape(rows, (-1, 6)), [box.id for box in boxes])
 
-    def _views(self, wide: list[View], small: np.ndarray, hints: _Hints) -> Views:
-        (width, height), middle = wide[0].region[2:], wide[1] if len(wide) > 1 else None
-        if wide[-1].scale >= 1:
-            return Views(wide[0], middle)
-        along = bands(width, height, _horizons(small, height, hints.horizon))
-        cued = cued_view(width, height, hints.cue.pixel) if hints.cue else None
-        return Views(wide[0], middle, fine_view(width, height), along, cued)
-
-    def _whole(self, pixels: np.ndarray) -> tuple[np.ndarray, View]:
-        """Resized as Ultralytics resizes the photos that it trains on."""
-        network, size = self.network, np.array(pixels.shape[1::-1])
-        scale = (np.array(network.fixed_size or network.whole_px or MIDDLE_PX) / size).min()
-        image = cv2.resize(pixels, np.maximum(np.round(size * scale), 1).astype(int).tolist())
-        return image, View((0, 0, size[0], size[1]), scale, largest_px=np.inf)
-
-    def _look(
-        self, network: Network, image: np.ndarray, view: View, pixels: np.ndarray
-    ) -> np.ndarray:
-        found = network.candidates(image, self._least_score)
-        return view.place(found[self._wanted[found[:, 5].astype(int)]], image.shape, pixels.shape)
+    def _in_turn(self, frame: Image, hints: _Hints, turn: Turn) -> np.ndarray:
+        search = self._search(frame.pixels, hints)
+        views = search.views(*hints.places)
+        known, due = self._evidence.expected(frame, hints.projection), views.to_search(turn)
+        measuring = search.offer(
+            views.to_measure(known, () if turn.is_quick else due), keep_last=True
+        )
+        if turn.is_quick:
+            searching = search.offer([view for view in due if view not in measuring])
+            self._nominated = partial(search.gather, searching, views)
+        return merge(search.gather(measuring, views), _MOST_BOXES)
 
     def _hints(self, frame: Image) -> _Hints:
         lens, cue, hints = self.lenses.at(frame.stamp_ns), self.cue, _Hints()
@@ -273,13 +247,3 @@ class CameraDetector(Stage):
                     if lens.sees(point) and (pixel := lens.pixel(point)) is not None:
                         hints = hints._replace(cue=CuedSpot(pixel, lens.focal_px[0] * _CUED_RAD))
         return hints
-
-
-def _horizons(middle: np.ndarray, height: int, expected: Horizon | None) -> list[Horizon]:
-    """The picture narrows down what the attitude says. Where they differ, either may be right."""
-    zoom = height / len(middle)
-    seen = [Horizon(zoom * left, zoom * right) for left, right, _ in find_horizons(middle)]
-    if expected is None:
-        return seen
-    leeway = expected._replace(spread=expected.spread + 0.02 * height)
-    return [each for each in seen if leeway.holds(each)] or [expected, *seen[:1]]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seadet_ros.camera.boxes import Box, Image
+from seadet_ros.camera.boxes import Box, Image, overlaps
 from seadet_ros.camera.following import Follower
 from seadet_ros.navigation.transforms import SECOND_NS
 
@@ -22,6 +22,8 @@ _REACH = 0.025
 """Of the frame's width. It is tighter than for ids, so that separate glints do not add up."""
 _WORTH_WATCHING = 0.5
 """Of the confidence: the least mean score that is worth a look in every frame."""
+_KNOWN_OVERLAP = 0.2
+"""Two views' boxes of one speck may agree no better."""
 
 
 @dataclass
@@ -41,14 +43,25 @@ class Evidence:
         self._candidates: dict[int, _Candidate] = {}
         self._last_ns = 0
 
+    def nominate(self, boxes: list[Box], confidence: float) -> None:
+        """Has the next frame look at these boxes of the last, if they are new and strong enough."""
+        if strong := [box for box in boxes if box.score >= _WORTH_WATCHING * confidence]:
+            known = np.reshape(self._follower.corners(), (-1, 4))
+            for box in strong:
+                if not (overlaps(np.array(box.corners), known) > _KNOWN_OVERLAP).any():
+                    self._follower.add(box)
+
     def expected(self, image: Image, projection: np.ndarray | None) -> list[np.ndarray]:
         """The corners at which this frame should show each candidate."""
-        return list(self._follower.expected(image, projection).values())
+        return self._follower.expected(image, projection)
 
     def weigh(
         self, image: Image, boxes: list[Box], projection: np.ndarray | None, confidence: float
     ) -> list[Box]:
-        """The boxes, best first, each with the greater of its score and its evidence."""
+        """The boxes, best first, each with the greater of its score and its evidence.
+
+        Those that are watched carry their candidate's id, and the rest 0.
+        """
         passed_s, self._last_ns = (image.stamp_ns - self._last_ns) / SECOND_NS, image.stamp_ns
         least = _WORTH_WATCHING * confidence
         strong = self._follower.number(image, [b for b in boxes if b.score >= least], projection)
@@ -58,8 +71,7 @@ class Evidence:
             each.age_s += passed_s
         self._candidates = {box.id: _Candidate(box.score) for box in strong} | self._candidates
         weighed = [
-            replace(box, score=max(box.score, self._candidates[box.id].evidence), id=0)
-            for box in strong
+            replace(box, score=max(box.score, self._candidates[box.id].evidence)) for box in strong
         ]
         self._candidates = {
             number: each

@@ -45,6 +45,8 @@ class Follower:
     def number(self, frame: Image, boxes: list[Box], projection: np.ndarray | None) -> list[Box]:
         """`projection` (3, 3) maps directions in the fixed frame to pixels, where that is known."""
         self._carry_forward(_Earlier(frame.stamp_ns, frame.pixels.shape, projection))
+        if not boxes:
+            return []
         corners = np.reshape([box.corners for box in boxes], (-1, 2, 2))
         centres, sizes = corners.mean(axis=1), (corners[:, 1] - corners[:, 0]).max(axis=1)
         costs = self._costs(boxes, centres, sizes, self._reach * frame.pixels.shape[1])
@@ -52,8 +54,7 @@ class Follower:
         numbered = []
         for index, (box, centre, size) in enumerate(zip(boxes, centres, sizes, strict=True)):
             if (old := matches.get(index)) is None:
-                box = replace(box, id=next(self._ids))
-                self._followed.append(_Followed(box, frame.stamp_ns, centre, size, np.zeros(2)))
+                box = self.add(box)
             else:
                 box = replace(box, id=old.box.id)
                 seconds = max((frame.stamp_ns - old.seen_ns) / SECOND_NS, 0.02)
@@ -62,14 +63,25 @@ class Follower:
             numbered.append(box)
         return numbered
 
-    def expected(self, frame: Image, projection: np.ndarray | None) -> dict[int, np.ndarray]:
-        """By id, the corners at which this frame should show each box."""
+    def expected(self, frame: Image, projection: np.ndarray | None) -> list[np.ndarray]:
+        """The corners at which this frame should show each box."""
         self._carry_forward(_Earlier(frame.stamp_ns, frame.pixels.shape, projection))
+        return self.corners()
+
+    def corners(self) -> list[np.ndarray]:
+        """Of each box, in the latest frame."""
         halves = (each.box.size * each.size / each.box.size.max() / 2 for each in self._followed)
-        return {
-            each.box.id: np.concatenate([each.centre - half, each.centre + half])
+        return [
+            np.concatenate([each.centre - half, each.centre + half])
             for each, half in zip(self._followed, halves, strict=True)
-        }
+        ]
+
+    def add(self, box: Box) -> Box:
+        """Follows a new box of the latest frame, and gives it an id."""
+        box = replace(box, id=next(self._ids))
+        followed = _Followed(box, self._earlier.stamp_ns, box.centre, box.size.max(), np.zeros(2))
+        self._followed.append(followed)
+        return box
 
     def keep(self, ids: Container[int]) -> None:
         """Forgets every other box."""
@@ -82,6 +94,8 @@ class Follower:
             self._followed, self._ids = [], count(1)
         recent = [each for each in self._followed if now.stamp_ns - each.seen_ns <= _MEMORY_NS]
         self._followed = recent[-_MOST_REMEMBERED:] if now.shape == earlier.shape else []
+        if not self._followed:
+            return
         turn = np.eye(3)
         if now.projection is not None and earlier.projection is not None:
             turn = now.projection @ np.linalg.inv(earlier.projection)

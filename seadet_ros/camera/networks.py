@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.special import expit, logit
 from seadet_ros.camera.views import STRIDE
 
 _MOST_CANDIDATES = 3000
-_PADDING = (114, 114, 114)
+PADDING = (114, 114, 114)
 _NMS_OVERLAP = 0.7
 
 
@@ -31,9 +32,8 @@ class OwnNetwork:
             image = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE)
         output = self.run(image[None])
         anchors, logits, kinds = _best(output[4:], logit(least_score))
-        strides = np.array(self.strides)
-        corners = decode_boxes(output[:4, anchors].T, anchors, image.shape, strides)
-        return np.c_[corners, expit(logits), kinds]
+        corners = decode_boxes(output[:4, anchors].T, anchors, image.shape, self.strides)
+        return np.column_stack([corners, expit(logits), kinds])
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class UltralyticsNetwork:
         )
         top, left = below // 2, right // 2
         margins = (top, below - top, left, right - left)
-        image = cv2.copyMakeBorder(image, *margins, cv2.BORDER_CONSTANT, value=_PADDING)
+        image = cv2.copyMakeBorder(image, *margins, cv2.BORDER_CONSTANT, value=PADDING)
         if self.shape[1] == 1:
             image = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
         batch = np.empty((self.shape[0] or 1, self.shape[1], *image.shape[:2]), self.dtype)
@@ -76,15 +76,18 @@ Network = OwnNetwork | UltralyticsNetwork
 
 
 def decode_boxes(
-    distances: np.ndarray, anchors: np.ndarray, shape: tuple[int, ...], strides: np.ndarray
+    distances: np.ndarray, anchors: np.ndarray, shape: tuple[int, ...], strides: Sequence[int]
 ) -> np.ndarray:
-    """Corners, from distances to the left, top, right and bottom. Anchors count level by level."""
-    columns = shape[1] // strides
-    starts = np.r_[0, np.cumsum(shape[0] // strides * columns)]
-    level = np.searchsorted(starts, anchors, side="right") - 1
-    row, column = np.divmod(anchors - starts[level], columns[level])
-    centres = np.c_[column, row, column, row] + 0.5
-    return (centres + distances * (-1, -1, 1, 1)) * strides[level, None]
+    """Corners, from distances to the left, top, right and bottom."""
+    places = _anchors(*shape[:2], *strides)[anchors]
+    return places[:, [0, 1, 0, 1]] + distances * (-1, -1, 1, 1) * places[:, 2:]
+
+
+@lru_cache(maxsize=16)
+def _anchors(height: int, width: int, *strides: int) -> np.ndarray:
+    """(anchors, 3), level by level: x, y and the stride."""
+    levels = [np.mgrid[s // 2 : height : s, s // 2 : width : s, s : s + 1] for s in strides]
+    return np.hstack([level.reshape(3, -1) for level in levels]).T[:, [1, 0, 2]].astype(np.float32)
 
 
 def _best(scores: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

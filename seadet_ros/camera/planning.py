@@ -12,8 +12,6 @@ _SPECK_PX = 28
 """In a shrunken view, a smaller box is left to any view that sees it better."""
 _MARGIN_PX = 16
 """In a view's pixels: how far a known box may be from where it is expected, and still be whole."""
-_OFF_HORIZON_SWEEPS = 3
-"""A speck far from the horizon is rare, so the whole frame takes this many sweeps to search."""
 
 
 @dataclass(frozen=True)
@@ -33,33 +31,38 @@ class Views:
             views += [*self.bands, self.cued]
         return [view for view in views if view]
 
-    def for_turn(self, turn: Turn, known: Sequence[np.ndarray]) -> list[View]:
-        """The coarse and the cued view, the others whose turn it is, and a window on each box.
+    def to_search(self, turn: Turn) -> list[View]:
+        """Those whose turn it is to look for new objects. The coarse view has two turns a sweep."""
+        if not self.fine or not self.middle:
+            return []
+        tiles = [tile for view in (self.fine, *self.bands) for tile in sweep_tiles(view)]
+        if self.cued:
+            return turn.due(tiles)
+        return turn.due([*tiles, self.middle]) + turn.due([self.coarse], SWEEP_NS // 2)
 
-        The middle view has two turns a sweep. It has every turn while the pod is cued, since the
-        picture then changes too fast for the boxes of the last frame to say where to look.
+    def to_measure(self, known: Sequence[np.ndarray], chosen: Sequence[View] = ()) -> list[View]:
+        """Those already `chosen`, and enough more to see each known box.
+
+        While the pod is cued, the picture changes too fast for the last frame's boxes to say where
+        to look, so the whole frame is seen too.
         """
         if not self.fine or not self.middle:
             return self.for_photo()
-        chosen = [self.coarse]
-        chosen += [self.middle, self.cued] if self.cued else turn.due([self.middle], SWEEP_NS // 2)
-        chosen += [tile for band in self.bands for tile in turn.due(sweep_tiles(band))]
-        sweeps = _OFF_HORIZON_SWEEPS if self.bands else 1
-        chosen += turn.due(sweep_tiles(self.fine), sweeps * SWEEP_NS)
+        chosen = [*chosen, *([self.coarse, self.middle, self.cued] if self.cued else [])]
         for corners in known:
-            for scale in _scales(corners, self.middle):
-                chosen += self._window(corners, scale, chosen)
+            chosen += self._view_of(corners, chosen)
         return min(chosen, self.for_photo(), key=lambda views: sum(v.cost_px for v in views))
 
-    def _window(self, corners: np.ndarray, scale: float, chosen: list[View]) -> list[View]:
-        """Empty if the box has left the frame, or a chosen view of this scale holds it."""
+    def _view_of(self, corners: np.ndarray, chosen: list[View]) -> list[View]:
+        """Empty if the box has left the frame, or a chosen view of the same scale holds it."""
         width, height = self.coarse.region[2:]
-        room = corners + _MARGIN_PX / scale * np.array([-1, -1, 1, 1])
+        view = window(width, height, corners)
+        view = view if view.scale > self.coarse.scale else self.coarse
+        room = corners + _MARGIN_PX / view.scale * np.array([-1, -1, 1, 1])
         room = room.clip(0, (width, height) * 2)
         gone = (room[2:] <= room[:2]).any()
-        if gone or any(view.scale == scale and view.covers(room) for view in chosen):
-            return []
-        return [window(width, height, corners, scale)]
+        held = any(other.scale == view.scale and other.covers(room) for other in chosen)
+        return [] if gone or held else [view]
 
     def without_specks(self, view: View, found: np.ndarray, chosen: list[View]) -> np.ndarray:
         """Of the candidates that `view` found, all but the specks that a finer view covers.
@@ -75,11 +78,3 @@ class Views:
             if other and other.scale > view.scale
         ]
         return found[~(specks & np.any(finer, axis=0))]
-
-
-def _scales(corners: np.ndarray, middle: View) -> list[float]:
-    """Those at which a photo would have this box looked at, besides the coarse view's."""
-    size_px = (corners[2:] - corners[:2]).max()
-    if size_px <= middle.largest_px:
-        return [middle.scale, 1.0] if size_px * middle.scale >= _SPECK_PX else [1.0]
-    return [middle.scale] if size_px * middle.scale <= middle.largest_px else []

@@ -8,6 +8,10 @@ from seadet_ros.camera.views import View
 
 SWEEP_NS = 400_000_000
 """Every view gets a turn this often. At 10 frames a second, a new speck then waits at most 0.5 s."""
+_QUICK_NS = 110_000_000
+"""At about 10 frames a second or more, a find can wait for the next frame."""
+_BREAK_NS = 2 * SWEEP_NS
+"""A longer gap starts a new stream. It outlasts a photo's work, or a busy node would never catch up."""
 
 
 @dataclass(frozen=True)
@@ -17,14 +21,18 @@ class Turn:
     start_ns: int
     stop_ns: int
 
+    @property
+    def is_quick(self) -> bool:
+        return self.stop_ns - self.start_ns <= _QUICK_NS
+
+    def reaches(self, period_ns: int, offset_ns: int = 0) -> bool:
+        """Whether it holds one of the times that lie a whole number of periods after the offset."""
+        return (self.stop_ns - offset_ns) // period_ns > (self.start_ns - offset_ns) // period_ns
+
     def due(self, views: Sequence[View], period_ns: int = SWEEP_NS) -> list[View]:
         """The views' turns are spread evenly over the period. These fall in this time."""
-        offsets_ns = (index * period_ns // len(views) for index in range(len(views)))
-        return [
-            view
-            for view, offset_ns in zip(views, offsets_ns, strict=True)
-            if (self.stop_ns - offset_ns) // period_ns > (self.start_ns - offset_ns) // period_ns
-        ]
+        count = len(views)
+        return [v for n, v in enumerate(views) if self.reaches(period_ns, n * period_ns // count)]
 
 
 class Sweep:
@@ -38,7 +46,7 @@ class Sweep:
         """None if this frame does not closely follow the last, and so needs every view."""
         last_ns, self._last_ns = self._last_ns, image.stamp_ns
         shape, self._shape = self._shape, image.pixels.shape
-        if shape == self._shape and 0 < image.stamp_ns - last_ns < SWEEP_NS:
+        if shape == self._shape and 0 < image.stamp_ns - last_ns < _BREAK_NS:
             return Turn(last_ns - self._first_ns, image.stamp_ns - self._first_ns)
         self._first_ns = image.stamp_ns
         return None

@@ -6,6 +6,8 @@ find the near ones; far ones need every pixel, and most lie near the horizon or 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from math import ceil
 
 import cv2
 import numpy as np
@@ -24,10 +26,8 @@ _LEVEL_PX = 8
 _TILE_OVERLAP_PX = 96
 _SWEEP_TILE_PX, _SWEEP_OVERLAP_PX = (512, 384), 32
 """Twelve cover a 1080p frame. An object too long for the overlap is left to the middle view."""
-_WINDOWS_PX = (128, 224)
-"""The sides of a view round a known box. Each size in use is compiled, so there are only two."""
-_WINDOW_FILL = 0.5
-"""The most of the smaller one that a box may take, which leaves room for it to move."""
+WINDOW_PX, _WINDOWED_PX = 128, 72
+"""The side of a view round a known box, and the most of it that the box may take."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,12 @@ class View:
     """Larger boxes, in the view's pixels, are left to a coarser view."""
     slope: float = 0.0
     """Each column of the region lies this much lower than the last. Only at full size."""
+    skips_blank: bool = False
+    """Whether the network is spared a cut in which nothing stands out."""
+    is_window: bool = False
+    """Whether it is small enough to share a run of the network with others."""
+    as_ultralytics: bool = False
+    """Whether it is resized in one step, as Ultralytics resizes the photos that it trains on."""
 
     @property
     def cost_px(self) -> float:
@@ -47,6 +53,8 @@ class View:
 
     def cut(self, pixels: np.ndarray) -> np.ndarray:
         x1, y1, x2, y2 = self.region
+        if self.as_ultralytics:
+            return cv2.resize(pixels, [max(1, round(side * self.scale)) for side in (x2, y2)])
         if not self.slope:
             return shrink(pixels[y1:y2, x1:x2], self.scale)
         to_frame = np.array([[1, 0, x1], [self.slope, 1, y1 + self.slope * x1]])
@@ -60,22 +68,24 @@ class View:
         """Candidates found in a cut of this shape, moved into the frame, less the untrustworthy."""
         if not len(found):
             return found
-        region, frame = np.array(self.region), np.array([0, 0, frame_shape[1], frame_shape[0]])
+        (x1, y1, x2, y2), (height, width) = self.region, frame_shape[:2]
+        across, down = (x2 - x1) / shape[1], (y2 - y1) / shape[0]
         fits = (found[:, 2:4] - found[:, :2]).max(axis=1) <= self.largest_px
-        stretch = (region[2:] - region[:2]) / (shape[1], shape[0])
-        corners = found[:, :4] * np.tile(stretch, 2) + np.tile(region[:2], 2)
+        found = found * (across, down, across, down, 1, 1) + (x1, y1, x1, y1, 0, 0)
+        corners = found[:, :4]
         # A box that meets an edge of the view, inside the frame, may be only part of its object.
-        fits &= ~(((corners - region) * (1, 1, -1, -1) < 2) & (region != frame)).any(axis=1)
-        corners[:, 1::2] += self.slope * corners[:, ::2].mean(axis=1, keepdims=True)
-        corners = corners.clip(0, np.tile(frame[2:], 2))
-        fits &= (corners[:, 2:] - corners[:, :2]).min(axis=1) >= 1
-        return np.c_[corners, found[:, 4:]][fits]
+        inner = (x1 != 0, y1 != 0, x2 != width, y2 != height)
+        fits &= ~(((corners - self.region) * (1, 1, -1, -1) < 2) & inner).any(axis=1)
+        if self.slope:
+            corners[:, 1::2] += self.slope * corners[:, ::2].mean(axis=1, keepdims=True)
+        corners.clip(0, (width, height, width, height), out=corners)
+        return found[fits & ((corners[:, 2:] - corners[:, :2]).min(axis=1) >= 1)]
 
     def covers(self, corners: np.ndarray) -> np.ndarray:
-        """Whether each box (..., 4) of the frame lies wholly in this view."""
+        """Whether a box (4,), or each of several (n, 4), of the frame lies wholly in this view."""
         left, top, right, bottom = self.region
-        x1, y1, x2, y2 = np.moveaxis(corners, -1, 0)
-        low, high = np.sort([self.slope * x1, self.slope * x2], axis=0)
+        x1, y1, x2, y2 = corners.T
+        low, high = (self.slope * x for x in ((x1, x2) if self.slope >= 0 else (x2, x1)))
         return (left <= x1) & (x2 <= right) & (top + high <= y1) & (y2 <= bottom + low)
 
     def tiles(self, width: int, height: int, overlap: int = _TILE_OVERLAP_PX) -> Iterator["View"]:
@@ -116,16 +126,18 @@ def bands(width: int, height: int, horizons: Sequence[Horizon]) -> list[View]:
     return views if sum(view.region[3] - view.region[1] for view in views) < height else []
 
 
-def halves(view: View) -> list[View]:
+@lru_cache
+def halves(view: View) -> tuple[View, ...]:
     """The upper and the lower, for two threads. Each box that the view takes is whole in one."""
     x1, y1, x2, y2 = view.region
     rows = int(((y2 - y1) * view.scale + view.largest_px) / 2) + 2
-    return list(view.tiles(x2 - x1, rows, int(view.largest_px / view.scale)))
+    return tuple(view.tiles(x2 - x1, rows, int(view.largest_px / view.scale)))
 
 
-def sweep_tiles(view: View) -> list[View]:
+@lru_cache
+def sweep_tiles(view: View) -> tuple[View, ...]:
     """Parts of one size, which can take turns or run side by side."""
-    return list(view.tiles(*_SWEEP_TILE_PX, _SWEEP_OVERLAP_PX))
+    return tuple(replace(view, skips_blank=True).tiles(*_SWEEP_TILE_PX, _SWEEP_OVERLAP_PX))
 
 
 def cued_view(width: int, height: int, cue: np.ndarray) -> View:
@@ -133,12 +145,13 @@ def cued_view(width: int, height: int, cue: np.ndarray) -> View:
     return View((x1, y1, x2, y2))
 
 
-def window(width: int, height: int, corners: np.ndarray, scale: float) -> View:
-    """A small view round a box."""
-    small = scale * (corners[2:] - corners[:2]).max() <= _WINDOW_FILL * _WINDOWS_PX[0]
-    side = round(_WINDOWS_PX[0 if small else 1] / scale)
-    (x1, x2), (y1, y2) = map(_span, (corners[:2] + corners[2:]) / 2, (side, side), (width, height))
-    return View((x1, y1, x2, y2), scale)
+def window(width: int, height: int, corners: np.ndarray) -> View:
+    """A small view round a box, at the finest of a few scales that leaves it room to move."""
+    x1, y1, x2, y2 = corners.tolist()
+    shrinking = ceil(2 * max(x2 - x1, y2 - y1, _WINDOWED_PX) / _WINDOWED_PX) / 2
+    side = round(WINDOW_PX * shrinking)
+    (x1, x2), (y1, y2) = _span((x1 + x2) / 2, side, width), _span((y1 + y2) / 2, side, height)
+    return View((x1, y1, x2, y2), 1 / shrinking, is_window=True)
 
 
 def _band(horizon: Horizon, width: int, height: int) -> View | None:
@@ -158,7 +171,7 @@ def _band(horizon: Horizon, width: int, height: int) -> View | None:
 def _span(centre: float, length: int, limit: int) -> tuple[int, int]:
     """`length` round `centre`, within 0 to `limit`."""
     size = min(length, limit)
-    start = int(np.clip(centre - size / 2, 0, limit - size))
+    start = int(min(max(centre - size / 2, 0), limit - size))
     return start, start + size
 
 

@@ -161,7 +161,7 @@ def evaluate(
         DetectorSettings(confidence=min(asked or 1, LEAST_SCORE), **choices), say
     )
     confidence = asked or detector.own_confidence
-    known = [name.casefold() for name in detector.network.names]
+    known = [name.casefold() for name in detector.names]
     unknown = [name for name in labelled.names if name.casefold() not in known]
     if unknown == labelled.names:
         raise InputError(

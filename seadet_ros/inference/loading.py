@@ -5,7 +5,8 @@ from copy import copy
 
 from seadet_ros.camera.detector import CameraDetector, DetectorSettings
 from seadet_ros.camera.networks import Network, OwnNetwork, UltralyticsNetwork
-from seadet_ros.inference.models import Model
+from seadet_ros.camera.second_look import SecondLook
+from seadet_ros.inference.models import SECOND_LOOK, Model
 from seadet_ros.radar.coherent.classifier import ClassifierSettings, RadarClassifier
 from seadet_ros.radar.coherent.encoder import ClutterEncoder, EncoderSettings
 
@@ -25,11 +26,15 @@ def load_detector(
     """With `say`, the model is compiled now, and `say` is told which device it took."""
     how = (settings.camera_threads, settings.camera_device, settings.camera_int8)
     model = Model(settings.camera_model, "camera", *how)
-    twin = None
-    if settings.all_views(model.card.get("whole_px")) and model.threads > 1:
+    all_views = settings.all_views(model.card.get("whole_px"))
+    twin, look, card = None, None, model.card
+    if all_views and model.threads > 1:
         model.threads //= 2
         twin = _network(copy(model))
-    detector = CameraDetector(settings, _network(model), twin, model.card.get("confidence"))
+    if all_views and settings.second_look and "second_look" in card:
+        second = Model(card["second_look"], SECOND_LOOK, model.threads, settings.camera_device)
+        look, card = SecondLook(second.run), second.card
+    detector = CameraDetector(settings, _network(model), twin, card.get("confidence"), look)
     detector.describe = lambda: f"{settings.camera_model} runs on {model.runtime.device}"
     if say:
         say(detector.describe())

@@ -18,10 +18,12 @@ from seadet_ros.resources import cache_folder, shipped_or_path
 
 CARD_KEY, _CHECKSUM_KEY = "seadet", "seadet_crc32"
 FORMAT = 1
+SECOND_LOOK = "second look"
+"""The kind of model that a camera model's card may name, to check its boxes."""
 
 
 class Model:
-    """A shipped model by name, or a user's by path. `kind` is "radar" or "camera"."""
+    """A shipped model by name, or a user's by path. `kind` is "radar", "camera" or SECOND_LOOK."""
 
     def __init__(
         self, name: str, kind: str, threads: int = 2, device: str = "auto", int8: bool = True

@@ -14,7 +14,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.training.precision import best_device, mixed_precision, tune_for_cpu
 
 BOX_TEACHER, FEATURE_TEACHER = "facebook/detr-resnet-50", "facebook/dinov2-small"
-_IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _SURE_SCORE, _POSSIBLE_SCORE = 0.95, 0.4
 """DETR's scores run high: between these two, a box may as well be a quay or a hut as a boat."""
 _SAME_OBJECT_SHARE = 0.5
@@ -80,6 +80,6 @@ def _load(design: str, name: str) -> Any:
 def _run(network: Any, pixels: np.ndarray, size: np.ndarray) -> Any:
     method = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_LINEAR
     rgb = cv2.resize(pixels, size.astype(int).tolist(), interpolation=method)[..., ::-1] / 255
-    batch = torch.from_numpy((rgb - _IMAGENET_MEAN) / _IMAGENET_SPREAD).float()[None]
+    batch = torch.from_numpy((rgb - IMAGENET_MEAN) / IMAGENET_SPREAD).float()[None]
     with mixed_precision(best_device()):
         return network(batch.permute(0, 3, 1, 2).to(best_device()))

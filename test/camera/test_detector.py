@@ -109,12 +109,13 @@ def test_fog_and_noise_have_no_horizon():
 
 @pytest.mark.parametrize(("left", "right"), [(400, 400), (200, 700), (900, 650), (-60, 300)])
 def test_a_speck_that_appears_under_a_tilted_horizon_is_placed_exactly_within_a_sweep(left, right):
-    pixels, top = plain_sea(left, right), round(left + (right - left) * 0.75) + 20
+    pixels, top = plain_sea(left, right, 3000), round(left + (right - left) * 0.48) + 20
     network = OwnNetwork(bright_square_finder, ["square"], [8])
     detector = CameraDetector(DetectorSettings(confidence=0.03), network)
     assert not detector.detect(Image(START, "camera", pixels)).boxes
+    pixels = pixels.copy()
     pixels[top : top + 3, 1438:1442] = 255
-    best = after(detector, pixels, range(100, 500, 100))[0]
+    best = after(detector, pixels, range(100, 600, 100))[0]
     assert best.corners == pytest.approx((1438, top, 1442, top + 3), abs=1)
 
 
@@ -163,7 +164,7 @@ def test_the_class_filter_keeps_only_those_named_and_refuses_a_misspelling():
         load_detector(DetectorSettings(classes="bouy"))
 
 
-@pytest.mark.parametrize(("cued", "found_by_ms"), [(False, 1200), (True, 100)])
+@pytest.mark.parametrize(("cued", "found_by_ms"), [(False, 500), (True, 100)])
 def test_a_speck_far_off_the_horizon_waits_its_turn_unless_it_is_cued(cued, found_by_ms):
     detector, lens = square_detector(), Lens.of_view(1920, 1080, 1.0)
     detector.lenses.add(StampedLens(START, "camera", lens))

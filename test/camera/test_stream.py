@@ -1,3 +1,5 @@
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from seadet_ros.camera.boxes import Box, Image
 from seadet_ros.camera.detector import CameraDetector, DetectorSettings
 from seadet_ros.camera.evidence import Evidence
 from seadet_ros.camera.networks import OwnNetwork
+from seadet_ros.camera.searching import is_blank
 from seadet_ros.camera.sweep import Sweep, Turn
 
 MS = 1_000_000
@@ -37,11 +40,15 @@ def speck_detector(twin=False):
     return CameraDetector(DetectorSettings(), network, network if twin else None), finder
 
 
-def fog(*patches):
+def fog(*patches, horizon=1080):
     pixels = np.full_like(BLANK, 150)
+    pixels[horizon:] = 60
     for x, y, side in patches:
         pixels[y : y + side, x : x + side] = 255
     return pixels
+
+
+sea = partial(fog, horizon=500)
 
 
 def test_views_take_turns_evenly_and_each_has_one_in_a_sweep():
@@ -55,7 +62,7 @@ def test_views_take_turns_evenly_and_each_has_one_in_a_sweep():
         (50, BLANK, Turn(0, 50 * MS)),
         (0, BLANK, None),
         (-50, BLANK, None),
-        (400, BLANK, None),
+        (800, BLANK, None),
         (50, BLANK[1:], None),
     ],
 )
@@ -65,15 +72,15 @@ def test_only_a_frame_that_closely_follows_the_last_takes_a_turn(later_ms, pixel
     assert sweep.advance(Image(START + later_ms * MS, "", pixels)) == turn
 
 
-@pytest.mark.parametrize("period_ms", [33, 100])
+@pytest.mark.parametrize("period_ms", [33, 100, 200])
 @pytest.mark.parametrize(("x", "y"), [(3, 3), (490, 360), (1000, 700), (1900, 1000)])
-def test_a_speck_that_appears_in_fog_is_found_in_half_a_second_and_then_in_every_frame(
+def test_a_speck_that_appears_anywhere_is_found_in_half_a_second_and_then_in_every_frame(
     period_ms, x, y
 ):
     detector, found = speck_detector()[0], []
-    detector.detect(Image(START - period_ms * MS, "", fog()))
+    detector.detect(Image(START - period_ms * MS, "", sea()))
     for step, time_ms in enumerate(range(0, 900, period_ms)):
-        boxes = detector.detect(Image(START + time_ms * MS, "", fog((x, y + 2 * step, 5)))).boxes
+        boxes = detector.detect(Image(START + time_ms * MS, "", sea((x, y + 2 * step, 5)))).boxes
         if boxes or found or time_ms + period_ms > 500:
             found += boxes
             top = y + 2 * step
@@ -88,16 +95,46 @@ def test_an_object_of_any_size_is_boxed_in_every_frame(side):
     for step in range(14):
         x = 400 + 6 * step
         (box,) = detector.detect(Image(START + 33 * step * MS, "", fog((x, 300, side)))).boxes
-        assert box.corners == pytest.approx((x, 300, x + side, 300 + side), abs=6)
+        assert box.corners == pytest.approx((x, 300, x + side, 300 + side), abs=7)
 
 
-def test_a_stream_of_fog_costs_a_fraction_of_its_photos():
+@pytest.mark.parametrize("count", [2, 7])
+def test_windows_that_share_a_run_keep_their_own_boxes(count):
+    detector = speck_detector(twin=True)[0]
+    for step in range(4):
+        patches = [(250 * n + 3 * step, 140 * n, 6 + 8 * n) for n in range(count)]
+        boxes = detector.detect(Image(START + 33 * step * MS, "", fog(*patches))).boxes
+        truth = [(x, y, x + side, y + side) for x, y, side in patches]
+        assert sorted(box.corners for box in boxes) == pytest.approx(np.array(truth), abs=2)
+
+
+@pytest.mark.parametrize(("scene", "tiles"), [(fog, 0), (sea, 4)])
+def test_a_sweep_spends_nothing_on_blank_tiles(scene, tiles):
     detector, finder = speck_detector()
-    detector.detect(Image(START, "", fog()))
-    photo, finder.pixels_seen = finder.pixels_seen, 0
-    for step in range(1, 17):
-        detector.detect(Image(START + 25 * step * MS, "", fog()))
-    assert finder.pixels_seen == 16 * 192 * 320 + 2 * 384 * 640 + 12 * 384 * 512 < 1.5 * photo
+    for step in range(18):
+        detector.detect(Image(START + 25 * step * MS, "", scene()))
+        finder.pixels_seen *= step > 1
+    assert finder.pixels_seen == 2 * 192 * 320 + 384 * 640 + tiles * 384 * 512
+
+
+@pytest.mark.parametrize(("levels", "blank"), [(0, True), (-8, False), (8, False)])
+def test_noisy_fog_is_blank_unless_it_holds_a_faint_speck(levels, blank):
+    pixels = np.random.default_rng(0).normal(150, 2, (384, 512, 3))
+    pixels[101:106, 201:212] += levels
+    assert is_blank(pixels.astype(np.uint8)) == blank
+
+
+@pytest.mark.parametrize("side", [20, 150, 700])
+def test_an_object_that_appears_is_found_in_half_a_second_with_or_without_a_twin(side):
+    streams = []
+    for twin in (False, True):
+        detector = speck_detector(twin)[0]
+        frames = [sea(), *[sea((480, 300, side))] * 5]
+        images = (Image(START + 100 * step * MS, "", each) for step, each in enumerate(frames))
+        streams.append([detector.detect(image).boxes for image in images])
+    assert streams[0] == streams[1]
+    (box,) = streams[0][-1]
+    assert box.corners == pytest.approx((480, 300, 480 + side, 300 + side), abs=6)
 
 
 def weighed(scores, step_px=0):

@@ -1,0 +1,101 @@
+"""Pictures like those that the second look gets: whole scenes, and close-ups of candidates."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from seadet_ros.camera.boxes import Box
+from seadet_ros.camera.second_look import CLOSE_UP_PX, close_up_scale
+from seadet_ros.recordings.labelled import LabelledPhoto
+from seadet_ros.recordings.pictures import read_photo
+from seadet_ros.sim.clutter import log_uniform
+from seadet_ros.training.augmenting import distort, roll
+from seadet_ros.training.camera_examples import Examples
+from seadet_ros.training.camera_recipes import CROP_PX
+from seadet_ros.training.cropping import Example, crop_at
+from seadet_ros.training.photo_pool import PhotoPool
+from seadet_ros.training.thermal import as_thermal
+
+SCENE_SIZE = (336, 224)
+_COMPOSED_SHARE = 0.3
+"""Of the pictures: those that the fast network's recipe makes, with its props and rendered seas."""
+_THERMAL_SHARE, _DISTORTED_SHARE = 0.12, 0.5
+_CLOSE_UPS_A_PHOTO = 6
+_LEAST_PX = 8
+"""A smaller object is about half a patch, and counts as neither object nor background."""
+
+
+class SecondExamples:
+    def __init__(self, photos: Sequence[LabelledPhoto], names: Sequence[str]) -> None:
+        self._photos, self._pool = photos, PhotoPool(photos, reuse=False)
+        self._composer = Examples(photos, names, CROP_PX, augment=True)
+
+    def scenes(self, rng: np.random.Generator) -> Iterator[Example]:
+        """Most show an object at some size from a patch to more than the whole picture."""
+        crop = np.array(SCENE_SIZE)
+        while True:
+            if rng.random() < _COMPOSED_SHARE:
+                yield _without_specks(self._composer.tile(rng, *SCENE_SIZE))
+                continue
+            photo, pixels = self._pool.draw(rng)
+            size, corners = np.array(pixels.shape[1::-1]), photo.corners_in(pixels)
+            filling = max(crop / size)
+            scale, centre = filling * log_uniform(rng, 1, 2.5, 1)[0], rng.random(2) * size
+            if len(corners) and rng.random() < 0.75:
+                box = corners[rng.integers(len(corners))]
+                longest = max(*(box[2:] - box[:2]), 1.0)
+                most = min(2.5, 1.3 * crop[0] / longest)
+                scale = log_uniform(rng, min(most, max(16 / longest, 0.6 * filling)), most, 1)[0]
+                centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.5, 0.5, 2) * crop / scale
+            yield _varied(rng, crop_at(rng, photo, pixels, centre, scale, crop)[0])
+
+    def close_ups(
+        self, rng: np.random.Generator, propose: Callable[[np.ndarray], list[Box]]
+    ) -> Iterator[Example]:
+        """Of what `propose` finds in each photo, rightly or wrongly, and of the true boxes."""
+        while True:
+            for index in rng.permutation(len(self._photos)):
+                photo = self._photos[index]
+                pixels = read_photo(photo.path)
+                found = [box.corners for box in propose(pixels)]
+                places = np.r_[np.reshape(found, (-1, 4)), photo.corners_in(pixels)]
+                for corners in rng.permutation(places)[:_CLOSE_UPS_A_PHOTO]:
+                    yield _varied(rng, _close_up(rng, photo, pixels, corners))
+                    if rng.random() < _COMPOSED_SHARE:
+                        yield from self._composed_close_up(rng, photo)
+
+    def _composed_close_up(
+        self, rng: np.random.Generator, like: LabelledPhoto
+    ) -> Iterator[Example]:
+        pixels, boxes, crowds, _ = self._composer.tile(rng, CROP_PX, CROP_PX)
+        if len(boxes):
+            shares = (*[CROP_PX] * 4, 1)
+            photo = LabelledPhoto(
+                like.path, boxes[:, 4].astype(int), boxes[:, :4] / CROP_PX, crowds / shares
+            )
+            yield _without_specks(_close_up(rng, photo, pixels, boxes[-1, :4]))
+
+
+def _close_up(
+    rng: np.random.Generator, photo: LabelledPhoto, pixels: np.ndarray, corners: np.ndarray
+) -> Example:
+    """It is off centre, so that the head does not learn that the middle holds an object."""
+    scale = close_up_scale(corners) * log_uniform(rng, 0.7, 1.4, 1)[0]
+    centre = (corners[:2] + corners[2:]) / 2 + rng.uniform(-0.2, 0.2, 2) * CLOSE_UP_PX / scale
+    return crop_at(rng, photo, pixels, centre, scale, np.array([CLOSE_UP_PX] * 2))[0]
+
+
+def _varied(rng: np.random.Generator, example: Example) -> Example:
+    example = roll(example, rng.normal(0, 5)) if rng.random() < 0.2 else example
+    pixels = example.pixels
+    if rng.random() < _THERMAL_SHARE:
+        pixels = as_thermal(rng, pixels, example.boxes[:, :4])
+    elif rng.random() < _DISTORTED_SHARE:
+        pixels = distort(rng, pixels)
+    return _without_specks(example._replace(pixels=pixels))
+
+
+def _without_specks(example: Example) -> Example:
+    boxes = example.boxes
+    specks = (boxes[:, 2:4] - boxes[:, :2]).max(axis=1) < _LEAST_PX
+    return Example(example.pixels, boxes[~specks], np.r_[example.crowds, boxes[specks]])
