@@ -1,6 +1,6 @@
 """`python -m benchmarks.camera_confidence DATA MODEL.onnx`: chooses a model's own confidence.
 
-It is the one with the best F1 on val, at an overlap of 0.25, averaged so that each class of each
+It is the lowest with about the best F1 on val, at an overlap of 0.25, averaged so that each class of each
 source counts alike. It must also keep empty sea quiet. The choice is written into the model's card,
 or into that of its second look, whose scores it applies to. `MODEL.onnx:fast` leaves that look out.
 """
@@ -17,6 +17,8 @@ from seadet_ros.inference.models import SECOND_LOOK, Model, save_model
 CONFIDENCES = np.arange(20, 75, 5) / 100
 MOST_FALSE_A_FRAME = 0.03
 """On empty sea. The aim is under 0.05 on other water, so this leaves room for chance."""
+F1_NOISE = 0.01
+"""A box or two of val. Among confidences this close, the lowest wins, since a miss costs more."""
 
 
 def mean_f1(groups, class_count, confidence):
@@ -37,7 +39,9 @@ def main(data, model):
     ]
     shown = [(each, f"{f1:.3f}", f"{false:.3f}") for each, f1, false in rows]
     print_table(model, ("Confidence", "Mean F1", "Boxes a frame on empty sea"), shown)
-    chosen = max(rows, key=lambda row: (row[2] <= MOST_FALSE_A_FRAME, row[1]))[0]
+    quiet = [row for row in rows if row[2] <= MOST_FALSE_A_FRAME] or rows[-1:]
+    best = max(f1 for _, f1, _ in quiet)
+    chosen = min(each for each, f1, _ in quiet if f1 >= best - F1_NOISE)
     owner = Model(model.removesuffix(":fast"), "camera")
     if "second_look" in owner.card and not model.endswith(":fast"):
         owner = Model(owner.card["second_look"], SECOND_LOOK)

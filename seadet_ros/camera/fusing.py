@@ -16,6 +16,9 @@ _SMALL_PX, _LARGE_PX = 20, 100
 """In the overview's pixels: between these lengths, it takes over from the close-up."""
 _OVERVIEW_WEIGHT = 2.0
 """Against 1 for each of the others, so that it alone can report a near object."""
+_LARGE_ODDS = 2.0
+"""On val, a large box has about this many times the odds of being right that a small one has at the
+same mean. One of middle size has hardly more, so the exponent is the cube of the overview's share."""
 _SAME_OVERLAP = 0.45
 """Two networks' boxes that overlap this much are of one object."""
 _INSIDE_SHARE, _AFLOAT_SHARE = 0.9, 0.1
@@ -46,7 +49,7 @@ class Overview(NamedTuple):
 
     def alone(self) -> np.ndarray:
         """What each of its objects scores if nothing else finds it."""
-        return _mean(0, 0, self.shares(self.seen), self.seen[:, 4:5]).ravel()
+        return _fused(0, 0, self.shares(self.seen), self.seen[:, 4:5]).ravel()
 
 
 def class_scores(found: np.ndarray, classes: int) -> np.ndarray:
@@ -62,22 +65,24 @@ def fuse(
     Each `fast` candidate has a row of `close_ups` and of `verdicts`. The overview adds its objects.
     """
     ours, corners, seen = class_scores(fast, overview.classes), fast[:, :4], overview.seen
-    scores = _mean(ours, close_ups, verdicts[:, :1], verdicts[:, 1:])
+    scores = _fused(ours, close_ups, verdicts[:, :1], verdicts[:, 1:])
     if len(seen):
         trusted = fast[:, 4] >= LEAST_FAST_SCORE
         backing = support(seen[:, :4], corners[trusted], ours[trusted], _SAME_OVERLAP)
-        theirs = _mean(backing, 0, overview.shares(seen), class_scores(seen, overview.classes))
+        theirs = _fused(backing, 0, overview.shares(seen), class_scores(seen, overview.classes))
         scores = np.vstack([scores, theirs])
         corners = np.vstack([corners, _sharpened(seen[:, :4], corners[trusted])])
     rows = np.column_stack([corners, scores.max(axis=1), scores.argmax(axis=1)])
     return _parts_last(merge(rows[rows[:, 4] > 0], len(rows)))
 
 
-def _mean(
+def _fused(
     fast: np.ndarray | float, close_up: np.ndarray | float, share: np.ndarray, whole: np.ndarray
 ) -> np.ndarray:
     weight = _OVERVIEW_WEIGHT * share
-    return (fast + (1 - share) * close_up + weight * whole) / (2 - share + weight)
+    mean = (fast + (1 - share) * close_up + weight * whole) / (2 - share + weight)
+    gain = _LARGE_ODDS ** (share**3)
+    return gain * mean / (1 + (gain - 1) * mean)
 
 
 def _sharpened(seen: np.ndarray, fast: np.ndarray) -> np.ndarray:

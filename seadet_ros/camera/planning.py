@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seadet_ros.camera.sweep import SWEEP_NS, Turn
-from seadet_ros.camera.views import View, halves, sweep_tiles, window
+from seadet_ros.camera.views import View, quarters, sweep_tiles, window
 
 _SPECK_PX = 28
 """In a shrunken view, a smaller box is left to any view that sees it better."""
@@ -26,7 +26,7 @@ class Views:
 
     def for_photo(self) -> list[View]:
         """The bands and the cued view add nothing to a fine view at full size."""
-        views = [self.coarse, self.middle, *(halves(self.fine) if self.fine else ())]
+        views = [self.coarse, self.middle, *(quarters(self.fine) if self.fine else ())]
         if self.fine and self.fine.scale < 1:
             views += [*self.bands, self.cued]
         return [view for view in views if view]

@@ -19,8 +19,8 @@ from seadet_ros.navigation.transforms import SECOND_NS
 
 PHOTO_PX, STREAM_PX = 448, 336
 """The longer side of an overview."""
-_MOST_CLOSE_UPS = 10
-"""Of a photo. More gained nothing on val."""
+_MOST_CLOSE_UPS = 16
+"""Of a photo, which bounds its time."""
 _BEAT_NS, _OVERVIEW_NS, _CLOSE_UP_NS = SECOND_NS // 5, SECOND_NS, 3 * SECOND_NS
 """The time between pictures, between overviews, and between close-ups of one candidate."""
 _MOST_GROWTH = 1.5
@@ -103,8 +103,7 @@ class Reviewer:
             take_up, self._take_up = self._take_up, None
             take_up()
         self._carry_to(now.frame.pixels)
-        # Until its close-up comes, a candidate must be a little surer by itself.
-        close_ups, held = class_scores(now.found, self._classes) ** 2, now.recall(self._close_ups)
+        close_ups, held = self._guesses(now.found), now.recall(self._close_ups)
         verdicts = np.zeros((len(now.found), 1 + self._classes))
         for table, answers in ((close_ups, held), (verdicts, now.recall(self._verdicts))):
             for row, answer in answers.items():
@@ -112,6 +111,10 @@ class Reviewer:
         if beat:
             self._launch(now, held, np.flatnonzero(verdicts[:, 0] < 1).tolist())
         return fuse(now.found, close_ups, verdicts, self._carried)
+
+    def _guesses(self, found: np.ndarray) -> np.ndarray:
+        """What stands in for a close-up. Without one, a candidate must be a little surer by itself."""
+        return class_scores(found, self._classes) ** 2
 
     def _overview(self, pixels: np.ndarray, longest_px: int) -> Overview:
         seen = self._look.overview(pixels, longest_px)
@@ -124,7 +127,7 @@ class Reviewer:
         worthy = (found[:, 4] >= LEAST_FAST_SCORE) & (overview.shares(found)[:, 0] < 1)
         rows, scores = (
             np.flatnonzero(worthy)[:_MOST_CLOSE_UPS],
-            np.zeros((len(found), self._classes)),
+            self._guesses(found),
         )
         for row in rows:
             scores[row] = self._look.close_up(pixels, found[row, :4])

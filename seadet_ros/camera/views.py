@@ -24,8 +24,8 @@ _ABOVE_PX, _BELOW_PX = 36, 92
 """The band about the horizon, in a frame of up to 1080 rows."""
 _LEVEL_PX = 8
 _TILE_OVERLAP_PX = 96
-_SWEEP_TILE_PX, _SWEEP_OVERLAP_PX = (512, 384), 32
-"""Twelve cover a 1080p frame. An object too long for the overlap is left to the middle view."""
+_SWEEP_TILE_PX, _SWEEP_OVERLAP_PX = (672, 384), 32
+"""Nine cover a 1080p frame. An object too long for the overlap is left to the middle view."""
 WINDOW_PX, _WINDOWED_PX = 128, 72
 """The side of a view round a known box, and the most of it that the box may take."""
 
@@ -127,11 +127,13 @@ def bands(width: int, height: int, horizons: Sequence[Horizon]) -> list[View]:
 
 
 @lru_cache
-def halves(view: View) -> tuple[View, ...]:
-    """The upper and the lower, for two threads. Each box that the view takes is whole in one."""
+def quarters(view: View) -> tuple[View, ...]:
+    """For two threads, and to spare memory. Each box that the view takes is whole in one."""
     x1, y1, x2, y2 = view.region
-    rows = int(((y2 - y1) * view.scale + view.largest_px) / 2) + 2
-    return tuple(view.tiles(x2 - x1, rows, int(view.largest_px / view.scale)))
+    across, down = (
+        int((side * view.scale + view.largest_px) / 2) + 2 for side in (x2 - x1, y2 - y1)
+    )
+    return tuple(view.tiles(across, down, int(view.largest_px / view.scale)))
 
 
 @lru_cache

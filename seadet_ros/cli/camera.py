@@ -32,6 +32,9 @@ ModelName = Annotated[
     str | None, typer.Option("--model", help="A shipped model's name, an ONNX file or a .pt file.")
 ]
 Views = Annotated[str | None, typer.Option(help="whole, all or auto, as the node's parameter.")]
+SecondLook = Annotated[
+    bool, typer.Option(help="Check the default model's boxes with its slower, stronger network.")
+]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda, tensorrt or auto.")]
 
 
@@ -43,6 +46,7 @@ def detect(
     model: ModelName = None,
     classes: Annotated[str | None, typer.Option(help="Only these, parted by commas.")] = None,
     views: Views = None,
+    second_look: SecondLook = True,
     device: Device = None,
     annotated: Annotated[
         Path | None, typer.Option(help="For a video: also write it here, with the boxes drawn.")
@@ -64,6 +68,7 @@ def detect(
     if annotated and (annotated.exists() or annotated.resolve() == csv.resolve()):
         raise InputError(f"{annotated} is taken: move it, or choose another name for the video")
     choices = given(camera_model=model, classes=classes, views=views, camera_device=device)
+    choices["second_look"] = second_look
     detector = load_detector(DetectorSettings(**given(confidence=conf), **choices), say)
     with (
         staged(csv) as scratch,
@@ -142,6 +147,7 @@ def evaluate(
     conf: Confidence = None,
     model: ModelName = None,
     views: Views = None,
+    second_look: SecondLook = True,
     device: Device = None,
     rename: Rename = None,
     replace: Replace = False,
@@ -153,6 +159,7 @@ def evaluate(
     from seadet_ros.report.camera import FILES, write_camera_report
 
     choices = given(camera_model=model, views=views, camera_device=device)
+    choices["second_look"] = second_look
     asked = DetectorSettings(**given(confidence=conf), **choices).confidence
     labelled = _read(data, rename)
     split = split or next(name for name in ("test", "val", "train") if name in labelled.splits)

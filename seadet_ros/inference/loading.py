@@ -27,15 +27,18 @@ def load_detector(
     how = (settings.camera_threads, settings.camera_device, settings.camera_int8)
     model = Model(settings.camera_model, "camera", *how)
     all_views = settings.all_views(model.card.get("whole_px"))
-    twin, look, card = None, None, model.card
+    twin, look, card, used = None, None, model.card, {settings.camera_model: model}
     if all_views and model.threads > 1:
         model.threads //= 2
         twin = _network(copy(model))
     if all_views and settings.second_look and "second_look" in card:
         second = Model(card["second_look"], SECOND_LOOK, model.threads, settings.camera_device)
+        used[card["second_look"]] = second
         look, card = SecondLook(second.run), second.card
     detector = CameraDetector(settings, _network(model), twin, card.get("confidence"), look)
-    detector.describe = lambda: f"{settings.camera_model} runs on {model.runtime.device}"
+    detector.describe = lambda: "; ".join(
+        f"{n} runs on {m.runtime.device}" for n, m in used.items()
+    )
     if say:
         say(detector.describe())
     return detector

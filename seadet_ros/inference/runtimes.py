@@ -84,10 +84,11 @@ def _openvino_core() -> Any:
 class _OpenVinoGraph:
     """A picture size that keeps coming gets a copy compiled for it alone, in the background.
 
-    Changing size takes the general one about as long as a small picture does.
+    Changing size takes the general one about as long as a small picture does. A copy costs some
+    150 such changes and the memory of the weights, so a large model gets none.
     """
 
-    _AFTER_USES, _MOST_COPIES, _MOST_VALUES = 12, 8, 3_000_000
+    _AFTER_CHANGES, _MOST_COPIES, _MOST_VALUES, _MOST_BYTES = 25, 5, 3_000_000, 20_000_000
     # Snippets add in another order for a fixed size, and 8-bit rounding makes much of the last bit.
     _FOR_INTEGERS = (("INFERENCE_PRECISION_HINT", "f32"), ("SNIPPETS_MODE", "DISABLE"))
 
@@ -110,17 +111,19 @@ class _OpenVinoGraph:
         self.precision = "int8" if ranges else hint.get_type_name()
         self._general = compiled.create_infer_request()
         self._copies: dict[tuple[int, ...], Any] = {}
-        self._uses: Counter[tuple[int, ...]] = Counter()
+        self._changes: Counter[tuple[int, ...]] = Counter()
+        self._general_shape: tuple[int, ...] = ()
         self._compiler = ThreadPoolExecutor(1)
-        self._any_size = (
-            len(shape := self._graph.input().partial_shape) == 4 and shape[2].is_dynamic
-        )
+        any_size = len(shape := self._graph.input().partial_shape) == 4 and shape[2].is_dynamic
+        self._gets_copies = any_size and path.stat().st_size < self._MOST_BYTES
 
     def run(self, batch: np.ndarray) -> np.ndarray:
         shape = batch.shape
-        if self._any_size and len(self._copies) < self._MOST_COPIES:
-            self._uses[shape] += 1
-            if self._uses[shape] == self._AFTER_USES and batch.size < self._MOST_VALUES:
+        has_room = self._gets_copies and len(self._copies) < self._MOST_COPIES
+        if has_room and shape != self._general_shape and shape not in self._copies:
+            self._general_shape = shape
+            self._changes[shape] += 1
+            if self._changes[shape] == self._AFTER_CHANGES and batch.size < self._MOST_VALUES:
                 self._copies[shape] = self._general
                 self._compiler.submit(self._compile_for, shape)
         request = self._copies.get(shape, self._general)

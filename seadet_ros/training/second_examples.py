@@ -16,11 +16,13 @@ from seadet_ros.training.cropping import Example, crop_at
 from seadet_ros.training.photo_pool import PhotoPool
 from seadet_ros.training.thermal import as_thermal
 
-SCENE_SIZE = (336, 224)
+SCENE_SIZE, NEAR_SIZE = (336, 224), (448, 294)
+_NEAR_PX = 90
+"""The least length, in its photo, of an object that can be shown as a near one."""
 _COMPOSED_SHARE = 0.3
 """Of the pictures: those that the fast network's recipe makes, with its props and rendered seas."""
 _THERMAL_SHARE, _DISTORTED_SHARE = 0.12, 0.5
-_CLOSE_UPS_A_PHOTO = 6
+_CLOSE_UPS_A_PHOTO, _MOST_PASSES = 6, 20
 _LEAST_PX = 8
 """A smaller object is about half a patch, and counts as neither object nor background."""
 
@@ -49,20 +51,35 @@ class SecondExamples:
                 centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.5, 0.5, 2) * crop / scale
             yield _varied(rng, crop_at(rng, photo, pixels, centre, scale, crop)[0])
 
+    def near_objects(self, rng: np.random.Generator) -> Iterator[Example]:
+        """Each photo's longest, across a quarter to all of the picture, and often cut by its edge."""
+        crop = np.array(NEAR_SIZE)
+        for photo, pixels in self._passes(rng):
+            corners = photo.corners_in(pixels)
+            lengths = (corners[:, 2:] - corners[:, :2]).max(axis=1)
+            if lengths.max(initial=0) >= _NEAR_PX:
+                box, filling = corners[lengths.argmax()], max(crop / pixels.shape[1::-1])
+                scale = crop[0] / lengths.max() * log_uniform(rng, 0.25, 1, 1)[0]
+                scale = max(min(scale, 2.5), 0.75 * filling)
+                centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.5, 0.5, 2) * crop / scale
+                yield _varied(rng, crop_at(rng, photo, pixels, centre, scale, crop)[0])
+
     def close_ups(
         self, rng: np.random.Generator, propose: Callable[[np.ndarray], list[Box]]
     ) -> Iterator[Example]:
         """Of what `propose` finds in each photo, rightly or wrongly, and of the true boxes."""
-        while True:
+        for photo, pixels in self._passes(rng):
+            found = [box.corners for box in propose(pixels)]
+            places = np.r_[np.reshape(found, (-1, 4)), photo.corners_in(pixels)]
+            for corners in rng.permutation(places)[:_CLOSE_UPS_A_PHOTO]:
+                yield _varied(rng, _close_up(rng, photo, pixels, corners))
+                if rng.random() < _COMPOSED_SHARE:
+                    yield from self._composed_close_up(rng, photo)
+
+    def _passes(self, rng: np.random.Generator) -> Iterator[tuple[LabelledPhoto, np.ndarray]]:
+        for _ in range(_MOST_PASSES):
             for index in rng.permutation(len(self._photos)):
-                photo = self._photos[index]
-                pixels = read_photo(photo.path)
-                found = [box.corners for box in propose(pixels)]
-                places = np.r_[np.reshape(found, (-1, 4)), photo.corners_in(pixels)]
-                for corners in rng.permutation(places)[:_CLOSE_UPS_A_PHOTO]:
-                    yield _varied(rng, _close_up(rng, photo, pixels, corners))
-                    if rng.random() < _COMPOSED_SHARE:
-                        yield from self._composed_close_up(rng, photo)
+                yield self._photos[index], read_photo(self._photos[index].path)
 
     def _composed_close_up(
         self, rng: np.random.Generator, like: LabelledPhoto

@@ -20,15 +20,20 @@ from seadet_ros.training.second_examples import SecondExamples
 from seadet_ros.training.second_network import FEATURE_STEP, Backbone, Head
 from seadet_ros.training.second_targets import loss, targets
 
-_SCENES_A_STEP, _CLOSE_UPS_A_SCENE = 8, 3
 _RATE, _DECAY, _WARMING_SHARE = 3e-3, 0.1, 0.08
 
 
-class Cache(NamedTuple):
-    """Of pictures of one size."""
+class Mix(NamedTuple):
+    """A count for each kind of picture."""
 
-    features: Sequence[np.ndarray]
-    targets: Sequence[np.ndarray]
+    scenes: int
+    near_objects: int
+    close_ups: int
+
+
+_A_STEP = Mix(6, 3, 20)
+Cache = list[tuple[np.ndarray, np.ndarray]]
+"""The features and targets of pictures of one size."""
 
 
 class _Whole(nn.Module):
@@ -44,38 +49,39 @@ def train_second_look(
     data: LabelledSet,
     backbone: Backbone,
     propose: Callable[[np.ndarray], list[Box]],
-    scenes: int,
+    counts: Mix,
     steps: int,
     output: Path,
 ) -> None:
-    """`propose` gives the fast network's candidates. The cache takes 0.9 MB for each scene."""
+    """`propose` gives the fast network's candidates. The cache takes 1.4 kB a patch, in memory."""
     rng, examples = np.random.default_rng(0), SecondExamples(data.splits["train"], data.names)
     _export(backbone, {"kind": SECOND_LOOK}, output)
     run, classes = Model(str(output), SECOND_LOOK).run, len(data.names)
 
     def cached(source: Iterator[Example], count: int) -> Cache:
-        pairs = [
+        return [
             (run(each.pixels[None])[0].round().astype(np.int8), targets(each, classes))
             for each in islice(source, count)
         ]
-        return Cache(*zip(*pairs, strict=True))
 
-    wide = cached(examples.scenes(rng), scenes)
-    close = cached(examples.close_ups(rng, propose), _CLOSE_UPS_A_SCENE * scenes)
-    export_second_look(backbone, fit_head(wide, close, classes, steps), data.names, output)
+    sources = examples.scenes(rng), examples.near_objects(rng), examples.close_ups(rng, propose)
+    head = _fit_head(list(map(cached, sources, counts)), classes, steps)
+    export_second_look(backbone, head, data.names, output)
 
 
-def fit_head(scenes: Cache, close_ups: Cache, classes: int, steps: int) -> Head:
+def _fit_head(caches: list[Cache], classes: int, steps: int) -> Head:
     torch.manual_seed(0)
-    rng, head = np.random.default_rng(0), Head(scenes.features[0].shape[-1], classes)
+    rng, head = np.random.default_rng(0), Head(caches[0][0][0].shape[-1], classes)
     optimiser = torch.optim.AdamW(tune_for_cpu(head).parameters(), weight_decay=_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, _RATE, steps, pct_start=_WARMING_SHARE
     )
     for _ in range(steps):
-        for cache, each in ((scenes, 1), (close_ups, _CLOSE_UPS_A_SCENE)):
-            rows = rng.integers(len(cache.features), size=each * _SCENES_A_STEP)
-            features, wanted = (torch.from_numpy(np.stack([p[r] for r in rows])) for p in cache)
+        for cache, count in zip(caches, _A_STEP, strict=True):
+            batch = (cache[row] for row in rng.integers(len(cache), size=count))
+            features, wanted = (
+                torch.from_numpy(np.stack(part)) for part in zip(*batch, strict=True)
+            )
             with mixed_precision(features.device):
                 output = head(features * FEATURE_STEP)
             loss(output, wanted).backward()

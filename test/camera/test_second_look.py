@@ -93,13 +93,13 @@ def test_the_overview_alone_reports_a_near_object_whose_parts_fall_below_a_buoy_
     fender, buoy = [100, 80, 110, 95, 0.5, 1], [150, 185, 160, 198, 0.5, 1]
     seen = np.array([[0, 0, 300, 200, 0.9, 0]])
     found = fused(np.array([fender, buoy]), [[0, 0.5]] * 2, seen)
-    assert found[:, [0, 4]] == pytest.approx(np.array([[0, 0.6], [150, 0.5], [100, 0.2]]))
+    assert found[:, [0, 4]] == pytest.approx(np.array([[0, 0.75], [150, 0.5], [100, 0.2]]))
 
 
 def test_an_object_that_both_see_is_one_box_with_the_fast_networks_corners():
     fast, seen = np.array([[10, 20, 290, 200, 0.6, 0]]), np.array([[0, 0, 300, 190, 0.9, 0]])
     found = fused(fast, [[0, 0]], seen)
-    assert found == pytest.approx(np.array([[10, 20, 290, 200, 0.8, 0]]))
+    assert found == pytest.approx(np.array([[10, 20, 290, 200, 8 / 9, 0]]))
 
 
 @given(st.floats(0.93, 1.07), st.floats(-15, 15), st.floats(-15, 15))
@@ -116,7 +116,7 @@ def test_a_near_object_is_carried_between_overviews_and_dropped_at_a_cut():
     frames = [scene((100, 100, 350, 300), 4 * step) for step in range(30)]
     found, widths_px = stream([*frames, np.full_like(frames[0], 90)], NONE)
     for step, (box,) in enumerate(found[:-1]):
-        assert box == pytest.approx((100 + 4 * step, 100, 350 + 4 * step, 300, 0.6, 0), abs=5)
+        assert box == pytest.approx((100 + 4 * step, 100, 350 + 4 * step, 300, 0.75, 0), abs=5)
     assert (len(found[-1]), widths_px) == (0, [448, 336])
 
 

@@ -73,7 +73,7 @@ def test_only_a_frame_that_closely_follows_the_last_takes_a_turn(later_ms, pixel
 
 
 @pytest.mark.parametrize("period_ms", [33, 100, 200])
-@pytest.mark.parametrize(("x", "y"), [(3, 3), (490, 360), (1000, 700), (1900, 1000)])
+@pytest.mark.parametrize(("x", "y"), [(3, 3), (650, 360), (1000, 700), (1900, 1000)])
 def test_a_speck_that_appears_anywhere_is_found_in_half_a_second_and_then_in_every_frame(
     period_ms, x, y
 ):
@@ -108,13 +108,13 @@ def test_windows_that_share_a_run_keep_their_own_boxes(count):
         assert sorted(box.corners for box in boxes) == pytest.approx(np.array(truth), abs=2)
 
 
-@pytest.mark.parametrize(("scene", "tiles"), [(fog, 0), (sea, 4)])
+@pytest.mark.parametrize(("scene", "tiles"), [(fog, 0), (sea, 3)])
 def test_a_sweep_spends_nothing_on_blank_tiles(scene, tiles):
     detector, finder = speck_detector()
     for step in range(18):
         detector.detect(Image(START + 25 * step * MS, "", scene()))
         finder.pixels_seen *= step > 1
-    assert finder.pixels_seen == 2 * 192 * 320 + 384 * 640 + tiles * 384 * 512
+    assert finder.pixels_seen == 2 * 192 * 320 + 384 * 640 + tiles * 384 * 672
 
 
 @pytest.mark.parametrize(("levels", "blank"), [(0, True), (-8, False), (8, False)])

@@ -44,7 +44,7 @@ def test_a_cell_belongs_to_the_smallest_object_and_a_crowd_is_not_background():
 
 
 def test_the_loss_is_zero_for_the_right_answer_and_not_for_a_wrong_box():
-    wanted = torch.from_numpy(targets(Example(BLACK, np.array([[14, 7, 70, 56, 0]])), 1))[None]
+    wanted = torch.from_numpy(targets(Example(BLACK, np.array([[14, 7, 84, 56, 0]])), 1))[None]
     right = torch.cat([wanted[:, :4], wanted[:, 5:6].logit(1e-6)], 1)
     assert loss(right, wanted) == pytest.approx(0, abs=1e-3)
     right[:, :4] *= 2
@@ -56,9 +56,12 @@ def test_training_ends_with_a_model_that_finds_its_object_in_8_bits(
 ):
     monkeypatch.setattr(second_examples, "_THERMAL_SHARE", 0)
     monkeypatch.setattr(second_examples, "_COMPOSED_SHARE", 0.1)
-    monkeypatch.setattr(second_look, "_SCENES_A_STEP", 1)
+    monkeypatch.setattr(second_look, "_A_STEP", second_look.Mix(1, 1, 2))
+    monkeypatch.setattr(second_examples, "_NEAR_PX", 50)
     path, labelled = tmp_path / "second.onnx", read_labelled_photos(data_yaml)
-    second_look.train_second_look(labelled, random_backbone(), lambda _: [], 12, 60, path)
+    second_look.train_second_look(
+        labelled, random_backbone(), lambda _: [], second_look.Mix(12, 4, 24), 60, path
+    )
     pixels, drum = np.zeros((300, 400, 3), np.uint8), np.array([200, 120, 280, 180])
     pixels[120:180, 200:280] = 255
     look = SecondLook(Model(str(path), SECOND_LOOK).run)
