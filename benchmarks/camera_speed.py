@@ -31,7 +31,7 @@ RATE_HZ = 25
 PERIOD_NS = SECOND_NS // RATE_HZ
 FULL_HD, ULTRA_HD = (1920, 1080), (3840, 2160)
 CLIP_FRAMES, VIDEO_FRAMES, PEER_FRAMES = 30, 1200, 60
-"""In one sway, in the video that the command gets, and in the part of it that the peer gets."""
+"""In one sway, in the command's video at 1080p (half as many at 4K), and in the peer's part of it."""
 OPENVINO_EXPORT = (
     "from ultralytics import YOLO; YOLO('yolov8n.yaml').export(format='openvino', imgsz={})"
 )
@@ -67,7 +67,7 @@ def stream_ms(pictures, **settings):
     def detect(pixels):
         detector.detect(Image(next(stamps), "camera", pixels))
 
-    for pixels in pictures * 5:
+    for pixels in pictures * 10:
         detect(pixels)
     time.sleep(1.5)
     return each_ms(detect, pictures)
@@ -78,12 +78,13 @@ def video_ms(pictures, peer):
     with TemporaryDirectory() as folder:
         video, size = f"{folder}/a.mp4", pictures[0].shape[1::-1]
         writer = cv2.VideoWriter(video, cv2.VideoWriter_fourcc(*"mp4v"), RATE_HZ, size)
-        for pixels in islice(cycle(pictures), VIDEO_FRAMES):
+        frames = VIDEO_FRAMES * FULL_HD[0] // size[0]
+        for pixels in islice(cycle(pictures), frames):
             writer.write(pixels)
         writer.release()
         ours_s = command_s("camera", "detect", video, "-o", f"{folder}/a.csv")
         peer_s = seconds(lambda: list(islice(peer(video, stream=True), PEER_FRAMES)), 1)
-    return 1e3 * ours_s / VIDEO_FRAMES, 1e3 * peer_s / PEER_FRAMES
+    return 1e3 * ours_s / frames, 1e3 * peer_s / PEER_FRAMES
 
 
 def live_node(pictures):

@@ -1,5 +1,6 @@
 """Runs an ONNX graph: on OpenVINO, or on ONNX Runtime with CUDA or TensorRT where it has them."""
 
+import ctypes
 import os
 import platform
 import sys
@@ -81,6 +82,12 @@ def _openvino_core() -> Any:
     return openvino.Core()
 
 
+def _return_freed_memory() -> None:
+    """Compiling leaves tens of megabytes free in the heap, which glibc would keep."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 class _OpenVinoGraph:
     """A picture size that keeps coming gets a copy compiled for it alone, in the background.
 
@@ -116,6 +123,7 @@ class _OpenVinoGraph:
         self._compiler = ThreadPoolExecutor(1)
         any_size = len(shape := self._graph.input().partial_shape) == 4 and shape[2].is_dynamic
         self._gets_copies = any_size and path.stat().st_size < self._MOST_BYTES
+        _return_freed_memory()
 
     def run(self, batch: np.ndarray) -> np.ndarray:
         shape = batch.shape
@@ -134,6 +142,7 @@ class _OpenVinoGraph:
         fixed.reshape(list(shape))
         compiled = self._core.compile_model(fixed, "CPU", self._options)
         self._copies[shape] = compiled.create_infer_request()
+        _return_freed_memory()
 
 
 def onnx_runtime(path: Path, threads: int, gpus: list[str]) -> Runtime:

@@ -1,4 +1,4 @@
-"""Changes to a crop that leave its objects what they were: wavelets, roll, light and noise."""
+"""Changes to a crop that leave its objects what they were: wavelets, a bow, roll, light and noise."""
 
 import cv2
 import numpy as np
@@ -30,6 +30,30 @@ def add_wavelets(rng: np.random.Generator, tile: Example) -> None:
         depth = log_uniform(rng, 0.1, 0.65, 1)[0] * rng.choice([1, 1, 1, -0.7])
         shade *= depth * uneven * (1 - along**2) ** rng.uniform(0.8, 2.5)
         patch[:] = (patch * (1 - shade[..., None])).round().clip(0, 255)
+
+
+def add_own_hull(rng: np.random.Generator, tile: Example) -> None:
+    """Bows, floats or rails of the boat that carries the camera, which come in from the lower edge."""
+    size = np.array(tile.pixels.shape[1::-1])
+    colour = rng.uniform(0, 255, 3) if rng.random() < 0.6 else np.full(3, rng.uniform(20, 240))
+    for _ in range(rng.integers(1, 3)):
+        foot = np.array([rng.choice([0, 1, rng.random(), rng.random()]), 1.0])
+        reach = np.array([log_uniform(rng, 0.05, 0.4, 1)[0], rng.uniform(0.12, 0.5)])
+        points = rng.uniform((-1, -1), (1, 0), (rng.integers(2, 9), 2))
+        points = np.r_[points, [[-rng.random(), 0.1], [rng.random(), 0.1]]]
+        points[:, 0] += points[:, 1] * (foot[0] - 0.5) * -rng.uniform(0, 2)  # It points ahead.
+        outline = cv2.convexHull(((foot + points * reach) * size).astype(np.int32))[:, 0]
+        if intersections(np.r_[outline.min(axis=0), outline.max(axis=0)], tile.boxes[:, :4]).any():
+            continue
+        shade = cv2.resize(
+            rng.uniform(0.55, 1.15, (3, 5)), size.tolist(), None, 0, 0, cv2.INTER_CUBIC
+        )
+        facet, cover = np.zeros((2, *size[::-1]), np.uint8)
+        cv2.fillConvexPoly(cover, outline, 255, cv2.LINE_AA)
+        cv2.fillConvexPoly(facet, np.roll(outline, rng.integers(9), 0)[:3], 255, cv2.LINE_AA)
+        paint = (shade * (1 + facet / 255 * rng.uniform(-0.5, 0.5)))[..., None] * colour
+        alpha = cv2.GaussianBlur(cover, (0, 0), rng.uniform(0.5, 1.2))[..., None] / 255
+        tile.pixels[:] = (alpha * paint + (1 - alpha) * tile.pixels).clip(0, 255)
 
 
 def roll(tile: Example, degrees: float) -> Example:

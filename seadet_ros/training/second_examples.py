@@ -9,7 +9,7 @@ from seadet_ros.camera.second_look import CLOSE_UP_PX, close_up_scale
 from seadet_ros.recordings.labelled import LabelledPhoto
 from seadet_ros.recordings.pictures import read_photo
 from seadet_ros.sim.clutter import log_uniform
-from seadet_ros.training.augmenting import distort, roll
+from seadet_ros.training.augmenting import add_own_hull, distort, roll
 from seadet_ros.training.camera_examples import Examples
 from seadet_ros.training.camera_recipes import CROP_PX
 from seadet_ros.training.cropping import Example, crop_at
@@ -21,7 +21,7 @@ _NEAR_PX = 90
 """The least length, in its photo, of an object that can be shown as a near one."""
 _COMPOSED_SHARE = 0.3
 """Of the pictures: those that the fast network's recipe makes, with its props and rendered seas."""
-_THERMAL_SHARE, _DISTORTED_SHARE = 0.12, 0.5
+_THERMAL_SHARE, _DISTORTED_SHARE, _OWN_HULL_SHARE = 0.12, 0.5, 0.2
 _CLOSE_UPS_A_PHOTO, _MOST_PASSES = 6, 20
 _LEAST_PX = 8
 """A smaller object is about half a patch, and counts as neither object nor background."""
@@ -49,7 +49,10 @@ class SecondExamples:
                 most = min(2.5, 1.3 * crop[0] / longest)
                 scale = log_uniform(rng, min(most, max(16 / longest, 0.6 * filling)), most, 1)[0]
                 centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.5, 0.5, 2) * crop / scale
-            yield _varied(rng, crop_at(rng, photo, pixels, centre, scale, crop)[0])
+            scene = crop_at(rng, photo, pixels, centre, scale, crop)[0]
+            if rng.random() < _OWN_HULL_SHARE:
+                add_own_hull(rng, scene)
+            yield _varied(rng, scene)
 
     def near_objects(self, rng: np.random.Generator) -> Iterator[Example]:
         """Each photo's longest, across a quarter to all of the picture, and often cut by its edge."""

@@ -148,7 +148,17 @@ def test_a_wrong_attitude_does_not_hide_the_horizon_that_the_picture_shows():
 
 
 def test_each_model_has_its_own_confidence(detector):
-    assert (detector.own_confidence, square_detector().own_confidence) == (0.55, 0.4)
+    fast = load_detector(DetectorSettings(second_look=False))
+    assert [each.own_confidence for each in (detector, fast, square_detector())] == [
+        0.45,
+        0.55,
+        0.4,
+    ]
+
+
+def test_the_second_look_is_refused_as_a_camera_model():
+    with pytest.raises(InputError, match="dinov2 is a second look model, not a camera model"):
+        load_detector(DetectorSettings(camera_model="dinov2"))
 
 
 def test_the_confidence_chooses_among_boxes_and_moves_none(detector):
@@ -196,6 +206,11 @@ def test_the_shipped_model_boxes_a_rendered_vessel_near_or_far(detector, width, 
     (box,) = detector.boxes_in(pixels)
     assert box.name == "vessel"
     assert overlaps(np.array(box.corners), truth) > 0.45
+
+
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (3, 900), (900, 3)])
+def test_a_sliver_of_a_frame_passes_through_both_networks(detector, width, height):
+    assert not after(detector, np.full((height, width, 3), 90, np.uint8), [0, 100, 200])
 
 
 def test_empty_sea_gives_no_box(detector):

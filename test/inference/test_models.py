@@ -5,10 +5,11 @@ import numpy as np
 import onnx
 import pytest
 from making import echoes, seascape
+from scipy.special import expit
 
 from seadet_ros.errors import InputError
 from seadet_ros.inference import runtimes
-from seadet_ros.inference.models import Model
+from seadet_ros.inference.models import SECOND_LOOK, Model
 from seadet_ros.inference.runtimes import onnx_runtime
 from seadet_ros.radar.coherent.classifier import score_images
 from seadet_ros.radar.coherent.encodings import ENCODINGS
@@ -33,6 +34,13 @@ def test_eight_bits_keep_the_shipped_models_scores_and_boxes():
     likely = theirs[4:].max(axis=0) > -1
     assert likely.sum() > 3
     assert np.abs(ours - theirs)[:5, likely].mean() < 0.15
+
+
+def test_both_runtimes_give_the_same_second_look():
+    model, pixels = Model("dinov2", SECOND_LOOK), seascape(252, 140)[0][None]
+    ours, theirs = model.run(pixels), onnx_runtime(model.path, 1, []).run(pixels)
+    assert expit(theirs[0, 4]).max() > 0.5
+    assert np.abs(expit(ours[0, 4:]) - expit(theirs[0, 4:])).max() < 0.15
 
 
 def test_a_wrong_model_is_refused_with_its_cause(tmp_path):

@@ -11,6 +11,7 @@ from seadet_ros.camera.second_look import SecondLook
 from seadet_ros.inference.models import SECOND_LOOK, Model
 from seadet_ros.recordings.labelled import read_labelled_photos
 from seadet_ros.training import second_examples, second_look
+from seadet_ros.training.augmenting import add_own_hull
 from seadet_ros.training.cropping import Example
 from seadet_ros.training.second_network import WIDTH, Backbone
 from seadet_ros.training.second_targets import loss, targets
@@ -41,6 +42,17 @@ def test_a_cell_belongs_to_the_smallest_object_and_a_crowd_is_not_background():
     assert table[:4, 1, 2].tolist() == [2.5, 1.5, 7.5, 8.5]
     assert table[5:7, 5, 5].tolist() == [0, 1]
     assert table[7:, 5, 15].tolist() == [1, 0]
+
+
+def test_the_own_hull_comes_in_from_the_lower_edge_and_hides_no_object():
+    drawn = 0
+    for seed in range(20):
+        tile = Example(BLACK.copy(), np.array([[60, 40, 80, 60, 0]]))
+        add_own_hull(np.random.default_rng(seed), tile)
+        assert tile.pixels[-1].any() == tile.pixels.any()
+        assert not tile.pixels[45:55, 65:75].any()
+        drawn += tile.pixels.any()
+    assert drawn >= 8
 
 
 def test_the_loss_is_zero_for_the_right_answer_and_not_for_a_wrong_box():
