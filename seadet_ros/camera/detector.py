@@ -229,7 +229,7 @@ class CameraDetector(Stage):
             views.to_measure(known, () if turn.is_quick else due), keep_last=True
         )
         if turn.is_quick:
-            searching = search.offer([view for view in due if view not in measuring])
+            searching = search.offer([view for view in due if (view,) not in measuring])
             self._nominated = partial(search.gather, searching, views)
         return merge(search.gather(measuring, views), _MOST_BOXES)
 
