@@ -1,5 +1,6 @@
 """Radar plots to tracks, tracks to pod commands, and the camera's boxes to names."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -8,8 +9,11 @@ import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.detector import Cue
-from seadet_ros.camera.lens import StampedLens
+from seadet_ros.camera.lens import PictureSize, StampedLens
+from seadet_ros.camera.stage import camera_names
 from seadet_ros.errors import InputError
+from seadet_ros.findings import Finding, Level
+from seadet_ros.navigation.clocks import ClockSettings
 from seadet_ros.navigation.localiser import Localiser
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
 from seadet_ros.navigation.transforms import (
@@ -19,35 +23,43 @@ from seadet_ros.navigation.transforms import (
     Transform,
     jumped_back,
 )
+from seadet_ros.nmea.ais import AisSentences, Assembler, decode
 from seadet_ros.pod.controller import Controller, ControllerSettings, Order, OutOfViewError
 from seadet_ros.pod.conventions import DriverCommand, Joints
-from seadet_ros.pod.model import PodCommand, askew
+from seadet_ros.pod.model import PodCommand
+from seadet_ros.pod.placing import BoxPlacer
 from seadet_ros.radar.plots import Land
 from seadet_ros.settings.declaring import Settings, group, setting, several
+from seadet_ros.situation import PodStatus, Situation
 from seadet_ros.stage import Stage
-from seadet_ros.tracking.cameras import Cameras, CameraSettings, OtherCameraSettings
-from seadet_ros.tracking.encounters import closest_approach
+from seadet_ros.tracking.alerts import Alerter, Alerts, AlertSettings
+from seadet_ros.tracking.cameras import Camera, Cameras, CameraSettings, OtherCameraSettings
 from seadet_ros.tracking.fusion import Fusion, FusionSettings, LaserRange
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 from seadet_ros.tracking.obstacles import ObstacleMap, Obstacles
-from seadet_ros.tracking.reports import SMALLEST_M, TrackBoxes, TrackReport, Tracks
-from seadet_ros.tracking.tracks import Track, turn_about
+from seadet_ros.tracking.reporting import Reporter
+from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, Tracks
+from seadet_ros.tracking.tracks import Track, shift, turn_about
+from seadet_ros.watchdog import SILENT_NS, Watchdog
 
 REPORT_S = 0.2
-_SILENT_NS = 5 * SECOND_NS
+_ALERT_NS = 9 * SECOND_NS // 10
 
 
 @dataclass(frozen=True)
 class CueingSettings(Settings):
     own_ship: OwnShipSettings = group(OwnShipSettings)
     broadcast_pose: bool = setting(True, "Publish the boat's pose on TF, if no other node does.")
+    clocks: ClockSettings = group(ClockSettings)
     fusion: FusionSettings = group(FusionSettings)
+    alerts: AlertSettings = group(AlertSettings)
     controller: ControllerSettings = group(ControllerSettings)
     pod_camera: CameraSettings = group(CameraSettings)
+    camera_names: tuple[str, ...] = camera_names()
     cameras: dict[str, OtherCameraSettings] = several(OtherCameraSettings)
     state_file: str = setting(
         "",
-        "Keeps pod/enable, the last id and the origin for a restart. A launch makes one of its own.",
+        "Keeps pod/enable, the last id and the origin for a restart. A launch gives one of its own.",
     )
 
     def __post_init__(self) -> None:
@@ -64,9 +76,11 @@ CueingInput = (
     Measurements
     | Coverage
     | Swing
+    | AisSentences
     | Land
     | Boxes
     | StampedLens
+    | PictureSize
     | Joints
     | LaserRange
     | OwnShipInput
@@ -86,6 +100,9 @@ class Decision(NamedTuple):
     cue: Cue | None = None
     tracks: Tracks | None = None
     obstacles: Obstacles | None = None
+    distant: DistantTracks | None = None
+    alerts: Alerts | None = None
+    situation: Situation | None = None
 
 
 class Cueing(Stage):
@@ -95,32 +112,55 @@ class Cueing(Stage):
         self.settings, self.period_s = settings, REPORT_S
         self.own_ship = OwnShip(settings.own_ship)
         self.localiser = Localiser(self.own_ship)
+        base = settings.own_ship.base_frame
+        self._camera_mounts = [
+            link for each in settings.cameras.values() for link in each.mounting(base)
+        ]
+        for link in self._camera_mounts:
+            self.own_ship.add(link)
         self.enabled = True
         self.holding = ""
         """Why the pod is getting no command, where something is wrong."""
         self._start_afresh()
 
-    def _start_afresh(self) -> None:
-        settings = self.settings
-        self.cameras = Cameras(settings.pod_camera, settings.cameras)
-        self.fusion = Fusion(settings.fusion, self.own_ship, self.cameras)
-        self.controller = Controller(settings.controller, self.own_ship, self.fusion, self.cameras)
-        self._obstacles = ObstacleMap()
+    def _start_afresh(self, last_id: int = 0) -> None:
+        settings, own_ship = self.settings, self.own_ship
+        widest_rad = np.radians(settings.controller.pod.widest_deg)
+        self.cameras = Cameras(settings.pod_camera, settings.cameras, widest_rad)
+        self.fusion = Fusion(settings.fusion, own_ship, self.cameras)
+        self.fusion.tracker.last_id = last_id
+        self.controller = Controller(settings.controller, own_ship, self.fusion, self.cameras)
+        self.placer = BoxPlacer(own_ship, self.cameras, self.fusion, self.controller)
+        self._obstacles, self._in_top = ObstacleMap(), Pose()
+        self._reporter, self._assembler = Reporter(self.fusion, own_ship), Assembler()
+        self._alerter, self._alerts = Alerter(settings.alerts), Alerts(0, [])
+        self._watchdog, self._findings = Watchdog(own_ship), list[Finding]()
+        self._other_joints: list[str] = []
         self._now_ns = self._reported_ns = 0
-        self._radar_ns = -_SILENT_NS
+
+    def _advance(self, now_ns: int) -> None:
+        if jumped_back(now_ns, self._now_ns):
+            self._start_afresh(self.fusion.tracker.last_id)
+        self._now_ns = now_ns
+        self._watchdog.advance(now_ns)
 
     def start(self) -> list[Transform]:
-        return self.settings.own_ship.mounting
+        names = self.settings.own_ship
+        upside_down = Transform(
+            0, names.base_frame, names.scan_frame, Pose.from_euler(roll=np.pi), True
+        )
+        return [*names.mounting, *self._camera_mounts, upside_down]
 
     def process(self, value: CueingInput, now_ns: int) -> list[object]:
         """A plot steers the pod at once, without waiting for the next tick."""
-        output = self.add(value)
+        self._advance(now_ns)
+        outputs = self.add(value)
         steered = (
             self._outputs(self.steer(now_ns))
             if isinstance(value, Measurements) and value.measurements
             else []
         )
-        return [*steered, output] if output else steered
+        return [*steered, *outputs]
 
     def tick(self, now_ns: int) -> list[object]:
         return self._outputs(self.decide(now_ns))
@@ -128,31 +168,48 @@ class Cueing(Stage):
     def facts(self) -> dict[str, object]:
         watched = self.controller.watched
         return {
-            "tracks": len(self.fusion.tracker.established),
+            "tracks": len(self.fusion.established),
+            "distant AIS tracks": len(self.fusion.traffic.distant),
+            "learnt radar offset deg": f"{np.degrees(self.fusion.traffic.offset.offset_rad):.2f}",
             "watched track": watched.id if watched else "",
             "pod lag s": self.controller.pod.meter.lag_s,
         }
 
-    def problems(self) -> list[str]:
-        holding = [f"the pod holds: {self.holding}"] * bool(self.holding)
-        return (
-            holding
-            + ["the tracker is full, so plots start no tracks"] * self.fusion.tracker.is_full
-        )
+    def findings(self) -> list[Finding]:
+        found = self._watchdog.findings()
+        if not self._watchdog.is_starting:
+            found += self.placer.findings() + self.own_ship.findings() + self.localiser.findings()
+        if self._is_blind:
+            text = "it is blind, so obstacles and empty lists of tracks are withheld"
+            found.append(
+                Finding("blind", text, quiet=all(each.level < Level.ERROR for each in found))
+            )
+        if self.fusion.tracker.is_full:
+            found.append(Finding("full", "the tracker is full, so plots start no tracks"))
+        if self.fusion.traffic.fleet.vessels and not (
+            self.own_ship.earth.is_placed or self._watchdog.is_starting
+        ):
+            found.append(
+                Finding("ais", "AIS vessels cannot be placed without own ship's fix and heading")
+            )
+        return found + self._pod_findings()
 
-    def add(self, value: CueingInput) -> Associations | TrackBoxes | Transform | None:
+    def add(self, value: CueingInput) -> Sequence[Associations | TrackBoxes | Transform]:
         match value:
             case Measurements():
-                self._radar_ns = self._now_ns
-                return Associations(value, self.fusion.add_measurements(value))
+                self._watchdog.hear("radar", value.frame_id)
+                return [Associations(value, self.fusion.add_measurements(value))]
             case Coverage():
                 with suppress(MissingTransformError):  # Its measurements say so.
                     self.fusion.add_coverage(value)
             case Swing():
                 origin, _ = self.fusion.radar(value.frame_id, value.stamp_ns)
                 turn_about(self.fusion.tracker.tracks, origin, -value.turn_rad)
+            case AisSentences():
+                self._add_ais(value)
             case Boxes():
-                return self._add_boxes(value)
+                self._watchdog.hear("camera", value.frame_id)
+                return [owned] if (owned := self.placer.add(value, self._now_ns)) else []
             case Land():
                 origin, turn = self.fusion.radar(value.frame_id, value.stamp_ns)
                 level_m = np.full(len(value.points), self.own_ship.sea_level_m(value.stamp_ns))
@@ -162,15 +219,16 @@ class Cueing(Stage):
             case StampedLens():
                 self.cameras[value.frame_id].lenses.add(value)
             case Joints():
-                self.controller.pod.add_joints(value)
+                self._add_joints(value)
+            case PictureSize():
+                self.cameras[value.frame_id].size = value
             case LaserRange():
                 self._add_range(value)
             case str():
                 self.select(value)
             case _:
-                link = self.localiser.add(value)
-                return link if self.settings.broadcast_pose else None
-        return None
+                return self._add_own_ship(value)
+        return []
 
     def for_driver(self, command: PodCommand) -> DriverCommand:
         controller = self.settings.controller
@@ -182,7 +240,9 @@ class Cueing(Stage):
 
     def select(self, track_id: str) -> None:
         """Hold the pod on this track for as long as it lives. Empty goes back to automatic."""
-        known = {"": 0} | {str(track.id): track.id for track in self.fusion.tracker.established}
+        ids = [track.id for track in self.fusion.established]
+        ids += [vessel.id for vessel in self.fusion.traffic.distant]
+        known = {"": 0} | {str(id_): id_ for id_ in ids}
         if track_id.strip() not in known:
             raise InputError(f"there is no track '{track_id:.20}' to select")
         self.controller.scheduler.selected = known[track_id.strip()]
@@ -192,19 +252,16 @@ class Cueing(Stage):
         jitter_s = min(0.5 / self.settings.controller.command_rate_hz, REPORT_S / 8)
         if (now_ns - self._reported_ns) / SECOND_NS < REPORT_S - jitter_s:
             return Decision(*order)
-        self._reported_ns, tracks = now_ns, self._report(now_ns)
-        return Decision(*order, tracks, self._obstacles.update(tracks))
+        self._reported_ns = now_ns
+        return self._report(order)
 
     def steer(self, now_ns: int) -> Order:
         """The pod's part of `decide`, for when that cannot wait."""
-        if jumped_back(now_ns, self._now_ns):
-            self._start_afresh()
-        self._now_ns, self.holding = now_ns, ""
-        self.fusion.tracker.expire(now_ns)
+        self._advance(now_ns)
+        self.holding = ""
+        self.fusion.advance(now_ns, self.controller.scheduler.selected)
         if self.enabled:
-            radar, camera = (
-                now_ns - ns < _SILENT_NS for ns in (self._radar_ns, self.cameras.pod.heard_ns)
-            )
+            radar, camera = bool(self._watchdog.alive("radar")), self._sees(self.cameras.pod)
             try:
                 return self.controller.steer(now_ns, radar, camera)
             except (MissingTransformError, OutOfViewError) as error:
@@ -224,63 +281,104 @@ class Cueing(Stage):
             if each
         ]
 
-    def _report(self, now_ns: int) -> Tracks:
-        tracks, own_ship = self.fusion.tracker.established, self.own_ship
-        states, covariances = self.fusion.predict(tracks, now_ns)
-        sea_level_m, approaches = own_ship.settings.waterline_m, np.full((2, len(tracks)), np.nan)
-        pose = None
+    def _report(self, order: Order) -> Decision:
+        """A blind system gives no obstacles and no empty list, which would look like clear water."""
+        now_ns, camera, own_ship, is_blind = (
+            self._now_ns,
+            self.cameras.pod,
+            self.own_ship,
+            self._is_blind,
+        )
+        tracks = self._reporter.tracks(
+            now_ns, (camera.pose, camera.field_rad) if self._sees(camera) else None
+        )
+        alerts = None
+        if now_ns - self._alerts.stamp_ns >= _ALERT_NS:
+            self._findings = self.findings()
+            alerts = self._alerts = self._alerter.update(tracks, self._findings, is_blind)
+        tracks = replace(
+            tracks, alerted={each.track_id: each.level for each in self._alerts.alerts[::-1]}
+        )
+        watched = self.controller.watched
+        pod = PodStatus(
+            self.enabled, watched.id if watched else 0, self.controller.scheduler.selected
+        )
+        situation = Situation(tracks, self._alerts, self._findings, is_blind, pod, own_ship.earth)
+        decision = Decision(
+            order.command,
+            order.cue,
+            tracks,
+            None,
+            self._reporter.distant(now_ns),
+            alerts,
+            situation,
+        )
+        if is_blind:
+            return decision if tracks.tracks else decision._replace(tracks=None)
         with suppress(MissingTransformError):
-            pose = own_ship.boat(now_ns)
-            boat = pose.position
-            relative = states - (*boat[:2], *own_ship.velocity_mps(now_ns))
-            approaches[:] = closest_approach(relative[:, :2], relative[:, 2:])
-            approaches[:, [not track.ranged for track in tracks]] = np.nan
-            sea_level_m += boat[2]
-        places = own_ship.earth.locate_all(states[:, :2])
-        positions = np.c_[states[:, :2], np.full(len(tracks), sea_level_m)]
-        columns = zip(
-            tracks, positions, states[:, 2:], covariances, places, *approaches.tolist(), strict=True
-        )
-        reports = [_report_of(*row) for row in columns]
-        camera = self.cameras.pod
-        view = (camera.pose, camera.field_rad) if now_ns - camera.heard_ns < _SILENT_NS else None
-        return Tracks(now_ns, own_ship.settings.fixed_frame, reports, pose, view)
+            top = own_ship.transforms.root(tracks.frame_id)
+            self._in_top = own_ship.transforms.pose(top, tracks.frame_id, now_ns, SILENT_NS)
+        obstacles = self._obstacles.update(tracks, self._in_top, own_ship.settings.scan_frame)
+        return decision._replace(obstacles=obstacles)
 
-    def _add_boxes(self, found: Boxes) -> TrackBoxes | None:
-        """Boxes that cannot be placed are an error only if there is a track for them to name."""
-        camera = self.cameras[found.frame_id]
-        stamp_ns = found.stamp_ns - round(camera.settings.camera_delay_s * SECOND_NS)
+    def _add_ais(self, heard: AisSentences) -> None:
+        """One bad sentence does not take the others with it."""
+        fault = None
+        for line in heard.lines:
+            try:
+                if (parts := self._assembler.add(line)) and (report := decode(parts)):
+                    self.fusion.traffic.fleet.add(report, self._now_ns)
+            except InputError as error:
+                fault = error
+        if fault:
+            raise fault
+
+    def _sees(self, camera: Camera) -> bool:
+        return self._now_ns - camera.heard_ns < SILENT_NS
+
+    @property
+    def _is_blind(self) -> bool:
+        return self._watchdog.is_blind(any(map(self._sees, self.cameras.all.values())))
+
+    def _add_own_ship(self, value: OwnShipInput) -> list[Transform]:
+        """Tracks move with a pose that leaps. Those made with a mirrored heading were never there."""
+        own_ship, tracker = self.own_ship, self.fusion.tracker
+        leapt_m, was_compass = own_ship.trajectory.leapt_m, own_ship.heading.is_compass
+        links = self.localiser.add(value)
+        if own_ship.trajectory.leapt_m is not leapt_m:
+            shift(tracker.tracks, (own_ship.trajectory.leapt_m - leapt_m)[:2])
+        if own_ship.heading.is_compass != was_compass:
+            tracker.end(tracker.tracks)
+        return links if self.settings.broadcast_pose else []
+
+    def _add_joints(self, joints: Joints) -> None:
+        """Other joints of the boat may share the topic."""
         try:
-            lens = self.cameras.lens(found.frame_id, found.stamp_ns)
-            pose, on_pod = self.camera_pose(found.frame_id, stamp_ns)
-            if on_pod:
-                self.cameras.pod = camera
-            if on_pod and not camera.settings.info_follows_zoom:
-                lens = self.controller.pod.lens(lens, stamp_ns)
-            camera.heard_ns, owned = self._now_ns, []
-            if camera.advance(stamp_ns, pose, lens.field_rad):
-                watched = self.controller.watched if on_pod else None
-                owned = self.fusion.add_boxes(
-                    replace(found, stamp_ns=stamp_ns), lens, camera, watched
-                )
-                if on_pod:
-                    self.controller.add_view(camera)
-            return TrackBoxes(found.stamp_ns, found.frame_id, owned)
+            self.controller.pod.add_joints(joints)
         except InputError:
-            if found.boxes and self.fusion.tracker.established:
+            driver = self.settings.controller.pod.driver
+            if driver.pan_joint in joints.positions_rad or not self._watchdog.alive("pod"):
+                self._other_joints = list(joints.positions_rad)
                 raise
-            return None
+        else:
+            self._watchdog.hear("pod")
 
-    def camera_pose(self, frame: str, stamp_ns: int) -> tuple[Pose, bool]:
-        """And whether it is on the pod, which one that static transforms hold to the boat is not."""
-        camera, own_ship = self.cameras[frame], self.own_ship
-        base = own_ship.settings.base_frame
-        fixed = own_ship.transforms.joined(base, frame) and not own_ship.transforms.span_ns(
-            base, frame
+    def _pod_findings(self) -> list[Finding]:
+        names, found = self.own_ship.settings, self.controller.pod.monitor.findings()
+        has_joints = bool(self._watchdog.frames("pod"))
+        if has_joints and not self.own_ship.transforms.joined(names.base_frame, names.pod_frame):
+            text = f"no transform from {names.base_frame} to {names.pod_frame}: the pod gets no command"
+            found.append(
+                Finding("pod pose", text, setting="pod_mount: [0.0, 0.0, 3.0, 0.0, 0.0, 0.0]")
+            )
+        elif self.holding:
+            found.append(Finding("pod holds", f"the pod holds: {self.holding}", quiet=True))
+        if self._other_joints and not has_joints:
+            found.append(self.settings.controller.pod.driver.misnamed(self._other_joints))
+        operator = Finding(
+            "operator", "an operator has the pod, until pod/enable is true", Level.NOTE
         )
-        on_pod = not (camera.named or fixed)
-        pose = (self.controller.pod.camera if on_pod else own_ship.pose)(frame, stamp_ns)
-        return pose @ askew(*camera.settings.boresight_rad), on_pod
+        return found + [operator] * (not self.enabled)
 
     def _add_range(self, laser: LaserRange) -> None:
         """The laser looks where the camera does, so it counts while the watched track is in sight."""
@@ -288,19 +386,3 @@ class Cueing(Stage):
         if track and track.established and self.cameras.pod.sighting_of(track, laser.stamp_ns):
             pod = self.own_ship.pose(self.own_ship.settings.pod_frame, laser.stamp_ns)
             self.fusion.add_range(laser, track, pod.position)
-
-
-def _report_of(
-    track: Track,
-    position: np.ndarray,
-    velocity_mps: np.ndarray,
-    covariance: np.ndarray,
-    location_deg: tuple[float, float] | None,
-    cpa_m: float,
-    tcpa_s: float,
-) -> TrackReport:
-    (length_m, width_m, yaw_rad), named = track.hull, track.classification
-    return TrackReport(
-        track.id, named.name, named.confidence, position, velocity_mps, covariance, max(length_m, SMALLEST_M),
-        location_deg, cpa_m, tcpa_s, track.ranged, max(width_m, SMALLEST_M), yaw_rad,
-    )  # fmt: skip

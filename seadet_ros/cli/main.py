@@ -2,11 +2,12 @@
 
 import os
 import signal
+import stat
 import sys
 
 import typer
 
-from seadet_ros.cli import camera, radar, trials
+from seadet_ros.cli import camera, doctor, radar, trials
 from seadet_ros.errors import InputError
 
 _TRAINING_LIBRARIES = ("torch", "torchvision", "timm", "ultralytics", "onnxslim")
@@ -18,16 +19,34 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (trials.run, trials.replay, trials.simulate, trials.convert, trials.align):
+for command in (
+    doctor.doctor,
+    trials.run,
+    trials.replay,
+    trials.simulate,
+    trials.convert,
+    trials.align,
+):
     app.command()(command)
 app.add_typer(radar.app, name="radar")
 app.add_typer(camera.app, name="camera")
+
+
+def _hang_up(*_: object) -> None:
+    """The terminal has gone, so end as on SIGTERM, with nothing more written to it."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (sys.stdout, sys.stderr):
+        if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+            os.dup2(nowhere, stream.fileno())
+    signal.raise_signal(signal.SIGTERM)
 
 
 def main() -> None:
     signal.signal(
         signal.SIGTERM, signal.default_int_handler
     )  # Unwinds, which removes partial output.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As nohup has it.
+        signal.signal(signal.SIGHUP, _hang_up)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")

@@ -1,5 +1,6 @@
 """Commands on whole trials: run, replay, simulate, convert and align."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -69,9 +70,9 @@ def run(
 
     from seadet_ros.cueing import CueingSettings
     from seadet_ros.ros.system import plan
-    from seadet_ros.trials.results import FILES, open_results
+    from seadet_ros.trials.live import live_trial
 
-    parameters = _parameters(
+    parameters = read_parameters(
         params_file,
         namespace,
         overrides,
@@ -82,22 +83,25 @@ def run(
         radar=radar,
     )
     system = plan(parameters, sim=sim, bag=bag, isolate=isolate)
-    with staged_folder(folder, FILES, replace) as scratch:
+    start_ns = system.start_ns or (0 if system.use_sim_time else time.time_ns())
+    with live_trial(
+        folder, replace, start_ns, parameters.of(CueingSettings).own_ship, say
+    ) as trial:
         from seadet_ros.ros.nodes.supervisor import supervise
 
         say(f"Starting {', '.join(system.nodes)}. Ctrl-C stops them.")
-        start_ns = system.start_ns or (0 if system.use_sim_time else time.time_ns())
-        with (
-            open_results(scratch, start_ns, parameters.of(CueingSettings).own_ship, say) as results,
-            progress("Running") as tell,
-        ):
-            results.notes = system.notes
-            failure = supervise(system, results, lambda: tell(results.elapsed_s, system.duration_s))
-        lost = f"{results.fault}: the tables lack some rows" if results.fault else None
-        try:
-            results.write_reports(scratch)
-        except OSError as error:  # A live trial cannot be had again, so its tables are kept.
-            lost = f"{error.strerror}: the tables hold what fitted, and there is no report"
+        results = trial.results
+        results.notes = system.notes
+        results.record_settings(parameters, system.nodes)
+        with progress("Running") as tell:
+
+            def tick() -> None:
+                trial.keep()
+                with suppress(OSError):  # The terminal has gone.
+                    tell(results.elapsed_s, system.duration_s)
+
+            failure = supervise(system, results, tick)
+            lost = trial.finish()
     _summarise(results.summary(), folder)
     if failure or lost:
         raise InputError("; ".join(filter(None, (failure, lost))))
@@ -118,7 +122,7 @@ def replay(
     from seadet_ros.trials import running as trials
     from seadet_ros.trials.results import FILES
 
-    parameters = _parameters(params_file, namespace, overrides, topics)
+    parameters = read_parameters(params_file, namespace, overrides, topics)
     with (
         open_bag(bag, parameters.of(LaunchSettings).remappings) as opened,
         staged_folder(folder, FILES, replace) as scratch,
@@ -143,7 +147,7 @@ def simulate(
     """Run a closed-loop trial with no ROS, and record it as a bag."""
     from seadet_ros.trials import running as trials
 
-    parameters = _parameters(
+    parameters = read_parameters(
         params_file, namespace, overrides, scenario=scenario, seed=seed, duration_s=duration
     )
     with (
@@ -199,7 +203,7 @@ def align(
     from seadet_ros.recordings.bags import open_bag
     from seadet_ros.settings.parameters import LaunchSettings
 
-    parameters = _parameters(params_file, namespace, overrides, topics)
+    parameters = read_parameters(params_file, namespace, overrides, topics)
     with (
         open_bag(bag, parameters.of(LaunchSettings).remappings, with_commands=True) as opened,
         progress("Reading") as tell,
@@ -212,7 +216,7 @@ def align(
     )
 
 
-def _parameters(
+def read_parameters(
     file: Path | None,
     namespace: str,
     overrides: list[str] | None,
@@ -241,6 +245,7 @@ def _summarise(summary: dict[str, Any], folder: Path | None) -> None:
         "  radar   {radar_detections} detections in {radar_windows} windows\n"
         "  camera  {camera_detections} boxes in {camera_frames} frames\n"
         "  tracks  {tracks} established, {confirmed_tracks} confirmed\n"
+        "  alerts  {alerts} begun or changed\n"
         "  pod     {pod_commands} commands".format(**summary)
     )
     for target in summary.get("targets", []):

@@ -1,7 +1,7 @@
 """Between NMEA sentences and the rest of the system, whatever carries them."""
 
 import re
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,16 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from seadet_ros.errors import InputError
+from seadet_ros.findings import Finding
+from seadet_ros.navigation.clocks import ClockSettings
+from seadet_ros.navigation.geodesy import NMEA_FRAME, Attitude, Fix, GroundVelocity
+from seadet_ros.navigation.heading import mirrored
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
-from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError
-from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipState, read_sentence, ttm_sentence
+from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, Pose
+from seadet_ros.nmea.ais import AisSentences, Assembler, is_ais
+from seadet_ros.nmea.sentences import ARPA, ArpaTarget, ShipReader, ShipState
+from seadet_ros.nmea.ttm import TtmWriter
 from seadet_ros.settings.declaring import Settings, group, setting
 from seadet_ros.stage import Stage
 from seadet_ros.tracking.measurements import Measurement, Measurements
-from seadet_ros.tracking.reports import TrackReport, Tracks
+from seadet_ros.tracking.reports import Tracks
 
 LOOPBACK = "127.0.0.1"
-_NUMBERS = range(1, 100)
 _FORMS = "udp://HOST:PORT, tcp://HOST:PORT or /dev/PORT:BAUD"
 
 
@@ -28,6 +33,9 @@ class Address(NamedTuple):
     place: str
     number: int
     """The port, or the baud rate."""
+
+    def __str__(self) -> str:
+        return f"{self.kind}://" * (self.kind != "serial") + f"{self.place}:{self.number}"
 
     @classmethod
     def of(cls, text: str) -> "Address":
@@ -44,36 +52,44 @@ class Address(NamedTuple):
 @dataclass(frozen=True)
 class NmeaSettings(Settings):
     own_ship: OwnShipSettings = group(OwnShipSettings)
-    nmea_input: str = setting(f"udp://{LOOPBACK}:10110", f"Where targets come from: {_FORMS}.")
+    clocks: ClockSettings = group(ClockSettings)
+    nmea_input: tuple[str, ...] = setting(
+        (f"udp://{LOOPBACK}:10110",), f"Where sentences come from, one link or a list: {_FORMS}."
+    )
+    nmea_targets: bool = setting(
+        True, "Take targets from them, and not own ship alone. A launch sets it by `radar`."
+    )
     nmea_output: str = setting("", "Where tracks go as TTM, in the same forms. Empty for nowhere.")
+    magnetic_variation_deg: float = setting(
+        float("nan"), "East is positive. For a compass whose sentences give none.", "deg"
+    )
     nmea_period_s: float = setting(1.0, "Between one track's sentences.", "s", (0.2, 60))
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for address in filter(None, (self.nmea_input, self.nmea_output)):
+        for address in filter(None, (*self.nmea_input, self.nmea_output)):
             Address.of(address)
 
 
 class ArpaBridge(Stage):
-    """An ARPA radar's sentences to measurements, and tracks to TTM sentences."""
+    """Sentences to measurements, AIS messages and own ship's readings; and tracks to TTM sentences."""
 
-    period_s = 1.0
+    period_s = 0.2
 
     def __init__(self, settings: NmeaSettings) -> None:
         self._settings, self._own_ship = settings, OwnShip(settings.own_ship)
         self._writer, self._written_ns = TtmWriter(self._own_ship), 0
         self._own_lines: deque[str] = deque(maxlen=500)
-        self._sentences = self._ticked = self._targets = 0
+        self._reader, self._is_magnetic = ShipReader(), False
+        self._assemblers: dict[Address | None, Assembler] = defaultdict(Assembler)
+        self._ais: list[str] = []
+        self._heard: Counter[Address | None] = Counter()
+        self._radar_heard_ns = self._beat_ns = self._targets = 0
 
     def process(self, value: str | Tracks | OwnShipInput, now_ns: int) -> Iterator[object]:
         match value:
             case str():
-                self._sentences += 1
-                # A multiplexer echoes our own tracks, which would then keep themselves alive.
-                target = None if value in self._own_lines else read_sentence(value).content
-                if isinstance(target, ArpaTarget):
-                    yield self._plots(now_ns, target.plot(self._ship_state(now_ns)))
-                    self._targets += 1
+                yield from self.hear(value, None, now_ns)
             case Tracks():
                 if (
                     abs(value.stamp_ns - self._written_ns)
@@ -86,18 +102,64 @@ class ArpaBridge(Stage):
             case _:
                 self._own_ship.add(value)
 
-    def tick(self, now_ns: int) -> Iterator[Measurements]:
-        """The radar lives, even if it holds no target."""
-        if self._sentences > self._ticked:
-            self._ticked = self._sentences
+    def hear(self, line: str, link: Address | None, now_ns: int) -> Iterator[object]:
+        """Each link's AIS messages are joined apart, and go on once they are whole."""
+        self._heard[link] += 1
+        if is_ais(line):
+            if parts := self._assemblers[link].add(line):
+                self._ais.extend(parts)
+        elif (
+            line not in self._own_lines
+        ):  # A multiplexer echoes our own tracks, which would then last for ever.
+            self._radar_heard_ns = now_ns
+            yield from self._read(line, now_ns)
+
+    def tick(self, now_ns: int) -> Iterator[Measurements | AisSentences]:
+        """AIS goes on in batches. Once a second it says that the radar lives, even if it holds no target."""
+        if self._ais:
+            yield AisSentences(tuple(self._ais))
+            self._ais.clear()
+        is_due = self._radar_heard_ns and abs(now_ns - self._beat_ns) > 0.9 * SECOND_NS
+        if is_due and self._settings.nmea_targets:
+            self._radar_heard_ns, self._beat_ns = 0, now_ns
             yield self._plots(now_ns)
 
     def facts(self) -> dict[str, object]:
-        return {"nmea received": self._sentences, "nmea targets": self._targets}
+        return {"nmea received": self._heard.total(), "nmea targets": self._targets}
 
-    def problems(self) -> list[str]:
-        source = self._settings.nmea_input
-        return [f"nothing on {source}"] * bool(source and not self._sentences)
+    def findings(self) -> list[Finding]:
+        links = (each for each in self._settings.nmea_input if not self._heard[Address.of(each)])
+        silent = [Finding(each, f"nothing on {each}", quiet=True) for each in links]
+        magnetic = Finding(
+            "variation",
+            "the heading is magnetic and its variation is unknown, so bearings are off by that much",
+            setting="magnetic_variation_deg: 0.0",
+        )
+        return silent + [magnetic] * self._is_magnetic
+
+    def _read(self, line: str, now_ns: int) -> Iterator[Measurements | OwnShipInput]:
+        content = self._reader.read(line, now_ns / SECOND_NS).content
+        if isinstance(content, ArpaTarget):
+            self._writer.avoid(content.number)
+        if isinstance(content, ArpaTarget) and self._settings.nmea_targets:
+            yield self._plots(now_ns, content.plot(self._ship_state(now_ns)))
+            self._targets += 1
+        elif isinstance(content, ShipState):
+            if content.velocity_mps is not None:
+                yield GroundVelocity(now_ns, NMEA_FRAME, content.velocity_mps)
+            if content.location_deg:
+                yield Fix(now_ns, NMEA_FRAME, *content.location_deg)
+            if (heading_deg := self._heading_deg(content)) is not None:
+                rotation = Pose.from_euler(yaw=mirrored(np.radians(heading_deg))).rotation
+                yield Attitude(now_ns, NMEA_FRAME, rotation)
+
+    def _heading_deg(self, ship: ShipState) -> float | None:
+        if ship.magnetic_deg is None:
+            self._is_magnetic &= ship.heading_deg is None
+            return ship.heading_deg
+        variation_deg = self._settings.magnetic_variation_deg
+        self._is_magnetic = not np.isfinite(variation_deg)
+        return ship.magnetic_deg + (0 if self._is_magnetic else variation_deg)
 
     def _plots(self, now_ns: int, *plots: Measurement) -> Measurements:
         return Measurements(now_ns, self._settings.own_ship.base_frame, list(plots), ARPA)
@@ -106,45 +168,10 @@ class ArpaBridge(Stage):
         with suppress(MissingTransformError):
             boat, earth = self._own_ship.boat(now_ns), self._own_ship.earth
             velocity_mps = earth.east_north(self._own_ship.velocity_mps(now_ns))
-            return ShipState(
-                earth.bearing_deg(boat.rotation[:2, 0]), earth.locate(boat.position), velocity_mps
-            )
+            if earth.is_known:
+                return ShipState(
+                    earth.bearing_deg(boat.rotation[:2, 0]),
+                    earth.locate(boat.position),
+                    velocity_mps if np.isfinite(velocity_mps).all() else None,
+                )
         return ShipState()
-
-
-class TtmWriter:
-    """A TTM target's number has two digits, so the nearest 99 tracks each borrow one."""
-
-    def __init__(self, own_ship: OwnShip) -> None:
-        self._own_ship = own_ship
-        self._sent: dict[int, tuple[int, TrackReport]] = {}
-        self._last_number = 0
-
-    def sentences(self, found: Tracks) -> list[str]:
-        """A track that has ended is sent once more, as lost. A guessed range is never sent."""
-        earth, boat = self._own_ship.earth, self._own_ship.boat(found.stamp_ns).position
-
-        def sentence(number: int, track: TrackReport, status: str) -> str:
-            offset, velocity = (track.position - boat)[:2], track.velocity_mps
-            place, motion = ((np.hypot(*v), earth.bearing_deg(v)) for v in (offset, velocity))
-            approach, utc_s = (track.cpa_m, track.tcpa_s), found.stamp_ns / SECOND_NS
-            return ttm_sentence(number, track.name, status, utc_s, place, motion, approach)
-
-        ranged = (track for track in found.tracks if track.ranged)
-        nearest = sorted(ranged, key=lambda track: np.hypot(*(track.position - boat)[:2]))
-        tracks = {track.id: track for track in nearest[: len(_NUMBERS)]}
-        lost = [self._sent.pop(id_) for id_ in list(self._sent) if id_ not in tracks]
-        for id_, track in tracks.items():
-            self._sent[id_] = (
-                self._sent[id_][0] if id_ in self._sent else self._free_number(),
-                track,
-            )
-        return [sentence(*each, "L") for each in lost] + [
-            sentence(*each, "T") for each in self._sent.values()
-        ]
-
-    def _free_number(self) -> int:
-        """In turn, so that a plotter does not take a new target for the last one of that number."""
-        free = set(_NUMBERS) - {number for number, _ in self._sent.values()}
-        self._last_number = min(free, key=lambda number: (number - self._last_number - 1) % 100)
-        return self._last_number

@@ -1,16 +1,15 @@
-"""rosbag2 files, read and written with no ROS."""
+"""Bags, read and written with no ROS."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import groupby, islice
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
-import numpy as np
 from rosbags.interfaces import (
     Connection,
-    Nodetype,
     Qos,
     QosDurability,
     QosHistory,
@@ -26,11 +25,12 @@ from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.progress import OnProgress
 from seadet_ros.recordings.discovery import discover
 from seadet_ros.recordings.storage import Storage, open_storage
-from seadet_ros.ros.messages.cdr import deserialise, typestore
-from seadet_ros.ros.messages.common import Fields, Message, stamp_of
+from seadet_ros.ros.messages.cdr import deserialise, serialise, typestore
+from seadet_ros.ros.messages.common import Message, stamp_of
 from seadet_ros.ros.messages.images import CompressedImage
 from seadet_ros.ros.messages.reading import Reader
 from seadet_ros.ros.messages.topics import (
+    AIM,
     COMPRESSED_IMAGES,
     COVERAGE,
     PLOTS,
@@ -42,12 +42,25 @@ from seadet_ros.ros.messages.topics import (
     TOPICS,
     TRUTH,
     Topic,
+    camera_of,
+    routed,
 )
 from seadet_ros.ros.standalone import message_filters
 
-COMMANDS = "pod/aim"
-_RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COVERAGE, SWING, COMMANDS)}
-_STAMPED = ("odom", "radar/beam", SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS)
+_RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COVERAGE, SWING, *AIM)}
+_STAMPED = (
+    "odom",
+    "/tf",
+    "imu",
+    "gps/fix",
+    "radar/beam",
+    SECTORS,
+    PLOTS,
+    RAW_IMAGES,
+    COMPRESSED_IMAGES,
+)
+_VOTERS = 9
+"""So many of a topic's first messages decide its clock, so that a wild one does not."""
 _LONGEST_DELAY_NS = 2 * SECOND_NS
 _CARRIER_KEY = "seadet_carrier_hz"
 
@@ -59,29 +72,42 @@ class Bag:
     and the pod's commands where those are asked for.
     """
 
-    def __init__(self, storage: Storage, told: Mapping[str, str], with_commands: bool) -> None:
+    def __init__(
+        self, storage: Storage, told: Mapping[str, str], with_commands: bool, needs_sensor: bool
+    ) -> None:
         self._storage, self.notes = storage, storage.notes
-        wanted = [name for name in _RECORDED if with_commands or name != COMMANDS]
-        self._theirs = discover(storage.types, wanted, told, self._peek, self.notes)
-        self.topics = set(self._theirs)
+        wanted = [name for name in _RECORDED if with_commands or name not in AIM]
+        wanted += [name for name in told if camera_of(name)]
+        self.names = discover(storage.types, wanted, told, self._peek, self.notes, needs_sensor)
+        """The bag's own name for each of our topics that it has."""
+        self.topics, self.types = set(self.names), storage.types
         self.notes += [
             f"it has no {told[name]}" for name in SENSORS if name in told.keys() - self.topics
         ]
         self.radar = (
             "iq" if PULSES[0] in self.topics else "scan" if SECTORS in self.topics else "none"
         )
-        self._offset_ns = self._clock_offset_ns()
-        self.start_ns, self.duration_ns = storage.start_ns + self._offset_ns, storage.duration_ns
+        self._pacing, self.offset_ns = self._pacemaker()
+        """How far the time that it is played on runs ahead of the recorder's."""
+        self.start_ns, self.duration_ns = storage.start_ns + self.offset_ns, storage.duration_ns
         carrier_hz = storage.custom.get(_CARRIER_KEY)
-        self.parameters = {"carrier_hz": carrier_hz} if carrier_hz else {}
+        self.parameters: dict[str, Any] = {"open_loop": True}
         """Settings that the recording itself implies."""
+        self.parameters |= {"carrier_hz": carrier_hz} if carrier_hz else {}
+        self.parameters |= {"rectified": True} if "image_rect" in str(self.names) else {}
         self._reader = Reader(message_filters, PULSES)
 
     def __iter__(self) -> Iterator[tuple[int, str, bytes]]:
         """When each message was recorded, its topic's standard name, and its bytes."""
-        ours = {topic: name for name, topic in self._theirs.items()}
+        ours = {topic: name for name, topic in self.names.items()}
+        offset_ns, now_ns = self.offset_ns, 0
         for topic, time_ns, data in self._storage.read(ours):
-            yield time_ns + self._offset_ns, ours[topic], data
+            if ours[topic] == self._pacing:  # A simulation may have run slower than real time.
+                lead_ns = self._lead_ns(self._pacing, time_ns, data)
+                if lead_ns is not None and abs(lead_ns - offset_ns) <= _LONGEST_DELAY_NS:
+                    offset_ns = lead_ns
+            now_ns = max(now_ns, time_ns + offset_ns) if self._pacing else time_ns
+            yield now_ns, ours[topic], data
 
     def steps(
         self, skipped: Counter[str], on_progress: OnProgress
@@ -100,31 +126,48 @@ class Bag:
             on_progress(time_ns - self.start_ns, self.duration_ns)
 
     def decode(self, name: str, data: bytes) -> list[Any]:
-        return list(self._reader.read(name, deserialise(_RECORDED[name].type, data)))
+        return list(self._reader.read(name, deserialise(TOPICS[name].type, data)))
 
     def _peek(self, topic: str, count: int) -> Iterator[Message]:
         for *_, data in islice(self._storage.read([topic]), count):
             with suppress(InputError):
                 yield deserialise(self._storage.types[topic], data)
 
-    def _clock_offset_ns(self) -> int:
-        """From the recorder's clock to the sensors', where they differ, as in a recorded simulation."""
-        name = next(name for name in _STAMPED if name in self.topics)
-        for _, time_ns, data in self._storage.read([self._theirs[name]]):
-            with suppress(InputError):
-                offset_ns = stamp_of(deserialise(_RECORDED[name].type, data)) - time_ns
-                return offset_ns if abs(offset_ns) > _LONGEST_DELAY_NS else 0
-        return 0
+    def _lead_ns(self, name: str, time_ns: int, data: bytes) -> int | None:
+        """How far a message's stamp is ahead of the time that it was recorded. None if it has none."""
+        with suppress(InputError, IndexError):
+            message = deserialise(TOPICS[name].type, data)
+            if stamp_ns := stamp_of(message.transforms[0] if name == "/tf" else message):
+                return stamp_ns - time_ns
+        return None
+
+    def _pacemaker(self) -> tuple[str, int]:
+        """The topic whose stamps give the time, and their lead; or none, if the recorder's clock will do.
+
+        It will if any sensor agrees with it. None does in a recorded simulation.
+        """
+        leads_ns = {}
+        for name in (each for each in _STAMPED if each in self.topics):
+            first = islice(self._storage.read([self.names[name]]), _VOTERS)
+            known = [n for _, at, data in first if (n := self._lead_ns(name, at, data)) is not None]
+            if known:
+                leads_ns[name] = median_low(known)
+                if abs(leads_ns[name]) <= _LONGEST_DELAY_NS:
+                    return "", 0
+        return next(iter(leads_ns.items()), ("", 0))
 
 
 @contextmanager
 def open_bag(
-    path: Path, told: Mapping[str, str] | None = None, with_commands: bool = False
+    path: Path,
+    told: Mapping[str, str] | None = None,
+    with_commands: bool = False,
+    needs_sensor: bool = True,
 ) -> Iterator[Bag]:
     """`told` gives the bag's name for some of our topics."""
     with open_storage(path) as storage:
         try:
-            bag = Bag(storage, told or {}, with_commands)
+            bag = Bag(storage, told or {}, with_commands, needs_sensor)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         yield bag
@@ -142,8 +185,12 @@ class BagWriter:
             reading = CompressedImage.of(reading)
         for name, topic in _RECORDED.items():
             for fields in topic.messages(reading):
-                data = typestore().serialize_cdr(build_message(topic.type, fields), topic.type)
-                self._writer.write(self._connection(name, topic), time_ns, data)
+                data = serialise(topic.type, fields)
+                self._writer.write(self._connection(routed(name, reading), topic), time_ns, data)
+
+    def copy(self, time_ns: int, name: str, kind: str, data: bytes) -> None:
+        """A message as it came, on any topic."""
+        self._writer.write(self._connection(name, Topic(kind)), time_ns, data)
 
     def _connection(self, name: str, topic: Topic) -> Connection:
         if name not in self._connections:
@@ -171,22 +218,3 @@ def create_bag(path: Path, carrier_hz: float | None = None) -> Iterator[BagWrite
         writer.set_custom_data(_CARRIER_KEY, repr(carrier_hz))
     with writer:
         yield BagWriter(writer)
-
-
-def build_message(type_name: str, fields: Fields) -> Any:
-    """A rosbags message, zero in all that `fields` leaves out."""
-    store = typestore()
-    values = {name: _field(kind, fields.get(name)) for name, kind in store.fielddefs[type_name][1]}
-    return store.types[type_name](**values)
-
-
-def _field(kind: Any, value: Any) -> Any:
-    node, detail = kind
-    if node == Nodetype.NAME:
-        return build_message(detail, value or {})
-    if node == Nodetype.BASE:
-        return value if value is not None else "" if detail[0] == "string" else 0
-    item, length = detail
-    if item[0] == Nodetype.NAME or item[1][0] == "string":
-        return [_field(item, each) for each in value or []]
-    return np.zeros(length, item[1][0]) if value is None else np.asarray(value, item[1][0])

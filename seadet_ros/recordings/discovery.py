@@ -1,5 +1,6 @@
 """Which of a bag's topics is which of ours: by name, or else by type and content."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 
 from seadet_ros.errors import InputError
@@ -7,6 +8,7 @@ from seadet_ros.ros.messages.common import Message, stamp_of
 from seadet_ros.ros.messages.images import is_picture
 from seadet_ros.ros.messages.radar import is_pulses
 from seadet_ros.ros.messages.topics import (
+    AIS,
     COMPRESSED_IMAGES,
     COVERAGE,
     PLOTS,
@@ -16,11 +18,28 @@ from seadet_ros.ros.messages.topics import (
     SENSORS,
     SWING,
     TOPICS,
+    camera_of,
+    of_camera,
+    usual_name,
 )
 
 _INFO, _JOINTS = "camera/camera_info", "pod/joint_states"
-_MAIN = {*PULSES, SECTORS, RAW_IMAGES, COMPRESSED_IMAGES, PLOTS}
-_OUTPUTS = (*(f"/{name}" for name in TOPICS if name not in SENSORS), "/cmd", "/command")
+_PICTURES = (RAW_IMAGES, COMPRESSED_IMAGES)
+_MAIN = {*PULSES, SECTORS, *_PICTURES, PLOTS, AIS}
+_OUTPUTS = (
+    *(f"/{name}" for name in TOPICS if name not in SENSORS),
+    "/annotated",
+    "/cmd",
+    "/command",
+)
+_TRANSPORT = re.compile(r"/(compressed|ffmpeg|foxglove|h26[45])$")
+_BOOKKEEPING = ("/rosout", "/rosout_agg", "/parameter_events", "/events/write_split")
+_USUAL = {
+    "odom": ("/local_position/odom", "/odometry/filtered"),
+    "imu": ("/imu/data",),
+    "gps/fix": ("/global_position/global",),
+}
+"""The best of the several topics of each type that MAVROS and robot_localization publish."""
 
 Peek = Callable[[str, int], Iterator[Message]]
 """Up to so many of a topic's first messages."""
@@ -32,10 +51,11 @@ def discover(
     told: Mapping[str, str],
     peek: Peek,
     notes: list[str],
+    needs_sensor: bool = True,
 ) -> dict[str, str]:
     """The bag's topic for each of ours that it has. `told` holds the user's own choices."""
     found = {ours: topic for ours in wanted if (topic := _by_name(types, ours, told))}
-    doubts = []
+    doubts, unreadable = [], list(notes)
 
     def candidates(ours: str, fits: Callable[[Message], bool] = lambda _: True) -> list[str]:
         unused = (t for t in types if t not in found.values() and not t.endswith(_OUTPUTS))
@@ -65,27 +85,38 @@ def discover(
     if not found.keys() >= {iq, beam}:
         found = {ours: topic for ours, topic in found.items() if ours not in PULSES}
         take(SECTORS, candidates(SECTORS))
-    if not found.keys() & {RAW_IMAGES, COMPRESSED_IMAGES}:
-        raw = candidates(RAW_IMAGES, is_picture)
-        packed = candidates(COMPRESSED_IMAGES, lambda image: "depth" not in image.format.lower())
-        cameras = raw + [topic for topic in packed if topic.removesuffix("/compressed") not in raw]
-        take(RAW_IMAGES if raw else COMPRESSED_IMAGES, cameras)
-    if image := found.get(RAW_IMAGES) or found.get(COMPRESSED_IMAGES):
-        sibling = image.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
-        take(_INFO, [sibling] if sibling in types else candidates(_INFO))
+    for topic in types:
+        if (ours := topic[topic.find("/cameras/") + 1 :]) != usual_name(ours) and ours not in told:
+            found |= (
+                {ours: topic} if usual_name(ours) in SENSORS and topic not in found.values() else {}
+            )
+    raw = [topic for topic in candidates(RAW_IMAGES, is_picture) if "depth" not in topic]
+    packed = candidates(COMPRESSED_IMAGES, lambda image: "depth" not in image.format.lower())
+    if not any(usual_name(ours) in _PICTURES for ours in told):
+        for name, image in _cameras(raw + packed, found):
+            take(of_camera(name, RAW_IMAGES if image in raw else COMPRESSED_IMAGES), [image])
+    pictures = {
+        camera_of(ours): topic for ours, topic in found.items() if usual_name(ours) in _PICTURES
+    }
+    for name, image in pictures.items():
+        sibling = _folder_of(image) + "/camera_info"
+        others = candidates(_INFO) if len(pictures) == 1 else []
+        take(of_camera(name, _INFO), [sibling] if sibling in types else others)
     take(
         _JOINTS,
         candidates(_JOINTS, lambda state: all(w in " ".join(state.name) for w in ("pan", "tilt"))),
     )
-    for ours in ("odom", "imu", "gps/fix"):
-        take(ours, candidates(ours))
+    for ours in _USUAL:
+        topics = candidates(ours)
+        take(ours, [topic for topic in topics if topic.endswith(_USUAL[ours])] or topics)
 
-    if not found.keys() & _MAIN:
-        raise InputError(doubts[0] if doubts else "it has no radar and no camera")
+    if needs_sensor and _MAIN.isdisjoint(map(usual_name, found)):
+        lack = f"it has no radar and no camera among {', '.join(sorted(types)):.300}"
+        raise InputError(doubts[0] if doubts else "; ".join([lack, *unreadable]))
     notes += doubts
     # Where both are there, the first of each pair is the source of the second, or as good.
     for first, second in (
-        (RAW_IMAGES, COMPRESSED_IMAGES),
+        *(tuple(of_camera(name, each) for each in _PICTURES) for name in pictures),
         (iq, PLOTS),
         (SECTORS, PLOTS),
         (iq, SECTORS),
@@ -95,7 +126,31 @@ def discover(
     if PLOTS not in found:
         found.pop(COVERAGE, None)
         found.pop(SWING, None)
+    unused = (
+        t for t in types if t not in found.values() and not t.endswith(_OUTPUTS + _BOOKKEEPING)
+    )
+    if names := ", ".join(sorted(unused)):
+        notes.append(f"not used: {names}")
     return found
+
+
+def _folder_of(image: str) -> str:
+    return _TRANSPORT.sub("", image).rpartition("/")[0]
+
+
+def _cameras(images: list[str], found: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """A name and one of these topics for each camera that is not yet found. The first has no name.
+
+    Topics in one folder are forms of one camera's pictures, of which the plainest name is taken.
+    """
+    known = {_folder_of(topic) for ours, topic in found.items() if usual_name(ours) in _PICTURES}
+    by_folder = {_folder_of(topic): topic for topic in sorted(images, key=len, reverse=True)}
+    folders = sorted(
+        by_folder.keys() - known, key=lambda each: (not re.search("pod|ptz|gimbal", each), each)
+    )
+    for index, folder in enumerate(folders):
+        is_first = index == 0 and found.keys().isdisjoint(_PICTURES)
+        yield "" if is_first else folder[1:].replace("/", "_") or "root", by_folder[folder]
 
 
 def _by_name(types: Mapping[str, str], ours: str, told: Mapping[str, str]) -> str | None:

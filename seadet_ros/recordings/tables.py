@@ -1,8 +1,9 @@
 """The CSV files that commands write."""
 
 import csv
+import fcntl
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from io import FileIO
 from math import isnan
@@ -14,18 +15,21 @@ import numpy as np
 from seadet_ros.camera.boxes import Box
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.radar.plots import CellScores
-from seadet_ros.tracking.reports import SMALLEST_M, TrackReport
+from seadet_ros.tracking.reports import SMALLEST_M, AisIdentity, TrackReport
 
 RADAR_COLUMNS = ("time_s", "cell", "range_m", "score", "threshold", "detected", "radial_mps")
 CAMERA_COLUMNS = ("image", "class", "score", "x1", "y1", "x2", "y2")
 TRACK_COLUMNS = (
     *("time_s", "id", "class", "x_m", "y_m", "range_m", "bearing_deg"),
     *("speed_mps", "course_deg", "latitude", "longitude", "cpa_m", "tcpa_s", "error_m"),
-    *("stamp_s", "length_m", "width_m"),
+    *("stamp_s", "length_m", "width_m", "sources", "mmsi", "name", "ship_type", "not_on_radar"),
 )
+ALERT_COLUMNS = ("time_s", "kind", "level", "track_id", "text")
 COMMAND_COLUMNS = ("time_s", "pan_rad", "tilt_rad", "zoom", "track_id")
 _KINDS: dict[str, Any] = {
-    **dict.fromkeys(("image", "class"), str),
+    **dict.fromkeys(
+        ("image", "class", "frame_id", "sources", "name", "kind", "level", "text"), str
+    ),
     **dict.fromkeys(("cell", "detected", "id", "track_id"), int),
 }
 """Of the columns that are not floats."""
@@ -73,6 +77,8 @@ _line: Callable[[Sequence[object]], str] = csv.writer(_Echo()).writerow
 @contextmanager
 def open_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
     with FileIO(path, "w") as file:
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield Table(file, columns)
 
 
@@ -83,10 +89,15 @@ def read_table(path: Path) -> np.ndarray:
 
 
 def as_array(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> np.ndarray:
-    """A structured array. An empty number becomes NaN."""
+    """A structured array. An empty number becomes NaN, and an empty id 0."""
     kinds = [_KINDS.get(name, float) for name in columns]
     readers = [
-        {str: _plain_text, float: lambda v: float(v if v != "" else "nan")}.get(k, k) for k in kinds
+        {
+            str: _plain_text,
+            float: lambda v: float(v if v != "" else "nan"),
+            int: lambda v: int(v or 0),
+        }.get(k, k)
+        for k in kinds
     ]
     values = [tuple(read(each) for read, each in zip(readers, row, strict=True)) for row in rows]
     return np.array(
@@ -145,9 +156,21 @@ def track_line(
     place = "{:.7f},{:.7f}".format(*location_deg) if location_deg else ","
     approach = "," if isnan(track.cpa_m) else f"{track.cpa_m:.1f},{track.tcpa_s:.1f}"
     size = f"{track.length_m:.0f},{track.width_m:.0f}" if track.length_m > SMALLEST_M else ","
+    bearing_deg, course_deg = round(bearing_deg, 2) % 360, round(course_deg, 2) % 360
+    polar = f"{range_m:.2f},{bearing_deg:.2f},{speed_mps:.2f},{course_deg:.2f}"
     return (
-        f"{time_s},{track.id},{_text_field(track.name)},{x:.2f},{y:.2f},{range_m:.2f},{bearing_deg:.2f},"
-        f"{speed_mps:.2f},{course_deg:.2f},{place},{approach},{error_m:.1f},{stamp_s},{size}"
+        f"{time_s},{track.id},{_text_field(track.name)},{x:.2f},{y:.2f},"
+        f"{polar.replace('nan', '')},{place},{approach},{error_m:.1f},{stamp_s},{size},"
+        f"{track.sources},{_identity(track.ais)}"
+    )
+
+
+@lru_cache(5000)
+def _identity(ais: AisIdentity | None) -> str:
+    return (
+        _line([ais.mmsi, as_text(ais.name), ais.ship_type or "", int(ais.not_on_radar)])
+        if ais
+        else ",,,"
     )
 
 

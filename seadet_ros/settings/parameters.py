@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from seadet_ros.errors import InputError
+from seadet_ros.navigation.clocks import ClockSettings
 from seadet_ros.navigation.own_ship import OwnShipSettings
 from seadet_ros.pipeline import STAGES
 from seadet_ros.pod.conventions import DriverSettings
 from seadet_ros.recordings.documents import read_yaml
-from seadet_ros.ros.messages.topics import TOPICS
+from seadet_ros.ros.messages.topics import TOPICS, usual_name
 from seadet_ros.settings.declaring import Settings, refuse_unknown, setting
 
 S = TypeVar("S", bound=Settings)
@@ -53,7 +54,7 @@ class LaunchSettings(Settings):
         for rule in self.remap:
             if not re.fullmatch(r"/?[\w/]+:=[\w/]+", rule):
                 raise InputError(f"remap takes OURS:=THEIRS, not '{rule:.60}'")
-        refuse_unknown(self.remappings, TOPICS, "topic")
+        refuse_unknown([usual_name(ours) for ours in self.remappings], TOPICS, "topic")
 
     @property
     def remappings(self) -> dict[str, str]:
@@ -70,6 +71,8 @@ NODES: dict[str, type[Settings]] = {
 SIMULATOR_OWNS = {
     *DriverSettings.parameters(),
     *OwnShipSettings.parameters(),
+    *ClockSettings.parameters(),
+    *("rectified", "open_loop"),
     *("stamped_on_arrival", "invert_doppler", "carrier_hz", "info_follows_zoom"),
     *("radar_offset_deg", "boresight_pan_deg", "boresight_tilt_deg", "camera_delay_s", "lag_s"),
 }

@@ -1,25 +1,29 @@
 """What `run`, `replay` and `simulate` write, and say as they go."""
 
 import json
-from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 
 from seadet_ros.camera.boxes import Boxes, Image
 from seadet_ros.camera.lens import StampedLens
+from seadet_ros.errors import InputError
 from seadet_ros.evaluation.trial import TrialScore
+from seadet_ros.intake import Intake
+from seadet_ros.navigation.clocks import ClockSettings
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
 from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, along_and_across
 from seadet_ros.outputs import staged_folder, table_signature
 from seadet_ros.pod.model import PodCommand
 from seadet_ros.radar.plots import CellScores, Land
 from seadet_ros.recordings import tables
-from seadet_ros.report.history import Moment, TrackHistory, TrialHistory
+from seadet_ros.report.history import Moment, Thinned, TrackHistory, TrialHistory
 from seadet_ros.report.trial import FILES as REPORT_FILES
 from seadet_ros.report.trial import write_trial_report
 from seadet_ros.ros.messages.topics import (
@@ -27,29 +31,36 @@ from seadet_ros.ros.messages.topics import (
     COMPRESSED_IMAGES,
     NAVIGATION,
     RAW_IMAGES,
+    TOPICS,
     TRACKS,
     TRUTH,
+    camera_of,
 )
+from seadet_ros.settings.parameters import NODES, Parameters
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
+from seadet_ros.tracking.alerts import LEVELS, SENSOR, Alerts
 from seadet_ros.tracking.classes import UNKNOWN
-from seadet_ros.tracking.reports import TrackBoxes, TrackReport, Tracks
+from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, TrackReport, Tracks
 
 TABLES = {
     "radar_detections": tables.RADAR_COLUMNS,
-    "camera_detections": tables.CAMERA_COLUMNS,
+    "camera_detections": (*tables.CAMERA_COLUMNS, "frame_id"),
     "tracks": tables.TRACK_COLUMNS,
     "pod_commands": tables.COMMAND_COLUMNS,
+    "alerts": tables.ALERT_COLUMNS,
 }
-_OLDEST_WIDTH = 14
-"""Of tracks.csv, which has gained columns."""
+_MOST_LATENCIES, _MOST_NOTES = 10_000, 400
+_EARLIER_WIDTHS = (7, 14, 17)
+"""Of the tables that have gained columns."""
 _REPORTS = {"summary.json": rb'{\n  "duration_s": .*\n  "radar_windows": ', **REPORT_FILES}
 FILES = {
-    f"{name}.csv": table_signature(columns, columns[:_OLDEST_WIDTH])
+    f"{name}.csv": table_signature(columns, *(columns[:width] for width in _EARLIER_WIDTHS))
     for name, columns in TABLES.items()
 } | _REPORTS
 RECORDED = (
     *(*NAVIGATION, *TRUTH, "camera/camera_info", RAW_IMAGES, COMPRESSED_IMAGES),
     *("radar/points", "radar/land", "camera/detections", "tracks/boxes", *TRACKS, *AIM),
+    *("tracks/distant", "alerts"),
 )
 """The topics whose values a live trial's results need."""
 
@@ -60,18 +71,22 @@ class Results:
     def __init__(
         self,
         files: dict[str, tables.Table],
+        history: TrialHistory,
         start_ns: int,
         settings: OwnShipSettings,
         say: Callable[[str], None],
     ) -> None:
         self._tables, self._start_ns, self._say = files, start_ns, say
         self._own_ship, self._score = OwnShip(settings), TrialScore()
-        self._boat = np.full(3, np.nan)
-        self.history = TrialHistory()
+        self._intake, self._boat = Intake(ClockSettings()), np.full(3, np.nan)
+        self.history = history
         self._tracks = self.history.tracks
         self.notes: list[str] = []
-        self._cued = 0
-        self._latencies_ms = {"radar": array("f"), "camera": array("f")}
+        self._cued, self._alerts = 0, set[tuple[str, int]]()
+        self._latencies_ms = {
+            stage: Thinned[float](_MOST_LATENCIES) for stage in ("radar", "camera")
+        }
+        self._made_by: dict[str, Any] = {"version": version("seadet_ros"), "settings": {}}
         self.elapsed_s = 0.0
         self.skipped: Counter[str] = Counter()
         """Input that could not be used, by cause."""
@@ -90,36 +105,53 @@ class Results:
                 self.history.add_frame(value)
             case Land():
                 with suppress(MissingTransformError):
-                    radar = self._own_ship.pose(value.frame_id, value.stamp_ns)
+                    radar = self._own_ship.pose(
+                        self._own_ship.radar_frame(value.frame_id), value.stamp_ns
+                    )
                     points = radar.position[:2] + value.points @ along_and_across(radar.yaw_rad)
                     self.history.land = self._own_ship.earth.east_north(points)
-            case StampedLens():
+            case StampedLens() if not camera_of(value.frame_id):
                 self._score.lens = value.lens
             case CellScores():
-                self._latencies_ms["radar"].append((now_ns + work_ns - value.stamp_ns) / 1e6)
+                self._latencies_ms["radar"].add((now_ns + work_ns - value.stamp_ns) / 1e6)
                 self._tables["radar_detections"].add(tables.radar_rows(value, self._start_ns))
                 for range_m, margin in zip(
                     value.ranges_m, value.scores - value.thresholds, strict=True
                 ):
                     self.history.hits.add((self._seconds(value.stamp_ns), range_m, margin))
             case Boxes():
-                self._latencies_ms["camera"].append((now_ns + work_ns - value.stamp_ns) / 1e6)
+                self._latencies_ms["camera"].add((now_ns + work_ns - value.stamp_ns) / 1e6)
                 stamp = "{}.{:09d}".format(*divmod(value.stamp_ns, SECOND_NS))
-                self._tables["camera_detections"].add(tables.camera_rows(stamp, value.boxes))
+                rows, frame = tables.camera_rows(stamp, value.boxes), tables.as_text(value.frame_id)
+                self._tables["camera_detections"].add((*row, frame) for row in rows)
+            case DistantTracks():
+                self._add_track_rows(self._seconds(value.stamp_ns), value)
+            case Alerts():
+                self._add_alerts(value)
             case Tracks():
                 self._add_tracks(value)
             case PodCommand():
                 self._add_command(value)
             case _ if isinstance(value, OwnShipInput):
-                self._own_ship.add(value)
+                with suppress(InputError):
+                    self._own_ship.add(self._intake.take(_topic_of(value), value, now_ns))
 
-    def note(self, value: str) -> None:
-        self._say(f"{self.elapsed_s:6.1f} s  {value}")
+    def note(self, value: str, is_said: bool = False) -> None:
+        if not is_said:
+            self._say(f"{self.elapsed_s:6.1f} s  {value}")
         self.notes.append(f"at {self.elapsed_s:.1f} s, {value}")
+        if len(self.notes) > _MOST_NOTES:
+            self.notes[_MOST_NOTES // 2 : _MOST_NOTES // 2 + 2] = ["some notes are left out here"]
 
-    def write_reports(self, folder: Path) -> None:
+    def record_settings(self, parameters: Parameters, nodes: Iterable[str]) -> None:
+        """Every value of these nodes, since defaults change from one version to the next."""
+        values = {node: dict(parameters.of(NODES[node]).values()) for node in ("launch", *nodes)}
+        # JSON has no NaN or infinity, so those become text.
+        self._made_by["settings"] = json.loads(json.dumps(values), parse_constant=str)
+
+    def write_reports(self, folder: Path, finished: bool = True) -> None:
         """All of them or none."""
-        summary = self.summary()
+        summary = self.summary(finished)
         with staged_folder(folder, _REPORTS, replace=True) as scratch:
             (scratch / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
             write_trial_report(self.history, summary, scratch)
@@ -129,29 +161,31 @@ class Results:
         """Why a table lacks rows, if one does."""
         return max(table.fault for table in self._tables.values())
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, finished: bool = True) -> dict[str, Any]:
+        names = self.history.names
         return {
             "duration_s": round(self.elapsed_s, 2),
-            "radar_windows": len(self._latencies_ms["radar"]),
+            "radar_windows": self._latencies_ms["radar"].count,
             "radar_detections": self._tables["radar_detections"].rows,
-            "camera_frames": len(self._latencies_ms["camera"]),
+            "camera_frames": self._latencies_ms["camera"].count,
             "camera_detections": self._tables["camera_detections"].rows,
-            "tracks": len(self._tracks),
-            "confirmed_tracks": sum(
-                track_history.name != UNKNOWN for track_history in self._tracks.values()
-            ),
+            "tracks": names.total(),
+            "confirmed_tracks": names.total() - names[UNKNOWN],
             "pod_commands": self._tables["pod_commands"].rows,
+            "alerts": self._tables["alerts"].rows,
             "latency_ms": {
                 stage: {
-                    "median": round(float(np.median(ms)), 1),
-                    "p95": round(float(np.percentile(ms, 95)), 1),
+                    "median": round(float(np.median(ms.items)), 1),
+                    "p95": round(float(np.percentile(ms.items, 95)), 1),
                 }
                 for stage, ms in self._latencies_ms.items()
-                if ms
+                if ms.count
             },
             "notes": self.notes,
             "skipped": dict(self.skipped),
             **self._score.summary(),
+            "finished": finished,
+            **self._made_by,
         }
 
     def _seconds(self, stamp_ns: int) -> float:
@@ -159,13 +193,17 @@ class Results:
 
     def _add_tracks(self, found: Tracks) -> None:
         time_s = self._seconds(found.stamp_ns)
+        self._boat = np.full(3, np.nan)
         with suppress(MissingTransformError):
             self._boat = self._own_ship.boat(found.stamp_ns).position
             self.history.boat.add(self._own_ship.earth.east_north(self._boat[:2]))
         self._score.add_tracks(time_s, found, self._boat)
-        if not (tracks := found.tracks):
-            return
-        earth = self._own_ship.earth
+        if found.tracks:
+            self._add_track_rows(time_s, found)
+        self.history.end_tracks(time_s)
+
+    def _add_track_rows(self, time_s: float, found: Tracks) -> None:
+        tracks, earth = found.tracks, self._own_ship.earth
         positions, velocities_mps = (
             np.array([t.position for t in tracks])[:, :2],
             np.array([t.velocity_mps for t in tracks]),
@@ -189,9 +227,10 @@ class Results:
         )
         for track, place, row in zip(tracks, places, figures.tolist(), strict=True):
             _, _, range_m, bearing_deg, speed_mps, _, _, east_m, north_m = row
-            self._follow(
-                track, Moment(time_s, east_m, north_m, range_m, bearing_deg, speed_mps, place)
-            )
+            if not isinstance(found, DistantTracks):
+                self._follow(
+                    track, Moment(time_s, east_m, north_m, range_m, bearing_deg, speed_mps, place)
+                )
             lines.append(tables.track_line(*times, track, row[:7], place))
         self._tables["tracks"].add_lines(lines)
 
@@ -203,7 +242,10 @@ class Results:
             self._say(
                 f"{time_s:6.1f} s  found      track {track.id} at {about}{now.range_m:.0f} m, "
                 f"bearing {now.bearing_deg:05.1f}°"
+                + (f", MMSI {track.ais.mmsi}" if track.ais else "")
             )
+            if track.ais:
+                history.name, history.confirmed_s = track.name, time_s
         if track.name != history.name:
             history.name, history.confirmed_s = track.name, history.confirmed_s or time_s
             self._say(f"{time_s:6.1f} s  confirmed  track {track.id} as {track.name}")
@@ -211,6 +253,18 @@ class Results:
             history.ranged = True
             history.path = TrackHistory(track.id, time_s).path  # Its guessed places are dropped.
         history.path.add(now)
+
+    def _add_alerts(self, found: Alerts) -> None:
+        """A sensor's is in the terminal already, as a finding."""
+        time_s, before = self._seconds(found.stamp_ns), self._alerts
+        self._alerts = {(alert.key, alert.level) for alert in found.alerts}
+        for alert in (each for each in found.alerts if (each.key, each.level) not in before):
+            level, text = LEVELS[alert.level], tables.as_text(alert.text)
+            self._tables["alerts"].add(
+                [(f"{time_s:.3f}", alert.kind, level, alert.track_id or "", text)]
+            )
+            if alert.kind != SENSOR:
+                self._say(f"{time_s:6.1f} s  {level:9}  {alert.text}")
 
     def _add_command(self, command: PodCommand) -> None:
         time_s, (pan, tilt) = (
@@ -234,6 +288,13 @@ class Results:
         self._tables["pod_commands"].add([row])
 
 
+def _topic_of(value: OwnShipInput) -> str:
+    topics = ((name, TOPICS[name]) for name in NAVIGATION)
+    return next(
+        name for name, topic in topics if topic.carries is type(value) and topic.takes(value)
+    )
+
+
 @contextmanager
 def open_results(
     folder: Path, start_ns: int, settings: OwnShipSettings, say: Callable[[str], None]
@@ -243,4 +304,7 @@ def open_results(
             name: stack.enter_context(tables.open_table(folder / f"{name}.csv", columns))
             for name, columns in TABLES.items()
         }
-        yield Results(files, start_ns, settings, say)
+        spool = TemporaryFile(dir=folder)  # noqa: SIM115
+        stack.callback(spool.raw.close)  # With no flush, which a full disk would refuse.
+        history = TrialHistory(spool)
+        yield Results(files, history, start_ns, settings, say)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seadet_ros.camera.detector import Cue
-from seadet_ros.navigation.geodesy import Attitude, Fix
+from seadet_ros.navigation.geodesy import Attitude, Fix, GroundVelocity
 from seadet_ros.navigation.transforms import Motion, Pose, Transform
 from seadet_ros.ros.messages.common import (
     Fields,
@@ -65,7 +65,9 @@ def write_motion(motion: Motion) -> list[Fields]:
 
 
 def read_attitude(imu: Message) -> list[Attitude]:
-    has_orientation = imu.orientation_covariance[0] != -1
+    """A covariance of -1 means that it has none. Some drivers leave the quaternion at zero instead."""
+    parts = (getattr(imu.orientation, axis) for axis in "xyzw")
+    has_orientation = imu.orientation_covariance[0] != -1 and any(parts)
     return [Attitude(*origin_of(imu), rotation_of(imu.orientation))] if has_orientation else []
 
 
@@ -82,14 +84,30 @@ def write_attitude(attitude: Attitude) -> list[Fields]:
 
 
 def read_fix(fix: Message) -> list[Fix]:
-    """Status -1 is no fix. Jazzy's default of -2 says only that the driver did not set it."""
+    """Status -1 is no fix. Jazzy's default of -2 says only that the driver did not set it.
+
+    Some receivers give 0 N, 0 E until they have a fix.
+    """
     valid = fix.status.status != -1 and abs(fix.latitude) <= 90 and abs(fix.longitude) <= 360
-    return [Fix(*origin_of(fix), fix.latitude, fix.longitude)] if valid else []
+    return (
+        [Fix(*origin_of(fix), fix.latitude, fix.longitude)]
+        if valid and (fix.latitude or fix.longitude)
+        else []
+    )
 
 
 def write_fix(fix: Fix) -> list[Fields]:
     place = {"latitude": fix.latitude_deg, "longitude": fix.longitude_deg, "altitude": np.nan}
     return [{"header": header(fix.stamp_ns, fix.frame_id), "status": {"status": 0}, **place}]
+
+
+def read_velocity(twist: Message) -> list[GroundVelocity]:
+    return [GroundVelocity(*origin_of(twist), vector_of(twist.twist.linear)[:2])]
+
+
+def write_velocity(velocity: GroundVelocity) -> list[Fields]:
+    linear = xyz(velocity.east_north_mps)
+    return [{"header": header(velocity.stamp_ns, velocity.frame_id), "twist": {"linear": linear}}]
 
 
 def read_laser(laser: Message) -> list[LaserRange]:

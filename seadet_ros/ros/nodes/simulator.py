@@ -4,7 +4,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from seadet_ros.errors import InputError
 from seadet_ros.ros.messages.common import Message
-from seadet_ros.ros.messages.topics import TRUTH
+from seadet_ros.ros.messages.topics import TRUTH, routed, usual_name
 from seadet_ros.ros.nodes.parameters import declare
 from seadet_ros.ros.nodes.source import SourceNode
 from seadet_ros.settings.parameters import SimulatorSettings
@@ -19,7 +19,7 @@ class SimulatorNode(SourceNode):
         self._world = World(load_scenario(settings.scenario, settings.duration_s), settings.seed)
         self.advertise(*self._world.topics, *TRUTH)
         self.listen(self._point, "pod/command")
-        self.listen(lambda zoom: self._world.gimbal.zoom(zoom.data), "pod/zoom")
+        self.listen(lambda zoom: self._world.gimbal.zoom(zoom.factor), "pod/zoom")
 
     def run(self, executor: SingleThreadedExecutor) -> None:
         self.play(executor, self._settings, iter(self._world), self._send_all)
@@ -27,6 +27,9 @@ class SimulatorNode(SourceNode):
     def _send_all(self, readings: list[object]) -> None:
         for reading in readings:
             self.send(reading)
+
+    def carries(self, name: str, value: object) -> bool:
+        return name == routed(usual_name(name), value)
 
     def _point(self, command: Message) -> None:
         if len(command.position) != 2:
