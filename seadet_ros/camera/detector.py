@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -114,14 +115,18 @@ class CameraDetector(Stage):
         self.networks = Networks(network, twin)
         self.names = network.names
         self.own_confidence = own_confidence or _USUAL_CONFIDENCE
-        self._reviewer = second_look and Reviewer(second_look, len(self.names))
+        self._second_look = second_look
+        self.describe: Callable[[], str] = str
+        """Says which model runs on what, compiling it if need be."""
         self.configure(settings)
+        self._start_stream()
+
+    def _start_stream(self) -> None:
+        self._reviewer = self._second_look and Reviewer(self._second_look, len(self.names))
         self.transforms, self.lenses = TransformBuffer(_POSE_HOLD_S), LensHistory()
         self.cue: Cue | None = None
         self._sweep, self._evidence, self._follower = Sweep(), Evidence(), Follower()
         self._nominated: Callable[[], np.ndarray] | None = None
-        self.describe: Callable[[], str] = str
-        """Says which model runs on what, compiling it if need be."""
 
     def process(
         self, value: Image | Transform | StampedLens | Cue, now_ns: int
@@ -138,8 +143,10 @@ class CameraDetector(Stage):
                 self.cue = value
 
     def another(self) -> "CameraDetector":
-        """For another camera's stream. It shares the model."""
-        return CameraDetector(self.settings, self.network, self._twin, self.own_confidence)
+        """For another camera's stream. It shares the networks, and the threads that run them."""
+        other = copy(self)
+        other._start_stream()
+        return other
 
     def facts(self) -> dict[str, object]:
         return {"model": self.describe()}

@@ -5,7 +5,7 @@ answer is taken up at the next beat. Beats go by the stamps, so the boxes do not
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +73,6 @@ class Reviewer:
 
     def __init__(self, look: SecondLook, classes: int) -> None:
         self._look, self._classes = look, classes
-        self._worker = ThreadPoolExecutor(1)
         self._close_ups: dict[int, _Answer] = {}
         self._verdicts: dict[int, _Answer] = {}
         self._carried = Overview(np.zeros((0, 6)), 1, classes)
@@ -82,7 +81,7 @@ class Reviewer:
 
     def begin(self, pixels: np.ndarray) -> Future[Overview]:
         """Starts on a photo, or on the first frame of a stream, while the fast network searches it."""
-        return self._worker.submit(self._overview, pixels, PHOTO_PX)
+        return self._look.worker.submit(self._overview, pixels, PHOTO_PX)
 
     def photo(self, pixels: np.ndarray, found: np.ndarray, begun: Future[Overview]) -> np.ndarray:
         """It leaves a stream's answers alone."""
@@ -130,7 +129,9 @@ class Reviewer:
             self._guesses(found),
         )
         for row in rows:
-            scores[row] = self._look.close_up(pixels, found[row, :4])
+            scores[row] = self._look.worker.submit(
+                self._look.close_up, pixels, found[row, :4]
+            ).result()
         return rows, scores
 
     def _keep_overview(self, then: Candidates, overview: Overview) -> None:
@@ -160,9 +161,9 @@ class Reviewer:
             if now.ids[row]
         }
         if now_ns - self._overview_ns > _OVERVIEW_NS - _BEAT_NS / 2:
-            overview = self._worker.submit(self._overview, pixels, STREAM_PX)
+            overview = self._look.worker.submit(self._overview, pixels, STREAM_PX)
             self._take_up = lambda: self._keep_overview(now, overview.result())
         elif max(ages_ns.values(), default=0) >= _CLOSE_UP_NS:
             row = max(ages_ns, key=ages_ns.__getitem__)
-            scores = self._worker.submit(self._look.close_up, pixels, now.found[row, :4])
+            scores = self._look.worker.submit(self._look.close_up, pixels, now.found[row, :4])
             self._take_up = lambda: self._close_ups.update(now.keep([row], [scores.result()]))

@@ -1,7 +1,8 @@
 """A slow, strong network's look at a frame: an overview of it all, and close-ups of candidates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -27,6 +28,8 @@ class SecondLook:
     """`run` takes bytes (1, height, width, 3) to each cell's distances and logits."""
 
     run: Callable[[np.ndarray], np.ndarray]
+    worker: Executor = field(default_factory=lambda: ThreadPoolExecutor(1))
+    """The network takes one picture at a time, so every stream's looks go through this."""
 
     def overview(self, pixels: np.ndarray, longest_px: int) -> np.ndarray:
         """The objects (n, 6) in the whole frame, seen at this size: corners, score and class."""

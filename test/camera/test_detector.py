@@ -213,5 +213,15 @@ def test_a_sliver_of_a_frame_passes_through_both_networks(detector, width, heigh
     assert not after(detector, np.full((height, width, 3), 90, np.uint8), [0, 100, 200])
 
 
+def test_two_cameras_that_share_the_networks_get_the_boxes_that_each_gets_alone(detector):
+    scenes = [seascape(800, 450, across_m, 1500)[0] for across_m in (-8, 8)]
+    alone = [after(detector.another(), pixels, range(0, 500, 100)) for pixels in scenes]
+    cameras = [detector.another() for _ in scenes]
+    for time_ms in range(0, 500, 100):
+        together = [after(*pair, [time_ms]) for pair in zip(cameras, scenes, strict=True)]
+    assert together == alone
+    assert all(alone)
+
+
 def test_empty_sea_gives_no_box(detector):
     assert not detector.boxes_in(seascape(across_m=500)[0])
