@@ -155,7 +155,9 @@ def measure():
         ("`yolov8n`, one view", {"camera_model": "yolov8n", "views": "whole"}),
         ("`yolov8_std`, one view", {"camera_model": "yolov8_std", "views": "whole"}),
     ):
-        yield Timing(f"{FEATURE}, {title}", "Python", label, stream_ms(few, **settings), peer_ms)
+        yield Timing(
+            f"{FEATURE}, {title}", "Python", label, stream_ms(pictures, **settings), peer_ms
+        )
     photo_ms = each_ms(load_detector(DetectorSettings()).boxes_in, few[:2])
     yield Timing("Camera, a photo", "Python", label, photo_ms, peer_ms)
     yield f"Ultralytics at 1280 takes {each_ms(partial(peer, imgsz=1280), few[:4]):.0f} ms."

@@ -234,7 +234,7 @@ class CameraDetector(Stage):
 
     def _in_turn(self, frame: Image, hints: _Hints, turn: Turn) -> np.ndarray:
         search = self._search(frame.pixels, hints)
-        views = search.views(*hints.places)
+        views = search.views(*hints.places, in_stream=True)
         known, due = self._evidence.expected(frame, hints.projection), views.to_search(turn)
         measuring = search.offer(
             views.to_measure(known, () if turn.is_quick else due), keep_last=True

@@ -59,14 +59,16 @@ class Search:
         """The candidates in one view of the whole frame."""
         return self._run(self._networks.own, (self._whole,))[0]
 
-    def views(self, horizon: Horizon | None, cue: np.ndarray | None) -> Views:
+    def views(
+        self, horizon: Horizon | None, cue: np.ndarray | None, in_stream: bool = False
+    ) -> Views:
         """Only a frame that is too large to search everywhere at full size needs its horizon."""
         (width, height), widest = self._size, self._widest
         has_middle = not self._networks.own.whole_px and self._middle.scale > widest.scale
         middle = self._middle if has_middle else None
         if (middle or widest).scale >= 1:
             return Views(widest, middle)
-        fine = fine_view(width, height)
+        fine = fine_view(width, height, in_stream)
         lines = _horizons(self._small, height, horizon) if fine.scale < 1 else []
         cued = None if cue is None else cued_view(width, height, cue)
         return Views(widest, middle, fine, bands(width, height, lines), cued)

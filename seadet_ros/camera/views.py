@@ -18,7 +18,8 @@ STRIDE = 32
 COARSE_PX, MIDDLE_PX = 320, 640
 _MOST_ENLARGEMENT = 3
 """Of a tiny frame, such as a thermal one. It did best on val photos shrunk to 80 px."""
-_FINE_PX = 2560
+_FINE_PX, _STREAM_FINE_PX = 2560, 1920
+"""A frame larger than the first is shrunk to it. In a stream it is shrunk to the second, for speed."""
 _SPOT_PX = (256, 192)
 _ABOVE_PX, _BELOW_PX = 36, 92
 """The band about the horizon, in a frame of up to 1080 rows."""
@@ -115,9 +116,10 @@ def middle_view(width: int, height: int) -> View:
     return View((0, 0, width, height), min(1.0, MIDDLE_PX / max(width, height)))
 
 
-def fine_view(width: int, height: int) -> View:
+def fine_view(width: int, height: int, in_stream: bool) -> View:
     """The whole frame, at full size unless it is very large."""
-    return View((0, 0, width, height), min(1.0, _FINE_PX / max(width, height)))
+    longest, shrunk = max(width, height), _STREAM_FINE_PX if in_stream else _FINE_PX
+    return View((0, 0, width, height), 1.0 if longest <= _FINE_PX else shrunk / longest)
 
 
 def bands(width: int, height: int, horizons: Sequence[Horizon]) -> list[View]:
