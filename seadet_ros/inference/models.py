@@ -18,10 +18,12 @@ from seadet_ros.resources import cache_folder, shipped_or_path
 
 CARD_KEY, _CHECKSUM_KEY = "seadet", "seadet_crc32"
 FORMAT = 1
+SECOND_LOOK = "second look"
+"""The kind of model that a camera model's card may name, to check its boxes."""
 
 
 class Model:
-    """A shipped model by name, or a user's by path. `kind` is "radar" or "camera"."""
+    """A shipped model by name, or a user's by path. `kind` is "radar", "camera" or SECOND_LOOK."""
 
     def __init__(
         self, name: str, kind: str, threads: int = 2, device: str = "auto", int8: bool = True
@@ -104,18 +106,14 @@ def _ultralytics_card(name: str, metadata: dict[str, str]) -> dict[str, Any]:
         kind = "an RT-DETR" if task == "detect" else f"a '{task:.20}'"
         raise InputError(f"{name} is {kind} model: only YOLO models that detect boxes will do")
     try:
-        names, size, stride, options = (
-            ast.literal_eval(metadata.get(key, "{}"))
-            for key in ("names", "imgsz", "stride", "args")
+        names, size, stride = (
+            ast.literal_eval(metadata[key]) for key in ("names", "imgsz", "stride")
         )
         return {
             "kind": "camera",
             "classes": [str(names[index]) for index in range(len(names))],
             "whole_px": max(size),
-            "ultralytics": {
-                "stride": stride,
-                "thinned": metadata.get("end2end") == "True" or bool(options.get("nms")),
-            },
+            "ultralytics": {"stride": stride},
         }
     except (ValueError, SyntaxError, TypeError, KeyError) as error:
         raise InputError(f"{name} has damaged metadata: export it again") from error

@@ -1,5 +1,6 @@
 """Runs an ONNX graph: on OpenVINO, or on ONNX Runtime with CUDA or TensorRT where it has them."""
 
+import ctypes
 import os
 import platform
 import sys
@@ -81,13 +82,20 @@ def _openvino_core() -> Any:
     return openvino.Core()
 
 
+def _return_freed_memory() -> None:
+    """Compiling leaves tens of megabytes free in the heap, which glibc would keep."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 class _OpenVinoGraph:
     """A picture size that keeps coming gets a copy compiled for it alone, in the background.
 
-    Changing size takes the general one about as long as a small picture does.
+    Changing size takes the general one about as long as a small picture does. A copy costs some
+    150 such changes and the memory of the weights, so a large model gets none.
     """
 
-    _AFTER_USES, _MOST_COPIES, _MOST_VALUES = 12, 8, 3_000_000
+    _AFTER_CHANGES, _MOST_COPIES, _MOST_VALUES, _MOST_BYTES = 25, 5, 3_000_000, 20_000_000
     # Snippets add in another order for a fixed size, and 8-bit rounding makes much of the last bit.
     _FOR_INTEGERS = (("INFERENCE_PRECISION_HINT", "f32"), ("SNIPPETS_MODE", "DISABLE"))
 
@@ -110,17 +118,20 @@ class _OpenVinoGraph:
         self.precision = "int8" if ranges else hint.get_type_name()
         self._general = compiled.create_infer_request()
         self._copies: dict[tuple[int, ...], Any] = {}
-        self._uses: Counter[tuple[int, ...]] = Counter()
+        self._changes: Counter[tuple[int, ...]] = Counter()
+        self._general_shape: tuple[int, ...] = ()
         self._compiler = ThreadPoolExecutor(1)
-        self._any_size = (
-            len(shape := self._graph.input().partial_shape) == 4 and shape[2].is_dynamic
-        )
+        any_size = len(shape := self._graph.input().partial_shape) == 4 and shape[2].is_dynamic
+        self._gets_copies = any_size and path.stat().st_size < self._MOST_BYTES
+        _return_freed_memory()
 
     def run(self, batch: np.ndarray) -> np.ndarray:
         shape = batch.shape
-        if self._any_size and len(self._copies) < self._MOST_COPIES:
-            self._uses[shape] += 1
-            if self._uses[shape] == self._AFTER_USES and batch.size < self._MOST_VALUES:
+        has_room = self._gets_copies and len(self._copies) < self._MOST_COPIES
+        if has_room and shape != self._general_shape and shape not in self._copies:
+            self._general_shape = shape
+            self._changes[shape] += 1
+            if self._changes[shape] == self._AFTER_CHANGES and batch.size < self._MOST_VALUES:
                 self._copies[shape] = self._general
                 self._compiler.submit(self._compile_for, shape)
         request = self._copies.get(shape, self._general)
@@ -131,6 +142,7 @@ class _OpenVinoGraph:
         fixed.reshape(list(shape))
         compiled = self._core.compile_model(fixed, "CPU", self._options)
         self._copies[shape] = compiled.create_infer_request()
+        _return_freed_memory()
 
 
 def onnx_runtime(path: Path, threads: int, gpus: list[str]) -> Runtime:

@@ -109,12 +109,13 @@ def test_fog_and_noise_have_no_horizon():
 
 @pytest.mark.parametrize(("left", "right"), [(400, 400), (200, 700), (900, 650), (-60, 300)])
 def test_a_speck_that_appears_under_a_tilted_horizon_is_placed_exactly_within_a_sweep(left, right):
-    pixels, top = plain_sea(left, right), round(left + (right - left) * 0.75) + 20
+    pixels, top = plain_sea(left, right, 3000), round(left + (right - left) * 0.48) + 20
     network = OwnNetwork(bright_square_finder, ["square"], [8])
     detector = CameraDetector(DetectorSettings(confidence=0.03), network)
     assert not detector.detect(Image(START, "camera", pixels)).boxes
+    pixels = pixels.copy()
     pixels[top : top + 3, 1438:1442] = 255
-    best = after(detector, pixels, range(100, 500, 100))[0]
+    best = after(detector, pixels, range(100, 600, 100))[0]
     assert best.corners == pytest.approx((1438, top, 1442, top + 3), abs=1)
 
 
@@ -147,7 +148,17 @@ def test_a_wrong_attitude_does_not_hide_the_horizon_that_the_picture_shows():
 
 
 def test_each_model_has_its_own_confidence(detector):
-    assert (detector.own_confidence, square_detector().own_confidence) == (0.55, 0.4)
+    fast = load_detector(DetectorSettings(second_look=False))
+    assert [each.own_confidence for each in (detector, fast, square_detector())] == [
+        0.45,
+        0.55,
+        0.4,
+    ]
+
+
+def test_the_second_look_is_refused_as_a_camera_model():
+    with pytest.raises(InputError, match="dinov2 is a second look model, not a camera model"):
+        load_detector(DetectorSettings(camera_model="dinov2"))
 
 
 def test_the_confidence_chooses_among_boxes_and_moves_none(detector):
@@ -163,7 +174,7 @@ def test_the_class_filter_keeps_only_those_named_and_refuses_a_misspelling():
         load_detector(DetectorSettings(classes="bouy"))
 
 
-@pytest.mark.parametrize(("cued", "found_by_ms"), [(False, 1200), (True, 100)])
+@pytest.mark.parametrize(("cued", "found_by_ms"), [(False, 500), (True, 100)])
 def test_a_speck_far_off_the_horizon_waits_its_turn_unless_it_is_cued(cued, found_by_ms):
     detector, lens = square_detector(), Lens.of_view(1920, 1080, 1.0)
     detector.lenses.add(StampedLens(START, "camera", lens))
@@ -195,6 +206,21 @@ def test_the_shipped_model_boxes_a_rendered_vessel_near_or_far(detector, width, 
     (box,) = detector.boxes_in(pixels)
     assert box.name == "vessel"
     assert overlaps(np.array(box.corners), truth) > 0.45
+
+
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (3, 900), (900, 3)])
+def test_a_sliver_of_a_frame_passes_through_both_networks(detector, width, height):
+    assert not after(detector, np.full((height, width, 3), 90, np.uint8), [0, 100, 200])
+
+
+def test_two_cameras_that_share_the_networks_get_the_boxes_that_each_gets_alone(detector):
+    scenes = [seascape(800, 450, across_m, 1500)[0] for across_m in (-8, 8)]
+    alone = [after(detector.another(), pixels, range(0, 500, 100)) for pixels in scenes]
+    cameras = [detector.another() for _ in scenes]
+    for time_ms in range(0, 500, 100):
+        together = [after(*pair, [time_ms]) for pair in zip(cameras, scenes, strict=True)]
+    assert together == alone
+    assert all(alone)
 
 
 def test_empty_sea_gives_no_box(detector):
