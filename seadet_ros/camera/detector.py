@@ -1,6 +1,6 @@
 """Frames to boxes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from seadet_ros.camera.boxes import Box, Boxes, Image, merge
-from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.evidence import Evidence
 from seadet_ros.camera.following import Follower
 from seadet_ros.camera.fusing import LEAST_FAST_SCORE
 from seadet_ros.camera.horizon import Horizon, horizon_of
-from seadet_ros.camera.lens import LensHistory, StampedLens
+from seadet_ros.camera.lens import LensHistory
 from seadet_ros.camera.networks import Network, OwnNetwork
 from seadet_ros.camera.reviewing import Candidates, Reviewer
 from seadet_ros.camera.searching import Networks, Search, Wanted
@@ -25,11 +24,10 @@ from seadet_ros.navigation.transforms import (
     SECOND_NS,
     FixedFrameSettings,
     MissingTransformError,
-    Transform,
     TransformBuffer,
+    as_optical,
 )
 from seadet_ros.settings.declaring import refuse_unknown, setting
-from seadet_ros.stage import Stage
 
 _MOST_BOXES = 300
 _USUAL_CONFIDENCE = 0.4
@@ -97,7 +95,7 @@ class _Hints(NamedTuple):
         return self.horizon, self.cue.pixel if self.cue else None
 
 
-class CameraDetector(Stage):
+class CameraDetector:
     """Transforms, the lens and the cue tell it where to look closely.
 
     In a stream, a frame's boxes come from views round the objects that are known. The search for new
@@ -128,28 +126,11 @@ class CameraDetector(Stage):
         self._sweep, self._evidence, self._follower = Sweep(), Evidence(), Follower()
         self._nominated: Callable[[], np.ndarray] | None = None
 
-    def process(
-        self, value: Image | Transform | StampedLens | Cue, now_ns: int
-    ) -> Iterator[object]:
-        match value:
-            case Image():
-                yield (found := self.detect(value))
-                yield Annotated(value, found)
-            case Transform():
-                self.transforms.add(value)
-            case StampedLens():
-                self.lenses.add(value)
-            case Cue():
-                self.cue = value
-
     def another(self) -> "CameraDetector":
         """For another camera's stream. It shares the networks, and the threads that run them."""
         other = copy(self)
         other._start_stream()
         return other
-
-    def facts(self) -> dict[str, object]:
-        return {"model": self.describe()}
 
     def configure(self, settings: DetectorSettings) -> None:
         refuse_unknown(settings.classes, self.names, "class")
@@ -249,13 +230,12 @@ class CameraDetector(Stage):
         if lens and lens.focal_px[0]:
             lens = lens.resized(*frame.pixels.shape[1::-1])
             with suppress(MissingTransformError):
-                camera = self.transforms.pose(
-                    self.settings.fixed_frame, frame.frame_id, frame.stamp_ns
-                )
+                fixed = self.settings.fixed_frame
+                camera = as_optical(self.transforms.pose(fixed, frame.frame_id, frame.stamp_ns))
                 hints = _Hints(horizon_of(lens, camera), None, lens.matrix @ camera.rotation.T)
                 if cue and abs(cue.stamp_ns - frame.stamp_ns) < SECOND_NS:
-                    pose = self.transforms.pose(frame.frame_id, cue.frame_id, frame.stamp_ns)
-                    point = pose.apply(cue.position)
+                    cued = self.transforms.pose(fixed, cue.frame_id, frame.stamp_ns)
+                    point = (camera.inverse() @ cued).apply(cue.position)
                     if lens.sees(point) and (pixel := lens.pixel(point)) is not None:
                         hints = hints._replace(cue=CuedSpot(pixel, lens.focal_px[0] * _CUED_RAD))
         return hints

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.detector import CameraDetector, Cue, DetectorSettings
+from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import LensHistory, PictureSize, StampedLens
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, Transform
@@ -46,7 +47,8 @@ class CameraStage(Stage):
             case Image():
                 detector = self._detector(value.frame_id)
                 yield from self._size_of(value)
-                yield from detector.process(value, now_ns)
+                yield (found := detector.detect(value))
+                yield Annotated(value, found)
             case StampedLens() if (
                 value.frame_id in self._lenses or len(self._lenses) < MOST_CAMERAS
             ):
@@ -61,7 +63,7 @@ class CameraStage(Stage):
             detector.configure(settings.detector)
 
     def facts(self) -> dict[str, object]:
-        return self._first.facts()
+        return {"model": self.describe()}
 
     def _detector(self, frame: str) -> CameraDetector:
         first, detectors = self._first, self._detectors
