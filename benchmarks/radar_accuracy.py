@@ -17,9 +17,9 @@ from seadet_ros.evaluation.radar_windows import WindowTable, tabulate
 from seadet_ros.inference.models import Model
 from seadet_ros.radar.coherent import classical
 from seadet_ros.radar.coherent.calibration import Calibration
-from seadet_ros.radar.coherent.classifier import score_images
 from seadet_ros.radar.coherent.conditioning import mean_power
 from seadet_ros.radar.coherent.encodings import ENCODINGS
+from seadet_ros.radar.coherent.scoring import score_images
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.radar_labels import read_labelled
 from seadet_ros.settings.parameters import Parameters

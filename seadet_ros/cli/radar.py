@@ -55,25 +55,29 @@ def detect(
     """Score every window of every range cell."""
     import numpy as np
 
-    from seadet_ros.evaluation.radar_scores import detect_in
+    from seadet_ros.evaluation.radar_scores import detect_with
+    from seadet_ros.inference.models import Model
+    from seadet_ros.radar.coherent.classifier import ClassifierSettings
+    from seadet_ros.radar.coherent.encoder import EncoderSettings
     from seadet_ros.recordings.iq import read_recording
     from seadet_ros.recordings.mounting import EPOCH_NS
     from seadet_ros.recordings.tables import RADAR_COLUMNS, open_table, radar_rows
-    from seadet_ros.settings.parameters import Parameters
 
     refuse_overwriting(csv, table_signature(RADAR_COLUMNS), file)
     capture = given(
         prf_hz=prf, carrier_hz=carrier_hz, range_m=range_m, cell_m=cell_m, polarisation=polarisation
     )
-    recording, parameters = read_recording(file, Capture(**capture)), Parameters()
-    parameters.set(given(pfa=pfa, radar_model=model, dwell_pulses=dwell))
+    recording = read_recording(file, Capture(**capture))
+    encoding = EncoderSettings(**given(dwell_pulses=dwell))
+    classifying = ClassifierSettings(**given(pfa=pfa, radar_model=model))
+    network = Model(classifying.radar_model, "radar", classifying.radar_threads)
     detected = unusable = 0
     with (
         staged(csv) as scratch,
         open_table(scratch, RADAR_COLUMNS) as table,
         progress("Detecting") as tell,
     ):
-        for cells in detect_in(recording, parameters, hop or 0):
+        for cells in detect_with(network, recording, encoding, classifying, hop or 0):
             table.add(radar_rows(cells, EPOCH_NS))
             detected += cells.detected.sum()
             unusable += np.isnan(cells.scores).sum()
@@ -129,7 +133,7 @@ def train(
         clutter += training_cells(each.recording, each.clutter)
         targets += training_cells(each.recording, each.target)
 
-    from seadet_ros.training.radar import train_radar
+    from seadet_ros.training.radar import add_screen, train_radar
 
     with tempfile.TemporaryDirectory() as scratch:
         raw = Path(scratch, "uncalibrated.onnx")
@@ -137,6 +141,8 @@ def train(
             train_radar(
                 recipe, clutter, targets, checkpoint, raw, lambda step: tell(step, recipe.steps)
             )
+            if recipe.encoding == "doppler":
+                add_screen(Model(str(raw), "radar"), recipe, clutter, targets, raw)
         with progress("Calibrating") as tell:
             calibrate_on_simulation(Model(str(raw), "radar"), model, calibration_windows, tell)
     say(f"Wrote {model}")
@@ -171,9 +177,12 @@ def calibrate(
     with progress("Calibrating") as tell:
         clutter = read_labelled(recordings, capture, say, "clutter")
         fitted = calibrate_on_recordings(source, clutter, pulses, settings.pfa, calibrated, tell)
+    used = fitted.sequences or fitted.alone
+    if fitted.lacking:
+        say(f"This model will judge each window alone. With memory, {fitted.lacking}.")
     say(
-        f"{fitted.windows:,} independent windows support rates down to {supported_pfa(fitted.windows):.2g}. "
-        f"The threshold for {settings.pfa:g} is {fitted.threshold(settings.pfa):.2f}. Wrote {calibrated}"
+        f"{used.windows:,} independent windows support rates down to {supported_pfa(used.windows):.2g}. "
+        f"The threshold for {settings.pfa:g} is {used.threshold(settings.pfa):.2f}. Wrote {calibrated}"
     )
 
 

@@ -3,45 +3,90 @@
 import dataclasses
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from seadet_ros.errors import InputError
-from seadet_ros.evaluation.radar_scores import conditioned_windows
+from seadet_ros.evaluation.radar_scores import conditioned_windows, sequence_scores
 from seadet_ros.inference.models import Model, save_model
 from seadet_ros.progress import OnProgress
-from seadet_ros.radar.coherent.calibration import Calibration, supported_pfa, windows_needed
-from seadet_ros.radar.coherent.classifier import score_images
+from seadet_ros.radar.coherent.calibration import (
+    SEQUENCE_HOPS,
+    Calibration,
+    supported_pfa,
+    windows_needed,
+)
+from seadet_ros.radar.coherent.classifier import calibrations
 from seadet_ros.radar.coherent.encodings import ENCODINGS
+from seadet_ros.radar.coherent.scoring import score_images
+from seadet_ros.recordings.capture import Capture
+from seadet_ros.recordings.iq import Recording
 from seadet_ros.recordings.radar_labels import LabelledRecording
 from seadet_ros.sim.clutter import Sea, sea_clutter
 from seadet_ros.sim.radar_examples import as_received, assorted_clutter
 
 _CHUNK = 128
+_SEQUENCE_CELLS, _SEQUENCE_PULSES = 48, 8192
+"""Of each simulated stretch of sea: long against the time for which clutter's evidence lasts."""
+_SEQUENCE_COST = 10
+"""About how many single windows take as long as one with memory, for the progress bar."""
 _STREAM = 2**40
 """Sets the calibration's seas apart from those of any training step."""
+
+
+class Fitted(NamedTuple):
+    alone: Calibration
+    sequences: Calibration | None
+    """None for an encoding that has no memory, or if there was too little clutter for it."""
+    lacking: str = ""
+    """How much more clutter that would take."""
 
 
 def calibrate_on_simulation(
     model: Model, output: Path, windows: int, on_progress: OnProgress
 ) -> None:
-    """For every dwell that the model serves, on so many windows.
-
-    A third are of the spikiest sea, so that the rate holds there too, and not only on average.
-    """
-    encoding, fitted = ENCODINGS[model.card["encoding"]], {}
+    """For every dwell that the model serves, on so many independent windows."""
+    encoding, alone = ENCODINGS[model.card["encoding"]], {}
+    steps = (len(encoding.dwells) + _SEQUENCE_COST * encoding.has_memory) * windows
     for index, dwell in enumerate(encoding.dwells):
         rng, scores = np.random.default_rng([_STREAM, dwell]), []
         for start in range(0, windows, _CHUNK):
-            count = min(_CHUNK, windows - start)
-            spiky = sea_clutter(rng, Sea.of_state(6, count // 3, rng.uniform(0, np.pi)), dwell)
-            clutter = as_received(
-                rng, np.r_[spiky, assorted_clutter(rng, count - len(spiky), dwell)]
-            )
+            clutter = as_received(rng, _seas(rng, min(_CHUNK, windows - start), dwell))
             scores.append(score_images(model.run, encoding.encode(clutter))[0])
-            on_progress(index * windows + start, len(encoding.dwells) * windows)
-        fitted[dwell] = Calibration.fit(np.concatenate(scores), "simulated")
-    _save(model, fitted, output)
+            on_progress(index * windows + start, steps)
+        alone[dwell] = Calibration.fit(np.concatenate(scores), "simulated")
+    sequences = {}
+    if encoding.has_memory:
+        sequences = simulated_sequences(
+            model,
+            windows,
+            lambda done, _: on_progress(steps - _SEQUENCE_COST * (windows - done), steps),
+        )
+    save_calibrated(model, alone, sequences, output)
+
+
+def simulated_sequences(
+    model: Model, windows: int, on_progress: OnProgress
+) -> dict[int, Calibration]:
+    """For the scores with memory, at every dwell, on at least so many independent windows."""
+    dwells, rng = ENCODINGS[model.card["encoding"]].dwells, np.random.default_rng(_STREAM)
+    scores: dict[int, list[np.ndarray]] = {dwell: [] for dwell in dwells}
+    while (done := sum(map(np.size, scores[max(dwells)])) // SEQUENCE_HOPS) < windows:
+        on_progress(done, windows)
+        sea = Recording(Path("sea"), _seas(rng, _SEQUENCE_CELLS, _SEQUENCE_PULSES).T, Capture())
+        for dwell in dwells:
+            scores[dwell].append(sequence_scores(model, sea, dwell).ravel())
+    return {
+        dwell: Calibration.fit(_finite(parts), "simulated", SEQUENCE_HOPS)
+        for dwell, parts in scores.items()
+    }
+
+
+def _seas(rng: np.random.Generator, count: int, pulses: int) -> np.ndarray:
+    """A third are the spikiest sea, so that the rate holds there too, and not only on average."""
+    spiky = sea_clutter(rng, Sea.of_state(6, count // 3, rng.uniform(0, np.pi)), pulses)
+    return np.r_[spiky, assorted_clutter(rng, count - len(spiky), pulses)]
 
 
 def calibrate_on_recordings(
@@ -51,37 +96,65 @@ def calibrate_on_recordings(
     pfa: float,
     output: Path,
     on_progress: OnProgress,
-) -> Calibration:
-    """For one dwell, on windows that share no pulse. Refuses too little clutter for `pfa`."""
-    encoding, scores = ENCODINGS[model.card["encoding"]], [np.empty(0)]
+) -> Fitted:
+    """For one dwell. Refuses too little clutter for `pfa` in windows that share no pulse.
+
+    Memory takes more. Without that much, the model will judge each window alone.
+    """
+    encoding, alone, sequences = ENCODINGS[model.card["encoding"]], [], []
     if dwell not in encoding.dwells:
         raise InputError(f"this model serves dwell_pulses {encoding.dwells}, not {dwell}")
-    window_s, cells = 0.0, 0
+    cell_seconds, cells = 0.0, 0
     for each in recordings:
         if each.clutter.any():
-            capture, cells = each.recording.capture, int(each.clutter.sum())
-            window_s = each.recording.window_pulses(dwell) / capture.prf_hz
+            recording, cells = each.recording, int(each.clutter.sum())
+            window_s = recording.window_pulses(dwell) / recording.capture.prf_hz
             for done, (_, windows, usable) in enumerate(
-                conditioned_windows(each.recording, dwell, None)
+                conditioned_windows(recording, dwell, None)
             ):
                 tiles = encoding.encode(windows[each.clutter], usable[each.clutter])
-                scores.append(score_images(model.run, tiles)[0])
-                on_progress(done * window_s, each.recording.duration_s)
-    clutter = np.concatenate(scores)
-    clutter = clutter[np.isfinite(clutter)]
-    if not len(clutter):
-        raise InputError("these recordings hold no usable cell of clutter")
-    if (short := windows_needed(pfa) - len(clutter)) > 0:
-        raise InputError(
-            f"{len(clutter):,} independent windows support a false-alarm rate of "
-            f"{supported_pfa(len(clutter)):.2g}, not {pfa:g}: that needs {short:,} more, "
-            f"which is {np.ceil(short / cells) * window_s:,.0f} s more of {cells} cell{'s' * (cells > 1)}"
+                alone.append(score_images(model.run, tiles)[0])
+                cell_seconds += window_s * np.isfinite(alone[-1]).sum()
+                on_progress(done * window_s, recording.duration_s)
+            if encoding.has_memory:
+                sequences.append(sequence_scores(model, recording, dwell)[:, each.clutter].ravel())
+
+    def lacking(count: int) -> str:
+        if (short := windows_needed(pfa) - count) <= 0:
+            return ""
+        more_s = np.ceil(short / cells) * cell_seconds / max(count, 1)
+        return (
+            f"{count:,} independent windows support a false-alarm rate of "
+            f"{supported_pfa(count):.2g}, not {pfa:g}: that needs {short:,} more, "
+            f"which is {more_s:,.0f} s more of {cells} cell{'s' * (cells > 1)}"
         )
-    calibration = Calibration.fit(clutter, "recorded")
-    _save(model, {dwell: calibration}, output)
-    return calibration
+
+    scores, with_memory = _finite(alone), _finite(sequences)
+    if not len(scores):
+        raise InputError("these recordings hold no usable cell of clutter")
+    if lacking(len(scores)):
+        raise InputError(lacking(len(scores)))
+    fitted = Fitted(Calibration.fit(scores, "recorded"), None)
+    if encoding.has_memory:
+        fitted = fitted._replace(lacking=lacking(len(with_memory) // SEQUENCE_HOPS))
+        if not fitted.lacking:
+            fitted = Fitted(fitted.alone, Calibration.fit(with_memory, "recorded", SEQUENCE_HOPS))
+    memory = {dwell: fitted.sequences} if fitted.sequences else {}
+    save_calibrated(model, {dwell: fitted.alone}, memory, output)
+    return fitted
 
 
-def _save(model: Model, fitted: dict[int, Calibration], output: Path) -> None:
-    fresh = {str(dwell): dataclasses.asdict(calibration) for dwell, calibration in fitted.items()}
-    save_model(model.path, model.card | {"calibration": model.card["calibration"] | fresh}, output)
+def _finite(parts: list[np.ndarray]) -> np.ndarray:
+    scores = np.concatenate([np.empty(0), *parts])
+    return scores[np.isfinite(scores)]
+
+
+def save_calibrated(
+    model: Model, alone: dict[int, Calibration], sequences: dict[int, Calibration], output: Path
+) -> None:
+    """A dwell that is calibrated anew keeps neither of its earlier calibrations."""
+    card = dict(model.card)
+    for kind, fresh in (("calibration", alone), ("sequence_calibration", sequences)):
+        kept = {n: each for n, each in calibrations(card, kind).items() if n not in alone}
+        card[kind] = {str(n): dataclasses.asdict(each) for n, each in (kept | fresh).items()}
+    save_model(model.path, card, output)

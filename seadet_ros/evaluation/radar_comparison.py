@@ -73,7 +73,7 @@ def compare(
             thresholds = {
                 name: (
                     order_statistic(score(known, rows), pfa),
-                    round(rows.sum() * known.independent_share),
+                    round(rows.sum() * known.share_for(name)),
                 )
             }
             if name in stored:
@@ -87,7 +87,7 @@ def compare(
                     scores[~is_target],
                     threshold,
                     windows,
-                    table.independent_share,
+                    table.share_for(name),
                 )
 
 

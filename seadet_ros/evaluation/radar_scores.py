@@ -1,19 +1,27 @@
 """Runs a recording through the same radar stages that the nodes run."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from seadet_ros.errors import InputError
-from seadet_ros.inference.loading import load_classifier
+from seadet_ros.inference.models import Model
+from seadet_ros.navigation.transforms import Pose
 from seadet_ros.radar.coherent import conditioning
-from seadet_ros.radar.coherent.classifier import ClassifierSettings
-from seadet_ros.radar.coherent.encoder import ClutterEncoder, EncoderSettings
+from seadet_ros.radar.coherent.classifier import ClassifierSettings, RadarClassifier
+from seadet_ros.radar.coherent.detector import Detector
+from seadet_ros.radar.coherent.encoder import ClutterEncoder, EncoderSettings, Tiles
+from seadet_ros.radar.coherent.looks import Look
+from seadet_ros.radar.coherent.memory import step_s
 from seadet_ros.radar.coherent.pulses import Beam
 from seadet_ros.radar.plots import CellScores
 from seadet_ros.recordings.iq import Recording
-from seadet_ros.settings.parameters import Parameters
+
+if TYPE_CHECKING:  # It imports every stage, which takes longer than a short recording does.
+    from seadet_ros.settings.parameters import Parameters
 
 
 def _encoder(
@@ -26,15 +34,48 @@ def _encoder(
     return ClutterEncoder(replace(settings, carrier_hz=capture.carrier_hz, hop_s=hop_s), encoding)
 
 
+def _tiles(
+    recording: Recording, settings: EncoderSettings, model: Model, hop_pulses: int
+) -> Iterator[Tiles]:
+    encoder = _encoder(recording, settings, model.card["encoding"], hop_pulses)
+    return (tiles for block in recording.blocks() for tiles in encoder.encode(block))
+
+
 def detect_in(
-    recording: Recording, parameters: Parameters, hop_pulses: int = 0
+    recording: Recording, parameters: "Parameters", hop_pulses: int = 0
+) -> Iterator[CellScores]:
+    """As `detect_with`, with the model and settings that the nodes would take from these parameters."""
+    settings = parameters.of(ClassifierSettings)
+    model = Model(settings.radar_model, "radar", settings.radar_threads)
+    return detect_with(model, recording, parameters.of(EncoderSettings), settings, hop_pulses)
+
+
+def detect_with(
+    model: Model,
+    recording: Recording,
+    encoding: EncoderSettings,
+    classifying: ClassifierSettings,
+    hop_pulses: int = 0,
 ) -> Iterator[CellScores]:
     """Every cell's score and threshold, window by window."""
-    classifier = load_classifier(parameters.of(ClassifierSettings))
-    encoder = _encoder(recording, parameters.of(EncoderSettings), classifier.encoding, hop_pulses)
-    for block in recording.blocks():
-        for tiles in encoder.encode(block):
-            yield classifier.classify(tiles).cells
+    classifier = RadarClassifier(classifying, model.card, model.run)
+    for tiles in _tiles(recording, encoding, model, hop_pulses):
+        yield classifier.classify(tiles).cells
+
+
+def sequence_scores(model: Model, recording: Recording, dwell_pulses: int) -> np.ndarray:
+    """(windows, cells): the scores with memory, for a model that has no threshold for them yet.
+
+    No threshold bounds what is carried, so clutter scores no lower here than it will in use.
+    """
+    settings, prf_hz = EncoderSettings(dwell_pulses=dwell_pulses), recording.capture.prf_hz
+    hop_s = max(settings.hop_s, step_s(recording.window_pulses(dwell_pulses) / prf_hz))
+    detector, unbounded = Detector(model.card, model.run), np.full(recording.cells, np.inf)
+    scores = [
+        detector.score(tiles, Look.of(tiles, Pose(), recording.capture.cell_m), unbounded).total
+        for tiles in _tiles(recording, settings, model, math.ceil(hop_s * prf_hz))
+    ]
+    return np.reshape(scores, (-1, recording.cells))
 
 
 def conditioned_windows(

@@ -11,14 +11,17 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 from seadet_ros.evaluation.radar_comparison import SPLITS, Key, Learner, Outcome, Scorer, compare
+from seadet_ros.evaluation.radar_scores import detect_with
 from seadet_ros.evaluation.radar_windows import WindowTable, tabulate
 from seadet_ros.inference.models import Model
 from seadet_ros.progress import OnProgress
-from seadet_ros.radar.coherent.calibration import HIGHEST_PFA, Calibration, windows_needed
-from seadet_ros.radar.coherent.classifier import ClassifierSettings, score_images
+from seadet_ros.radar.coherent.calibration import HIGHEST_PFA, windows_needed
+from seadet_ros.radar.coherent.classifier import ClassifierSettings, calibrations
 from seadet_ros.radar.coherent.encoder import EncoderSettings
 from seadet_ros.radar.coherent.encodings import ENCODINGS
 from seadet_ros.radar.coherent.recipe import RadarRecipe
+from seadet_ros.radar.coherent.scoring import score_images
+from seadet_ros.recordings.iq import Recording
 from seadet_ros.recordings.radar_labels import LabelledRecording
 from seadet_ros.settings.declaring import Settings, setting
 
@@ -42,6 +45,11 @@ class Study(Settings):
         for name, model in models.items():
             if self.dwell_pulses not in ENCODINGS[model.card["encoding"]].dwells:
                 raise InputError(f"{name} does not serve a dwell of {self.dwell_pulses} pulses")
+        stored = self._stored(models, "calibration")
+        with_memory = {}
+        for name, threshold in self._stored(models, "sequence_calibration").items():
+            stored[label := f"{name}, with memory"] = threshold
+            with_memory[label] = partial(self._with_memory, models[name])
         parts: dict[Key, list[WindowTable]] = defaultdict(list)
         for each in recordings:
             parts[each.name, each.polarisation].append(
@@ -53,6 +61,7 @@ class Study(Settings):
                     self.integrate,
                     bool(self.train_steps),
                     on_progress,
+                    with_memory,
                 )
             )
         if not parts:
@@ -65,19 +74,26 @@ class Study(Settings):
             if self.train_steps
         }
         tables = {key: WindowTable.joined(tables) for key, tables in parts.items()}
-        return list(compare(tables, self.split, self.pfa, self._stored(models), learners))
+        return list(compare(tables, self.split, self.pfa, stored, learners))
 
-    def _stored(self, models: dict[str, Model]) -> dict[str, tuple[float, int]]:
-        """Those of the models' own thresholds that apply."""
+    def _stored(self, models: dict[str, Model], kind: str) -> dict[str, tuple[float, int]]:
+        """Those of the models' own thresholds, from this kind of calibration, that apply."""
         stored = {}
         for name, model in models.items():
-            if self.integrate == 1 and (
-                values := model.card["calibration"].get(str(self.dwell_pulses))
+            calibration = calibrations(model.card, kind).get(self.dwell_pulses)
+            if (
+                self.integrate == 1
+                and calibration
+                and calibration.windows >= windows_needed(self.pfa)
             ):
-                calibration = Calibration(**values)
-                if calibration.windows >= windows_needed(self.pfa):
-                    stored[name] = calibration.threshold(self.pfa), calibration.windows
+                stored[name] = calibration.threshold(self.pfa), calibration.windows
         return stored
+
+    def _with_memory(self, model: Model, recording: Recording) -> np.ndarray:
+        encoding = EncoderSettings(dwell_pulses=self.dwell_pulses)
+        classifying = ClassifierSettings(pfa=self.pfa, adapt_threshold=False)
+        windows = detect_with(model, recording, encoding, classifying, self.hop_pulses)
+        return np.reshape([cells.scores for cells in windows], (-1, recording.cells))
 
     def _train_anew(
         self, like: Model, on_progress: OnProgress, known: WindowTable, rows: np.ndarray

@@ -1,7 +1,7 @@
 """A labelled recording as a table of windows: when, which cell, which label, and every score."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from seadet_ros.inference.models import Model
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.progress import OnProgress
 from seadet_ros.radar.coherent import classical
-from seadet_ros.radar.coherent.classifier import score_images
+from seadet_ros.radar.coherent.calibration import independent_s
 from seadet_ros.radar.coherent.encodings import ENCODINGS
+from seadet_ros.radar.coherent.scoring import score_images
+from seadet_ros.recordings.iq import Recording
 from seadet_ros.recordings.mounting import EPOCH_NS
 from seadet_ros.recordings.radar_labels import LabelledRecording
 
@@ -31,6 +33,11 @@ class WindowTable:
     independent_share: float
     windows: np.ndarray
     """(rows, pulses) if they were kept, else (rows, 0)."""
+    memory_shares: dict[str, float] = field(default_factory=dict)
+    """The smaller `independent_share` of each detector that has memory."""
+
+    def share_for(self, detector: str) -> float:
+        return self.memory_shares.get(detector, self.independent_share)
 
     @classmethod
     def joined(cls, tables: Sequence["WindowTable"]) -> "WindowTable":
@@ -50,6 +57,7 @@ class WindowTable:
             scores,
             share,
             column("windows"),
+            {n: min(table.memory_shares[n] for table in tables) for n in tables[0].memory_shares},
         )
 
 
@@ -61,8 +69,12 @@ def tabulate(
     integrate: int = 1,
     keep_windows: bool = False,
     on_progress: OnProgress = lambda *_: None,
+    with_memory: Mapping[str, Callable[[Recording], np.ndarray]] = {},
 ) -> WindowTable:
-    """With `integrate`, a row is the mean over that many windows laid end to end."""
+    """With `integrate`, a row is the mean over that many windows laid end to end.
+
+    Each of `with_memory` scores all the same windows of a recording in turn, as (windows, cells).
+    """
     recording, cells = labelled.recording, labelled.target | labelled.clutter
     starts_s, rows, kept = [], [], []
     for beam, windows, usable in conditioned_windows(recording, dwell, hop_pulses):
@@ -80,6 +92,7 @@ def tabulate(
 
     values = np.reshape(rows, (-1, cells.sum(), 3 + len(models)))
     values[..., :3] = classical.relative(values[..., :3], labelled.clutter[cells])
+    values = np.dstack([values, *(score(recording)[:, cells] for score in with_memory.values())])
     hop_s = hop_pulses / recording.capture.prf_hz
     window_s = recording.window_pulses(dwell) / recording.capture.prf_hz
     step = max(1, round(window_s / hop_s))
@@ -97,7 +110,8 @@ def tabulate(
         start + span_s / recording.duration_s,
         labelled.target[cells][cell],
         values[good][:, :3],
-        dict(zip(models, values[good][:, 3:].T, strict=True)),
+        dict(zip([*models, *with_memory], values[good][:, 3:].T, strict=True)),
         min(1.0, hop_s / span_s),
         np.reshape(kept, (len(kept), cells.sum(), -1 if keep_windows else 0))[window, cell],
+        dict.fromkeys(with_memory, min(1.0, hop_s / independent_s(window_s))),
     )

@@ -1,12 +1,15 @@
 """Radar detections as points: one for each target, however many cells it lights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from seadet_ros.radar.coherent.pulses import Beam
 from seadet_ros.settings.declaring import Settings, setting
-from seadet_ros.tracking.measurements import Measurement, Measurements
+from seadet_ros.tracking.measurements import FAINTEST_MARGIN, Measurement, Measurements
+
+_REMEMBERED_SPREAD = 3.0
+"""Times the usual error in range: where a hidden target lies is no new measurement."""
 
 
 @dataclass(frozen=True)
@@ -38,24 +41,36 @@ class CellScores:
     thresholds: np.ndarray
     radial_mps: np.ndarray
     """Over the ground, positive away from the radar. NaN from a model that has no Doppler."""
+    window_scores: np.ndarray | None = None
+    """Of a coherent radar: one window alone, where `scores` include what it remembers."""
 
     @property
     def detected(self) -> np.ndarray:
         return self.scores > self.thresholds
 
+    @property
+    def alone(self) -> np.ndarray:
+        """The window scores, or NaN from a radar that has none."""
+        return np.nan * self.scores if self.window_scores is None else self.window_scores
+
     def only(self, which: np.ndarray) -> "CellScores":
         columns = (self.cells, self.ranges_m, self.scores, self.thresholds, self.radial_mps)
         return CellScores(
-            self.stamp_ns, self.frame_id, self.bearing_rad, *(c[which] for c in columns)
+            self.stamp_ns,
+            self.frame_id,
+            self.bearing_rad,
+            *(column[which] for column in (*columns, self.alone)),
         )
 
 
 def find_plots(
-    window: CellScores, beam: Beam, cell_m: float, bearing_noise_rad: float
+    window: CellScores, margins: np.ndarray, beam: Beam, cell_m: float, bearing_noise_rad: float
 ) -> tuple[Measurements, CellScores]:
     """The plots of a whole window, and the strongest cell of each.
 
     Detected cells are one target if they touch, or if one cell parts them and their speeds agree.
+    `margins` are this window's own, over the threshold for one window. A plot has only that
+    strength, since the tracker has already heard the earlier windows.
     """
     hits = np.flatnonzero(window.detected)
     steps = np.diff(hits)
@@ -63,13 +78,18 @@ def find_plots(
     along = np.array([np.cos(beam.bearing_rad), np.sin(beam.bearing_rad)])
     plots, peaks = [], []
     for run in np.split(hits, np.flatnonzero(apart) + 1) if len(hits) else []:
-        margins = window.scores[run] - window.thresholds[run]
-        range_m = np.average(window.ranges_m[run], weights=margins)
+        margin = float(margins[run].max())
+        if remembered := margin <= FAINTEST_MARGIN:
+            weights = window.scores[run] - window.thresholds[run]
+        else:  # Cells that a target has left are still detected, and must not hold its plot back.
+            run = run[margins[run] > FAINTEST_MARGIN]
+            weights = np.logaddexp(margins[run], 0)
+        range_m = np.average(window.ranges_m[run], weights=weights)
         # The target is anywhere in its cells and in the beam: a uniform spread has variance w^2/12.
         along_m = cell_m * np.sqrt((1 + run[-1] - run[0]) / 12)
+        along_m *= _REMEMBERED_SPREAD if remembered else 1
         across_m = max(range_m, cell_m) * np.hypot(beam.width_rad / 12**0.5, bearing_noise_rad)
-        plots.append(
-            Measurement.polar(max(range_m, 1e-6) * along, along_m, across_m, float(margins.max()))
-        )
-        peaks.append(run[margins.argmax()])
+        plot = Measurement.polar(max(range_m, 1e-6) * along, along_m, across_m, margin)
+        plots.append(replace(plot, doubtful=remembered))
+        peaks.append(run[weights.argmax()])
     return Measurements(beam.stamp_ns, beam.frame_id, plots), window.only(np.array(peaks, int))

@@ -7,7 +7,6 @@ from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
-from scipy.io import netcdf_file
 
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import wrap
@@ -119,6 +118,8 @@ def recording_of(array: np.ndarray, path: Path, capture: Capture) -> Recording:
 
 
 def _read_ipix(path: Path, capture: Capture) -> Recording:
+    from scipy.io import netcdf_file  # Slow to import, and most recordings are not IPIX's.
+
     stream = io.BytesIO(path.read_bytes())
     try:
         with netcdf_file(stream) as file:

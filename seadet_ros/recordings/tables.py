@@ -17,7 +17,10 @@ from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.radar.plots import CellScores
 from seadet_ros.tracking.reports import SMALLEST_M, AisIdentity, TrackReport
 
-RADAR_COLUMNS = ("time_s", "cell", "range_m", "score", "threshold", "detected", "radial_mps")
+RADAR_COLUMNS = (
+    *("time_s", "cell", "range_m", "score", "threshold", "detected", "radial_mps"),
+    "window_score",
+)
 CAMERA_COLUMNS = ("image", "class", "score", "x1", "y1", "x2", "y2")
 TRACK_COLUMNS = (
     *("time_s", "id", "class", "x_m", "y_m", "range_m", "bearing_deg"),
@@ -123,8 +126,9 @@ def radar_rows(cells: CellScores, start_ns: int) -> Iterator[Sequence[object]]:
         cells.thresholds,
         cells.detected,
         cells.radial_mps,
+        cells.alone,
     )
-    for cell, range_m, score, threshold, detected, speed in zip(
+    for cell, range_m, score, threshold, detected, speed, alone in zip(
         *(c.tolist() for c in columns), strict=True
     ):
         yield (
@@ -135,6 +139,7 @@ def radar_rows(cells: CellScores, start_ns: int) -> Iterator[Sequence[object]]:
             f"{threshold:.4f}",
             int(detected),
             f"{speed:.2f}",
+            f"{alone:.4f}",
         )
 
 

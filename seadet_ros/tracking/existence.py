@@ -10,6 +10,7 @@ import numpy as np
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.tracking.association import GATE
 from seadet_ros.tracking.clutter import MEMORIES_S, USUAL_REVISIT_S
+from seadet_ros.tracking.measurements import FAINTEST_MARGIN
 from seadet_ros.tracking.sensors import SAME_LOOK_NS, Sensor
 from seadet_ros.tracking.tracks import Track
 
@@ -93,6 +94,9 @@ class Existence:
             _miss(track, stamp_ns, 1, _HIDDEN)
             return
         gain = min(gain - _DISCOUNT, _MOST_GAIN) + _DISCOUNT * source.dwells
+        if source.dwells and margin < 0:
+            # Earlier looks, which have been counted, made this a detection. It adds only its own odds.
+            gain = min(gain, margin - FAINTEST_MARGIN)
         if not source.reports_looks(stamp_ns):
             looks = (stamp_ns - track.looked_ns) / SECOND_NS / USUAL_REVISIT_S
             gain += max(looks - 1, 0) * log(1 - track.pd)

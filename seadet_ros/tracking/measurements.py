@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 RADAR = "radar"
+FAINTEST_MARGIN = -4.0
+"""About where a coherent radar's window is as likely with no target as with one."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Measurement:
     """x and y in the sensor's frame."""
     covariance: np.ndarray
     margin: float
-    """The score less the threshold, in log odds."""
+    """The score less the threshold, in log odds, of this look alone. Negative if earlier ones helped."""
     extent_m: tuple[float, float] = (0.0, 0.0)
     """Along the line of sight and across it, where the sensor shows that."""
     identity: str = ""
@@ -23,7 +25,7 @@ class Measurement:
     velocity_mps: np.ndarray | None = None
     """Over the ground, along the same axes, where the sensor gives one."""
     doubtful: bool = False
-    """It may well be a side lobe, or the fringe of land. It can feed a track, but starts none."""
+    """A likely side lobe or fringe of land, or only remembered. It can feed a track, but starts none."""
 
     @classmethod
     def polar(

@@ -10,19 +10,24 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from seadet_ros.inference.models import Model, save_model
 from seadet_ros.outputs import staged
+from seadet_ros.radar.coherent import screen
 from seadet_ros.radar.coherent.conditioning import MODEL_PRF_HZ
 from seadet_ros.radar.coherent.encodings import ENCODINGS
-from seadet_ros.radar.coherent.recipe import RadarRecipe
+from seadet_ros.radar.coherent.recipe import FALSE_ALARM_COST, RadarRecipe
 from seadet_ros.sim import radar_examples as examples
 from seadet_ros.sim.clutter import column
 from seadet_ros.training.export import export
 from seadet_ros.training.precision import best_device, mixed_precision, tune_for_cpu
 from seadet_ros.training.radar_networks import DopplerNetwork, ImageClassifier
+from seadet_ros.training.radar_screen import train_screen
 from seadet_ros.training.resuming import fingerprint, refuse_another_run
 
 _TOP_RATE, _LOWEST_RATE = 3e-3, 1e-6
 _SAVE_EVERY_STEPS = 100
+_SCREEN_BATCHES = 2400
+"""The most that are drawn to teach the screen, which goes through them many times."""
 
 
 def train_radar(
@@ -44,8 +49,7 @@ def train_radar(
     # Only the number of steps may change on resuming.
     run = fingerprint((dataclasses.replace(recipe, steps=1), len(clutter)), [*clutter, *targets])
     first_step = _resume(checkpoint, run, network, optimiser) if checkpoint.exists() else 0
-    # The default is judged far out in the clutter's tail, so a false alarm costs it more than a miss.
-    false_alarm_cost = 6.0 if recipe.encoding == "doppler" else 1.0
+    false_alarm_cost = FALSE_ALARM_COST if recipe.encoding == "doppler" else 1.0
     for step in range(first_step, recipe.steps):
         batch = draw_batch(np.random.default_rng([recipe.seed, step]), recipe, clutter, targets)
         tiles, doppler_hz = (torch.from_numpy(array).to(device) for array in batch)
@@ -72,6 +76,29 @@ def train_radar(
     export(network, example, free_axes, card, output)
 
 
+def add_screen(
+    model: Model,
+    recipe: RadarRecipe,
+    clutter: Sequence[np.ndarray],
+    targets: Sequence[np.ndarray],
+    output: Path,
+) -> None:
+    """Write a `doppler` model with a screen, which learns from examples like the network's own."""
+    torch.manual_seed(recipe.seed)
+    batches = (
+        draw_batch(
+            np.random.default_rng([recipe.seed, step]),
+            recipe,
+            clutter,
+            targets,
+            screen.DWELL_PULSES,
+        )[0]
+        for step in range(min(1 + recipe.steps // 10, _SCREEN_BATCHES))
+    )
+    card = model.card | {"screen": train_screen(model.run, batches, recipe.steps)}
+    save_model(model.path, card, output)
+
+
 def build_network(recipe: RadarRecipe) -> nn.Module:
     if recipe.encoding == "doppler":
         return DopplerNetwork()
@@ -94,11 +121,16 @@ def draw_batch(
     recipe: RadarRecipe,
     clutter: Sequence[np.ndarray],
     targets: Sequence[np.ndarray],
+    pulses: int = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Tiles of clutter, then of the same clutter with targets; and those targets' Doppler."""
+    """Tiles of clutter, then of the same clutter with targets; and those targets' Doppler.
+
+    Unless `pulses` says, their dwell is any that the encoding serves.
+    """
     encoding = ENCODINGS[recipe.encoding]
     pairs = 64 if recipe.encoding == "doppler" else 8
-    pulses = int(rng.choice(encoding.dwells)) if rng.random() < 0.25 else max(encoding.dwells)
+    if not pulses:
+        pulses = int(rng.choice(encoding.dwells)) if rng.random() < 0.25 else max(encoding.dwells)
     recorded = round(pairs * recipe.recorded_share)
     sea = examples.assorted_clutter(rng, pairs, pulses)
     if clutter and recorded:

@@ -11,8 +11,8 @@ from seadet_ros.errors import InputError
 from seadet_ros.inference import runtimes
 from seadet_ros.inference.models import SECOND_LOOK, Model
 from seadet_ros.inference.runtimes import onnx_runtime
-from seadet_ros.radar.coherent.classifier import score_images
 from seadet_ros.radar.coherent.encodings import ENCODINGS
+from seadet_ros.radar.coherent.scoring import score_images
 
 
 def test_both_runtimes_give_the_same_scores():

@@ -17,11 +17,15 @@ CALIBRATION = Calibration.fit(np.random.default_rng(0).exponential(size=200_000)
 STORED = CALIBRATION.threshold(1e-3)
 
 
-def judge(scores, adaptive=None):
+def judge(scores):
     """The thresholds for scores (windows, cells), a second apart."""
-    adaptive = adaptive or AdaptiveThreshold(CALIBRATION, 1e-3, scores.shape[1], SECOND)
+    adaptive = AdaptiveThreshold(CALIBRATION, 1e-3, scores.shape[1], SECOND)
     beams = (replace(BEAM, stamp_ns=START + index * SECOND) for index in range(len(scores)))
-    return np.array([adaptive.judge(beam, row) for beam, row in zip(beams, scores, strict=True)])
+    thresholds = []
+    for beam, row in zip(beams, scores, strict=True):
+        thresholds.append(adaptive.thresholds)
+        adaptive.learn(beam, row)
+    return np.array(thresholds)
 
 
 def sea(windows, cells, shift=0.0, seed=1):
@@ -66,6 +70,7 @@ def test_a_target_that_crosses_the_cells_does_not_raise_the_threshold():
     assert judge(scores)[60:].max() < STORED + 0.6
 
 
-def test_every_pass_of_a_looped_bag_gets_the_same_thresholds():
-    scores, adaptive = sea(60, 128, shift=2), AdaptiveThreshold(CALIBRATION, 1e-3, 128, SECOND)
-    assert np.array_equal(judge(scores, adaptive), judge(scores, adaptive))
+def test_of_scores_that_come_in_runs_only_one_a_run_counts_as_independent():
+    calibration = Calibration.fit(np.repeat(sea(1, 50_000), 4), "test", alike=4)
+    assert calibration.windows == 50_000
+    assert calibration.threshold(1e-2) == pytest.approx(-np.log(1e-2), rel=0.04)

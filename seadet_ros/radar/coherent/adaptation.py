@@ -4,9 +4,8 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
-from seadet_ros.navigation.transforms import SECOND_NS, jumped_back, wrap
+from seadet_ros.navigation.transforms import SECOND_NS, wrap
 from seadet_ros.radar.coherent.calibration import Calibration
 from seadet_ros.radar.coherent.pulses import Beam
 
@@ -40,39 +39,33 @@ class AdaptiveThreshold:
     must not open the door to a spiky patch close by.
     """
 
-    def __init__(self, calibration: Calibration, pfa: float, cells: int, dwell_ns: int) -> None:
-        self._pfa, self._spacing_ns = pfa, 0.45 * dwell_ns
+    def __init__(self, calibration: Calibration, pfa: float, cells: int, spacing_ns: int) -> None:
+        """Windows on one bearing join the pool only if they are `spacing_ns` apart."""
+        self._pfa, self._spacing_ns = pfa, spacing_ns
         self._stored = calibration.threshold(pfa)
         self._lowest = calibration.threshold(min(3 * pfa, 0.4))
         self._highest = self._stored + 2 * calibration.per_decade
         self._pool: deque[_Sample] = deque()
         self._counts = np.zeros(cells, int)
-        self._looks: deque[tuple[float, np.ndarray]] = deque(maxlen=32 * _LOOKS)
-        self._thresholds = np.full(cells, self._stored)
+        self._looks: deque[tuple[Beam, np.ndarray]] = deque(maxlen=32 * _LOOKS)
+        self.thresholds = np.full(cells, self._stored)
+        """Each cell's, for the next window."""
 
-    def judge(self, beam: Beam, scores: np.ndarray) -> np.ndarray:
-        """Each cell's threshold for this window, whose scores then inform later ones."""
-        if self._pool and jumped_back(beam.stamp_ns, self._pool[-1].stamp_ns):
-            self._pool.clear()
-            self._looks.clear()
-            self._counts[:] = 0
-            self._thresholds = np.full(len(scores), self._stored)
-        thresholds = self._thresholds
-        is_new = not self._pool or beam.stamp_ns - self._pool[-1].stamp_ns >= self._spacing_ns
-        if is_new and len(scores) > _GUARD_CELLS + 1:
-            self._remember(beam, scores, self._clutter_cells(beam, scores, thresholds))
-            self._thresholds = self._estimate()
-        return thresholds
-
-    def _clutter_cells(self, beam: Beam, scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-        self._looks.append((beam.bearing_rad, _widen(scores > thresholds, 2)))
+    def learn(self, beam: Beam, scores: np.ndarray) -> None:
+        """From the scores that have just been judged by `thresholds`."""
         here = [
-            alarms
-            for bearing_rad, alarms in self._looks
-            if abs(wrap(bearing_rad - beam.bearing_rad)) <= beam.width_rad / 2
+            (other.stamp_ns, alarms)
+            for other, alarms in self._looks
+            if abs(wrap(other.bearing_rad - beam.bearing_rad)) <= beam.width_rad / 2
         ]
-        targets = (np.sum(here[-_LOOKS:], axis=0) >= _REPEATS) | (scores > self._highest)
-        return ~_widen(targets, 2) & np.isfinite(scores)
+        is_new = not here or beam.stamp_ns - here[-1][0] >= self._spacing_ns
+        if is_new and len(scores) > _GUARD_CELLS + 1:
+            self._looks.append((beam, _widen(scores > self.thresholds, 2)))
+            here.append((beam.stamp_ns, self._looks[-1][1]))
+            repeats = np.sum([alarms for _, alarms in here[-_LOOKS:]], axis=0)
+            targets = (repeats >= _REPEATS) | (scores > self._highest)
+            self._remember(beam, scores, ~_widen(targets, 2) & np.isfinite(scores))
+            self.thresholds = self._estimate()
 
     def _remember(self, beam: Beam, scores: np.ndarray, clutter: np.ndarray) -> None:
         cells = np.flatnonzero(clutter & (scores > self._lowest))
@@ -100,4 +93,4 @@ class AdaptiveThreshold:
 
 
 def _widen(marked: np.ndarray, cells: int) -> np.ndarray:
-    return maximum_filter1d(marked, 2 * cells + 1)
+    return np.convolve(marked, np.ones(2 * cells + 1))[cells:-cells] > 0

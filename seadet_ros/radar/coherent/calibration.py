@@ -8,6 +8,13 @@ import numpy as np
 from seadet_ros.errors import InputError
 
 HIGHEST_PFA = 0.1
+SEQUENCE_HOPS = 4
+"""With memory, false alarms come in runs: only one in so many half-overlapping windows is independent."""
+
+
+def independent_s(duration_s: float) -> float:
+    """How far apart windows of this duration must be, for their scores with memory to be independent."""
+    return SEQUENCE_HOPS * max(duration_s, 1) / 2
 
 
 def supported_pfa(windows: int) -> float:
@@ -38,8 +45,9 @@ class Calibration:
     source: str
 
     @classmethod
-    def fit(cls, clutter_scores: np.ndarray, source: str) -> "Calibration":
-        descending = np.sort(clutter_scores)[::-1]
+    def fit(cls, clutter_scores: np.ndarray, source: str, alike: int = 1) -> "Calibration":
+        """Of every `alike` scores, only one counts as independent."""
+        descending = np.sort(clutter_scores)[::-1][alike - 1 :: alike]
         ranks = np.unique(np.geomspace(1, math.ceil(len(descending) / 2), 120).round().astype(int))
         scores = descending[ranks - 1].astype(float).round(4)
         return cls(len(descending), ranks.tolist(), scores.tolist(), source)

@@ -1,23 +1,24 @@
 """Images to scores, to thresholds, to plots."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from seadet_ros.errors import InputError
+from seadet_ros.navigation.transforms import SECOND_NS, Motion, Transform
 from seadet_ros.radar.coherent.adaptation import AdaptiveThreshold
-from seadet_ros.radar.coherent.calibration import HIGHEST_PFA, Calibration
-from seadet_ros.radar.coherent.conditioning import MODEL_PRF_HZ, MODEL_SPAN_MPS
+from seadet_ros.radar.coherent.calibration import HIGHEST_PFA, Calibration, independent_s
+from seadet_ros.radar.coherent.detector import Detector, Scores
 from seadet_ros.radar.coherent.encoder import RadarModelSettings, Tiles
 from seadet_ros.radar.coherent.encodings import ENCODINGS
+from seadet_ros.radar.coherent.looks import Look
+from seadet_ros.radar.coherent.own_motion import OwnMotion
+from seadet_ros.radar.coherent.scoring import Network, score_images
 from seadet_ros.radar.plots import BearingSettings, CellScores, find_plots
 from seadet_ros.settings.declaring import setting
 from seadet_ros.stage import Stage
 from seadet_ros.tracking.measurements import Coverage, Measurements
-
-_BATCH_PIXELS = 2**18
 
 
 @dataclass(frozen=True)
@@ -43,41 +44,31 @@ class Verdict(NamedTuple):
     """The strongest cell of each plot."""
 
 
-def score_images(
-    run: Callable[[np.ndarray], np.ndarray], images: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The log odds of a target in each image, and its radial speed in m/s. NaN for blank images."""
-    batch = max(1, _BATCH_PIXELS // images[0].size)
-    evidence = np.concatenate([run(images[i : i + batch]) for i in range(0, len(images), batch)])
-    peak, bins = evidence.argmax(axis=1), evidence.shape[1]
-    top = evidence.max(axis=1)
-    weights = np.exp(evidence - top[:, None])
-    scores = top + np.log(weights.sum(axis=1))
-    scores[images.max(axis=(1, 2)) == 0] = np.nan
-    if bins == 1:
-        return scores, np.full(len(scores), np.nan)
-    around = np.arange(-1, 2)
-    near = np.take_along_axis(weights, (peak[:, None] + around) % bins, axis=1)
-    doppler = (peak + near @ around / near.sum(axis=1)) / bins % 1 - 0.5
-    return scores, -doppler * MODEL_SPAN_MPS
+def calibrations(card: dict[str, Any], kind: str) -> dict[int, Calibration]:
+    """By dwell. `kind` is "calibration", for one window, or "sequence_calibration", with memory."""
+    return {int(dwell): Calibration(**values) for dwell, values in card.get(kind, {}).items()}
 
 
 class RadarClassifier(Stage):
-    def __init__(
-        self,
-        settings: ClassifierSettings,
-        card: dict[str, Any],
-        run: Callable[[np.ndarray], np.ndarray],
-    ) -> None:
-        self._run, self.encoding = run, card["encoding"]
-        self._calibrations = {int(n): Calibration(**c) for n, c in card["calibration"].items()}
-        if not self._calibrations:
+    """It has memory at each dwell for which the model is calibrated on sequences."""
+
+    def __init__(self, settings: ClassifierSettings, card: dict[str, Any], run: Network) -> None:
+        self._card, self._run, self.encoding = card, run, card["encoding"]
+        self._alone = calibrations(card, "calibration")
+        self._sequences = calibrations(card, "sequence_calibration")
+        if not self._alone:
             raise InputError("this radar model has no calibration: run `seadet radar calibrate`")
+        self._calibrations = self._alone | self._sequences
+        self.motion = OwnMotion()
+        self._detector = Detector(card, run)
+        self._stream, self._latest_ns = ("", 0), 0
         self.configure(settings)
 
     def configure(self, settings: ClassifierSettings) -> None:
         """Raises, and changes nothing, if the calibration cannot support the rate."""
-        self._stored = {n: c.threshold(settings.pfa) for n, c in self._calibrations.items()}
+        for calibration in self._sequences.values():
+            calibration.threshold(settings.pfa)
+        self._stored_alone = {n: c.threshold(settings.pfa) for n, c in self._alone.items()}
         self._settings = settings
         self._adaptive: dict[tuple[object, ...], AdaptiveThreshold] = {}
 
@@ -85,10 +76,15 @@ class RadarClassifier(Stage):
         shape = ENCODINGS[self.encoding].tile_shape(max(self._calibrations))
         self._run(np.zeros((1, *shape), np.uint8))
 
-    def process(self, value: Tiles, now_ns: int) -> tuple[Measurements, Coverage, CellScores]:
+    def process(
+        self, value: Tiles | Motion | Transform, now_ns: int
+    ) -> tuple[Measurements | Coverage | CellScores, ...]:
+        if not isinstance(value, Tiles):
+            self.motion.add(value)
+            return ()
         verdict = self.classify(value)
         beam, usable = value.beam, np.isfinite(verdict.cells.scores).any()
-        half_m = self._cell_m(beam.ranges_m(len(value.images))) / 2
+        half_m = beam.cell_m(len(value.images), self._settings.lone_cell_m) / 2
         span_m = beam.first_range_m - half_m, beam.last_range_m + half_m
         arc_rad = beam.bearing_rad - beam.width_rad / 2, beam.width_rad
         coverage = Coverage(
@@ -102,24 +98,39 @@ class RadarClassifier(Stage):
 
     def classify(self, tiles: Tiles) -> Verdict:
         self._refuse_foreign(tiles)
-        beam, count = tiles.beam, len(tiles.images)
-        scores, radial_mps = score_images(self._run, tiles.images)
-        ranges_m = beam.ranges_m(count)
+        self._forget_another_stream(tiles)
+        beam, dwell, count = tiles.beam, tiles.dwell_pulses, len(tiles.images)
+        look = Look.of(tiles, self.motion.antenna(beam), self._settings.lone_cell_m)
+        adaptive = self._adaptive_for(tiles)
+        thresholds = adaptive.thresholds
+        if dwell in self._sequences:
+            scores = self._detector.score(tiles, look, thresholds)
+            margins = scores.fresh - self._stored_alone[dwell]
+        else:
+            alone, radial_mps = score_images(self._run, tiles.images[:])
+            scores, margins = Scores(alone, radial_mps, alone, alone), alone - thresholds
+        if self._settings.adapt_threshold:
+            adaptive.learn(beam, scores.total)
         cells = CellScores(
             beam.stamp_ns,
             beam.frame_id,
             beam.bearing_rad,
             np.arange(count),
-            ranges_m,
-            scores,
-            self._thresholds(tiles, scores),
-            radial_mps,
+            look.ranges_m,
+            scores.total,
+            thresholds,
+            scores.radial_mps,
+            scores.window,
         )
         noise_rad = np.radians(self._settings.bearing_noise_deg)
-        return Verdict(cells, *find_plots(cells, beam, self._cell_m(ranges_m), noise_rad))
+        return Verdict(cells, *find_plots(cells, margins, beam, look.cell_m, noise_rad))
 
-    def _cell_m(self, ranges_m: np.ndarray) -> float:
-        return ranges_m[1] - ranges_m[0] if len(ranges_m) > 1 else self._settings.lone_cell_m
+    def _forget_another_stream(self, tiles: Tiles) -> None:
+        """Nothing carries over to another radar or dwell, or back in time, as when a bag loops."""
+        stream = tiles.beam.frame_id, tiles.dwell_pulses
+        if stream != self._stream or tiles.beam.stamp_ns <= self._latest_ns:
+            self._detector, self._adaptive = Detector(self._card, self._run), {}
+        self._stream, self._latest_ns = stream, tiles.beam.stamp_ns
 
     def _refuse_foreign(self, tiles: Tiles) -> None:
         shape = tiles.images.shape[1:]
@@ -132,15 +143,15 @@ class RadarClassifier(Stage):
         if tiles.dwell_pulses not in self._calibrations:
             raise InputError(f"the model is not calibrated for dwell_pulses {tiles.dwell_pulses}")
 
-    def _thresholds(self, tiles: Tiles, scores: np.ndarray) -> np.ndarray:
-        dwell, beam = tiles.dwell_pulses, tiles.beam
-        if not self._settings.adapt_threshold:
-            return np.full(len(scores), self._stored[dwell])
-        layout = (dwell, len(scores), beam.first_range_m, beam.last_range_m)
+    def _adaptive_for(self, tiles: Tiles) -> AdaptiveThreshold:
+        dwell, count = tiles.dwell_pulses, len(tiles.images)
+        layout = (count, tiles.beam.first_range_m, tiles.beam.last_range_m)
         if layout not in self._adaptive:
-            dwell_ns = round(dwell / MODEL_PRF_HZ * 1e9)
+            # A little under the time for which scores stay alike, or under half a window.
+            alike_s = independent_s(tiles.duration_s) if dwell in self._sequences else 0
+            spacing_s = 0.9 * (alike_s or tiles.duration_s / 2)
             fresh = AdaptiveThreshold(
-                self._calibrations[dwell], self._settings.pfa, len(scores), dwell_ns
+                self._calibrations[dwell], self._settings.pfa, count, round(spacing_s * SECOND_NS)
             )
             self._adaptive = {layout: fresh}
-        return self._adaptive[layout].judge(beam, scores)
+        return self._adaptive[layout]

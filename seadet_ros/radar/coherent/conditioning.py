@@ -3,6 +3,7 @@
 Every array of windows here is complex64, (cells, pulses).
 """
 
+import cv2
 import numpy as np
 import scipy.fft
 
@@ -17,6 +18,8 @@ MODEL_SPAN_MPS = MODEL_PRF_HZ * LIGHT_MPS / (2 * MODEL_CARRIER_HZ)
 
 SLOWEST_RATE = 0.5
 """The lowest pulse rate that the models are trained for, as a share of their own."""
+_LEAST_OFF_RAILS = 0.1
+"""The share of a window's samples, in I or in Q, that must lie between its extremes."""
 
 
 def phasor(phase_rad: np.ndarray) -> np.ndarray:
@@ -29,15 +32,21 @@ def phasor(phase_rad: np.ndarray) -> np.ndarray:
 
 def usable_cells(windows: np.ndarray) -> np.ndarray:
     """False where a window is not finite, is constant, or does little but jump between the rails."""
-    usable = np.zeros(len(windows), bool)
+    pulses = windows.shape[1]
     with np.errstate(invalid="ignore", over="ignore"):
-        finite = np.isfinite(mean_power(windows))
-        for channel in (windows.real, windows.imag):
-            channel = np.ascontiguousarray(channel)
-            low, high = channel.min(axis=1, keepdims=True), channel.max(axis=1, keepdims=True)
-            on_rails = ((channel == low) | (channel == high)).sum(axis=1, dtype=np.int32)
-            usable |= on_rails < 0.9 * windows.shape[1]
-    return usable & finite
+        # What lies between the extremes of a part is off the rails too, and that clears most cells.
+        usable = _off_the_rails(windows.real[:, : 1 + pulses // 6]) > _LEAST_OFF_RAILS * pulses
+        if not usable.all():
+            rest = windows[~usable]
+            off = np.maximum(_off_the_rails(rest.real), _off_the_rails(rest.imag))
+            usable[~usable] = off > _LEAST_OFF_RAILS * pulses
+        return usable & np.isfinite(mean_power(windows))
+
+
+def _off_the_rails(channel: np.ndarray) -> np.ndarray:
+    channel = np.ascontiguousarray(channel)
+    low, high = channel.min(axis=1, keepdims=True), channel.max(axis=1, keepdims=True)
+    return ((channel > low) & (channel < high)).sum(axis=1, dtype=np.int32)
 
 
 class Offsets:
@@ -57,12 +66,14 @@ class Offsets:
         self._sums, self._weights = np.zeros(cells, complex), np.zeros(cells)
 
     def remove(self, windows: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        """`windows` are those of the cells in the mask `cells`."""
+        """In place. `windows` are those of the cells in the mask `cells`."""
         length = windows.shape[1] // self._PARTS
         parts = windows[:, : length * self._PARTS].reshape(len(windows), self._PARTS, length)
-        parts = parts.mean(axis=2).astype(complex)
+        parts = np.einsum("ijk->ij", parts).astype(complex) / length
         means = parts.mean(axis=1)
-        power = mean_power(windows - means.astype(np.complex64)[:, None]).astype(float) + 1e-60
+        removed = means.astype(np.complex64)
+        windows -= removed[:, None]
+        power = mean_power(windows).astype(float) + 1e-60
         self._sums[cells] = self._fade * self._sums[cells] + means / power
         self._weights[cells] = self._fade * self._weights[cells] + 1 / power
         offsets = self._sums[cells] / self._weights[cells]
@@ -73,7 +84,8 @@ class Offsets:
         if len(windows) >= 3:  # With fewer, a still object cannot be told from an offset.
             usual = np.median(offsets.real) + 1j * np.median(offsets.imag)
             offsets[np.abs(offsets - usual) ** 2 > power] = usual
-        return windows - offsets.astype(np.complex64)[:, None]
+        windows -= (offsets - removed).astype(np.complex64)[:, None]
+        return windows
 
 
 class Imbalance:
@@ -91,13 +103,16 @@ class Imbalance:
         self._weight = prior_windows
 
     def correct(self, windows: np.ndarray) -> np.ndarray:
-        """`windows` have had their offsets removed."""
+        """In place. `windows` have had their offsets removed."""
         sample = windows[:: max(1, len(windows) // 32)]
         moments = (sample * sample).mean(axis=1) / mean_power(sample)
         self._weight = min(self._weight + len(sample), self._MEMORY_WINDOWS)
         self._moment += complex(moments.mean() - self._moment) * len(sample) / self._weight
         image = self._moment / (1 + max(0.0, 1 - abs(self._moment) ** 2) ** 0.5)
-        return windows - np.complex64(image) * windows.conj()
+        mixing = np.array([[1 - image.real, -image.imag], [-image.imag, 1 + image.real]])
+        pairs = windows.view(np.float32).reshape(*windows.shape, 2)
+        cv2.transform(pairs, mixing, pairs)
+        return windows
 
 
 def window_pulses(dwell_pulses: int, prf_hz: float, carrier_hz: float) -> int:

@@ -1,5 +1,6 @@
 """The default encoding: Doppler spectrograms of a window, at several resolutions."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -17,18 +18,23 @@ def tile_shape(pulses: int) -> tuple[int, int]:
     return len(FRAME_LENGTHS) * (pulses // FRAME_STEP), BINS
 
 
-def spectrograms(windows: np.ndarray) -> np.ndarray:
+def spectrograms(windows: np.ndarray, rows: Sequence[int] | None = None) -> np.ndarray:
     """Unit-power windows (cells, pulses) to 8-bit tiles (cells, resolutions x frames, BINS).
 
     Time runs down each spectrogram and Doppler across, with zero in the middle. A grey level is
-    a quarter of a decibel, from 40 dB below the window's mean power.
+    a quarter of a decibel, from 40 dB below the window's mean power. With `rows`, only those are made.
     """
     cells, pulses = windows.shape
     margin = (BINS - FRAME_STEP) // 2
     padded = np.zeros((cells, pulses + 2 * margin), np.complex64)
     padded[:, margin:-margin] = windows
-    frames = sliding_window_view(padded, BINS, axis=1)[:, None, ::FRAME_STEP]
-    power = np.abs(scipy.fft.fft(frames * _tapers(pulses), overwrite_x=True))
+    frames, tapers = sliding_window_view(padded, BINS, axis=1)[:, ::FRAME_STEP], _tapers(pulses)
+    if rows is None:
+        tapered = frames[:, None] * tapers
+    else:
+        resolution, frame = np.divmod(rows, frames.shape[1])
+        tapered = frames[:, frame] * tapers[resolution, frame]
+    power = np.abs(scipy.fft.fft(tapered, overwrite_x=True))
     power *= power
     power *= 1 / _FLOOR
     power += 1

@@ -1,7 +1,7 @@
 """Blocks of pulses to windows to images, for every range cell."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from seadet_ros.findings import Finding
 from seadet_ros.navigation.transforms import Motion, Transform
 from seadet_ros.radar.coherent import conditioning
 from seadet_ros.radar.coherent.conditioning import MODEL_CARRIER_HZ, window_pulses
-from seadet_ros.radar.coherent.encodings import ENCODINGS
+from seadet_ros.radar.coherent.encodings import ENCODINGS, LazyImages
 from seadet_ros.radar.coherent.own_motion import OwnMotion, hold_still
 from seadet_ros.radar.coherent.pulses import Beam, PulseBlock
 from seadet_ros.radar.coherent.windows import Windows
@@ -43,9 +43,16 @@ class Tiles:
     """The images of one window. The image of a cell that could not be used is all zero."""
 
     beam: Beam
+    """Its pulse interval is that of the window as it was resampled."""
     dwell_pulses: int
-    images: np.ndarray
+    images: np.ndarray | LazyImages
     """uint8 (cells, rows, width)."""
+    power_db: np.ndarray
+    """Of each cell, which its image does not show. NaN where it is not known."""
+
+    @property
+    def duration_s(self) -> float:
+        return self.dwell_pulses * self.beam.pulse_interval_s
 
 
 class ClutterEncoder(Stage):
@@ -70,10 +77,8 @@ class ClutterEncoder(Stage):
         match value:
             case PulseBlock():
                 yield from self.encode(value)
-            case Motion():
+            case Motion() | Transform():
                 self.motion.add(value)
-            case Transform():
-                self.motion.mounting.add(value)
 
     def findings(self) -> list[Finding]:
         found = []
@@ -91,7 +96,10 @@ class ClutterEncoder(Stage):
 
     def encode(self, block: PulseBlock) -> Iterator[Tiles]:
         for beam, windows, usable in self.conditioned(block):
-            yield Tiles(beam, self._settings.dwell_pulses, self._encoding.encode(windows, usable))
+            power = conditioning.mean_power(windows) * usable
+            power_db = 10 * np.log10(np.where(power > 0, power, np.nan))
+            images = LazyImages(self._encoding, windows, power)
+            yield Tiles(beam, self._settings.dwell_pulses, images, power_db)
 
     def skip(self, block: PulseBlock) -> int:
         """Keep its pulses for later windows, but drop those that it completes. Returns how many."""
@@ -110,12 +118,12 @@ class ClutterEncoder(Stage):
                 if usable.any():
                     windows[usable] = self._balance(windows[usable], usable)
             if (advance_m := self.motion.advance_m(beam, length)) is not None:
-                cell_m = (beam.last_range_m - beam.first_range_m) / max(len(windows) - 1, 1)
-                windows = hold_still(
-                    windows, advance_m, cell_m or np.inf, self._settings.carrier_hz
-                )
+                cell_m = beam.cell_m(len(windows), np.inf)
+                windows = hold_still(windows, advance_m, cell_m, self._settings.carrier_hz)
                 usable &= conditioning.mean_power(windows) > 0
-            yield beam, conditioning.resample(windows, self._settings.dwell_pulses), usable
+            dwell = self._settings.dwell_pulses
+            resampled = replace(beam, pulse_interval_s=beam.pulse_interval_s * length / dwell)
+            yield resampled, conditioning.resample(windows, dwell), usable
 
     def _windowing(self, block: PulseBlock) -> tuple[float, int, int]:
         """The boat's heading; and a window's length and the hop to the next, in this radar's pulses."""

@@ -1,31 +1,55 @@
 """The ways in which a window of pulses becomes an 8-bit image."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from seadet_ros.radar.coherent import amplitude_images, doppler
 
-CHUNK_CELLS = 16
-"""Cells encoded at once: few enough for the working arrays to stay in cache."""
+_CHUNK_ROWS = 512
+"""Drawn at once: few enough for the working arrays to stay in cache."""
+_FEWEST_CHUNK_CELLS = 16
 
 
 @dataclass(frozen=True)
 class Encoding:
-    draw: Callable[[np.ndarray], np.ndarray]
+    draw: Callable[..., np.ndarray]
     tile_shape: Callable[[int], tuple[int, int]]
     dwells: tuple[int, ...]
     """The window lengths, in pulses, that one model serves."""
+    has_memory: bool = False
+    """Whether its models carry evidence from window to window. The paper's judge each alone."""
 
     def encode(self, windows: np.ndarray, usable: np.ndarray | None = None) -> np.ndarray:
         """Windows (cells, pulses), at any gain, to tiles (cells, rows, width): zero if not usable."""
-        cells = np.arange(len(windows)) if usable is None else np.flatnonzero(usable)
-        tiles = np.zeros((len(windows), *self.tile_shape(windows.shape[1])), np.uint8)
-        for start in range(0, len(cells), CHUNK_CELLS):
-            some = cells[start : start + CHUNK_CELLS]
-            chunk = windows[some]
-            tiles[some] = self.draw(chunk * mean_power(chunk)[:, None] ** -0.5)
+        return LazyImages(self, windows, mean_power(windows) * (1 if usable is None else usable))[:]
+
+
+class LazyImages:
+    """Stands for the array of a window's tiles, but draws only what is indexed.
+
+    That may be `[cells]`, or for the doppler encoding `[cells, rows]`. A cell of no power is all zero.
+    """
+
+    def __init__(self, encoding: Encoding, windows: np.ndarray, power: np.ndarray) -> None:
+        self._draw, self._windows, self._power = encoding.draw, windows, power
+        self.shape = (len(windows), *encoding.tile_shape(windows.shape[1]))
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, key: slice | np.ndarray | tuple[slice, Sequence[int]]) -> np.ndarray:
+        which, *rows = key if isinstance(key, tuple) else (key,)
+        cells, height = np.arange(len(self))[which], len(rows[0]) if rows else self.shape[1]
+        tiles = np.zeros((len(cells), height, self.shape[2]), np.uint8)
+        usable = np.flatnonzero(self._power[cells] > 0)
+        size = max(_CHUNK_ROWS // height, _FEWEST_CHUNK_CELLS)
+        for start in range(0, len(usable), size):
+            some = usable[start : start + size]
+            chunk = self._windows[cells[some]]
+            chunk.view(np.float32)[:] *= self._power[cells[some], None] ** -0.5
+            tiles[some] = self._draw(chunk, *rows)
         return tiles
 
 
@@ -40,7 +64,9 @@ def _square(draw: Callable[[np.ndarray], np.ndarray]) -> Encoding:
 
 
 ENCODINGS = {
-    "doppler": Encoding(doppler.spectrograms, doppler.tile_shape, dwells=(256, 512, 1024)),
+    "doppler": Encoding(
+        doppler.spectrograms, doppler.tile_shape, (256, 512, 1024), has_memory=True
+    ),
     "gadf_rp": _square(amplitude_images.gadf_and_recurrence),
     "gadf": _square(amplitude_images.gadf),
     "rp": _square(amplitude_images.recurrence),

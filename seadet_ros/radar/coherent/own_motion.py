@@ -1,11 +1,18 @@
-"""Takes the boat's own Doppler and range walk out of a window."""
+"""Where the boat has carried the antenna, and how to take that motion out of a window."""
 
 from collections import deque
 
 import numpy as np
 
 from seadet_ros.errors import InputError
-from seadet_ros.navigation.transforms import SECOND_NS, Motion, Pose, TransformBuffer, jumped_back
+from seadet_ros.navigation.transforms import (
+    SECOND_NS,
+    Motion,
+    Pose,
+    Transform,
+    TransformBuffer,
+    jumped_back,
+)
 from seadet_ros.radar.coherent.conditioning import LIGHT_MPS, phasor
 from seadet_ros.radar.coherent.pulses import Beam
 
@@ -19,7 +26,10 @@ class OwnMotion:
         self.mounting_known = True
         self._history: deque[Motion] = deque()
 
-    def add(self, motion: Motion) -> None:
+    def add(self, motion: Motion | Transform) -> None:
+        if isinstance(motion, Transform):
+            self.mounting.add(motion)
+            return
         if not np.isfinite([motion.velocity_mps, motion.turn_rate_rps]).all():
             raise InputError("the boat's velocity is not finite")
         if self._history and jumped_back(motion.stamp_ns, self._history[-1].stamp_ns):
@@ -31,9 +41,15 @@ class OwnMotion:
 
     def heading_rad(self, stamp_ns: int) -> float:
         """The last heading known by that time, or 0 if there is none."""
-        earlier = (motion for motion in reversed(self._history) if motion.stamp_ns <= stamp_ns)
-        motion = next(earlier, self._history[0] if self._history else None)
+        motion = self._known_by(stamp_ns)
         return motion.pose.yaw_rad if motion else 0.0
+
+    def antenna(self, beam: Beam) -> Pose:
+        """In the fixed frame, at the beam's stamp. With no motion known, the radar is that frame."""
+        if not (motion := self._known_by(beam.stamp_ns)):
+            return Pose()
+        since_s = np.clip((beam.stamp_ns - motion.stamp_ns) / SECOND_NS, 0, self._STALE_S)
+        return motion.carry(motion.pose, since_s) @ self._mount(motion.base_frame, beam)
 
     def advance_m(self, beam: Beam, pulses: int) -> np.ndarray | None:
         """How far the antenna has moved along the beam by each pulse. None if it is at rest."""
@@ -58,6 +74,10 @@ class OwnMotion:
         if not closing_mps.any():
             return None
         return np.cumsum(np.interp(pulse_s, since, closing_mps)) * beam.pulse_interval_s
+
+    def _known_by(self, stamp_ns: int) -> Motion | None:
+        earlier = (motion for motion in reversed(self._history) if motion.stamp_ns <= stamp_ns)
+        return next(earlier, self._history[0] if self._history else None)
 
     def _mount(self, base_frame: str, beam: Beam) -> Pose:
         self.mounting_known = self.mounting.joined(base_frame, beam.frame_id)

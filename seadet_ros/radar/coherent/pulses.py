@@ -38,6 +38,10 @@ class Beam:
     def ranges_m(self, cells: int) -> np.ndarray:
         return np.linspace(self.first_range_m, self.last_range_m, cells)
 
+    def cell_m(self, cells: int, lone_cell_m: float) -> float:
+        """A cell's depth, which a beam of only one does not show."""
+        return (self.last_range_m - self.first_range_m) / (cells - 1) if cells > 1 else lone_cell_m
+
 
 @dataclass(frozen=True)
 class PulseBlock:

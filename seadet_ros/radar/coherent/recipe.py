@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 from seadet_ros.settings.declaring import Settings, setting
 
+FALSE_ALARM_COST = 6.0
+"""Against a miss, in training the default, which is judged far out in the clutter's tail.
+
+Its score is therefore the log likelihood ratio less the logarithm of this."""
+
 
 @dataclass(frozen=True)
 class RadarRecipe(Settings):

@@ -1,5 +1,6 @@
 """Pulses and tiles, each an Image paired with a LaserScan of the same stamp; and radar points."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +23,7 @@ from seadet_ros.ros.messages.images import array_of, image_fields
 
 MAX_TILE_BYTES = 3_900_000
 _SAMPLES = {"32FC2": np.float32, "16SC2": np.int16}
-_POINT_FIELDS = ("x", "y", "z", "score", "doppler", "threshold", "cell")
+_POINT_FIELDS = ("x", "y", "z", "score", "doppler", "threshold", "cell", "window_score")
 
 
 def _beam_of(scan: Message) -> Beam:
@@ -71,7 +72,7 @@ def write_beam(block: PulseBlock) -> list[Fields]:
 
 def _parts(tiles: Tiles) -> list[tuple[Beam, slice]]:
     """Each part's stamp is a nanosecond after the one before, so that pairing cannot mix them."""
-    cells = MAX_TILE_BYTES // tiles.images[0].nbytes
+    cells = MAX_TILE_BYTES // math.prod(tiles.images.shape[1:])
     return [
         (replace(tiles.beam, stamp_ns=tiles.beam.stamp_ns + part), slice(start, start + cells))
         for part, start in enumerate(range(0, len(tiles.images), cells))
@@ -88,9 +89,10 @@ def write_tiles(tiles: Tiles) -> list[Fields]:
 
 def write_tile_beams(tiles: Tiles) -> list[Fields]:
     ranges_m = tiles.beam.ranges_m(len(tiles.images)).astype(np.float32)
-    dwell_s = tiles.dwell_pulses / MODEL_PRF_HZ
+    dwell_s, power_db = tiles.dwell_pulses / MODEL_PRF_HZ, tiles.power_db.astype(np.float32)
     return [
-        {**_scan_fields(beam), "scan_time": dwell_s, "ranges": ranges_m[cells]}
+        _scan_fields(beam)
+        | {"scan_time": dwell_s, "ranges": ranges_m[cells], "intensities": power_db[cells]}
         for beam, cells in _parts(tiles)
     ]
 
@@ -100,7 +102,7 @@ class TileReader:
 
     def __init__(self) -> None:
         self._first_ns = 0
-        self._parts: list[np.ndarray] = []
+        self._parts: list[tuple[np.ndarray, np.ndarray]] = []
 
     def __call__(self, image: Message, scan: Message) -> list[Tiles]:
         beam, cells = _beam_of(scan), len(scan.ranges)
@@ -112,31 +114,35 @@ class TileReader:
         elif not self._follows(beam, part):
             self._parts = []
             raise InputError("part of a window's tiles was lost")
-        self._parts.append(part)
+        power_db = np.array(
+            scan.intensities if len(scan.intensities) == cells else [np.nan] * cells
+        )
+        self._parts.append((part, np.where(np.isfinite(power_db), power_db, np.nan)))
         if scan.ranges[-1] != scan.range_max:
             return []
-        images, self._parts = np.concatenate(self._parts), []
+        columns, self._parts = map(np.concatenate, zip(*self._parts, strict=True)), []
         dwell_pulses = round(scan.scan_time * MODEL_PRF_HZ)
-        return [Tiles(replace(beam, stamp_ns=self._first_ns), dwell_pulses, images)]
+        return [Tiles(replace(beam, stamp_ns=self._first_ns), dwell_pulses, *columns)]
 
     def _follows(self, beam: Beam, part: np.ndarray) -> bool:
         return (
             0 < len(self._parts) == beam.stamp_ns - self._first_ns
-            and part.shape[1:] == self._parts[0].shape[1:]
-            and sum(map(len, self._parts)) < MAX_CELLS
+            and part.shape[1:] == self._parts[0][0].shape[1:]
+            and sum(len(images) for images, _ in self._parts) < MAX_CELLS
         )
 
 
 def write_points(peaks: CellScores) -> list[Fields]:
     x, y = peaks.ranges_m * np.cos(peaks.bearing_rad), peaks.ranges_m * np.sin(peaks.bearing_rad)
     columns = (x, y, 0 * x, peaks.scores, peaks.radial_mps, peaks.thresholds, peaks.cells)
-    return [
-        point_cloud(peaks.stamp_ns, peaks.frame_id, dict(zip(_POINT_FIELDS, columns, strict=True)))
-    ]
+    named = dict(zip(_POINT_FIELDS, (*columns, peaks.alone), strict=True))
+    return [point_cloud(peaks.stamp_ns, peaks.frame_id, named)]
 
 
 def read_points(cloud: Message) -> list[CellScores]:
-    x, y, _, scores, radial_mps, thresholds, cells = cloud_columns(cloud, _POINT_FIELDS)
+    """Bags from release 0.2.0 lack the last field."""
+    names = _POINT_FIELDS[:-1] if len(cloud.fields) < len(_POINT_FIELDS) else _POINT_FIELDS
+    x, y, _, scores, radial_mps, thresholds, cells, *alone = cloud_columns(cloud, names)
     bearing_rad = np.arctan2(y, x)
-    columns = (cells.astype(int), np.hypot(x, y), scores, thresholds, radial_mps)
+    columns = (cells.astype(int), np.hypot(x, y), scores, thresholds, radial_mps, *alone)
     return [CellScores(*origin_of(cloud), bearing_rad, *columns)]

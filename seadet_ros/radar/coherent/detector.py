@@ -1,0 +1,42 @@
+"""Each cell's score, from this window and from what the radar remembers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seadet_ros.radar.coherent.encoder import Tiles
+from seadet_ros.radar.coherent.looks import Look
+from seadet_ros.radar.coherent.memory import Memory
+from seadet_ros.radar.coherent.recipe import FALSE_ALARM_COST
+from seadet_ros.radar.coherent.scoring import Network, WindowScorer
+from seadet_ros.radar.coherent.strength import Strength
+
+_WORTH_A_LOOK = 1.0
+"""A cell that carries these log odds goes to the network, whatever the screen says."""
+
+
+class Scores(NamedTuple):
+    """Each holds one value a cell, which is NaN if the cell could not be used."""
+
+    total: np.ndarray
+    radial_mps: np.ndarray
+    window: np.ndarray
+    """The network's, for this window alone."""
+    fresh: np.ndarray
+    """The same, with this window's power counted in."""
+
+
+class Detector:
+    def __init__(self, card: dict[str, Any], run: Network) -> None:
+        self._scorer, self._memory, self._strength = WindowScorer(card, run), Memory(), Strength()
+
+    def score(self, tiles: Tiles, look: Look, thresholds: np.ndarray) -> Scores:
+        """Of each window in order of time. `thresholds` bound the evidence that is carried."""
+        even = np.log(FALSE_ALARM_COST)
+        carried = self._memory.recall(look, thresholds)
+        by_power = self._strength.log_ratios(look, tiles.power_db)
+        wanted = (carried.log_odds > _WORTH_A_LOOK) | (by_power > 0)
+        window, radial_mps = self._scorer.score(tiles, look, wanted)
+        with np.errstate(invalid="ignore"):
+            fresh = np.logaddexp(window, by_power - even)
+        return Scores(*self._memory.add(look, carried, fresh + even, radial_mps), window, fresh)

@@ -1,0 +1,61 @@
+"""A first look at every cell, so that the network need not see those that are plainly empty.
+
+The screen is a very small network that has learnt to guess the large one's evidence. It reads each
+half of a window apart, from three rows of the tile. The later half of one window is the earlier half
+of the next, so what it found there is kept.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from seadet_ros.radar.coherent import doppler
+
+DWELL_PULSES = 1024
+"""Shorter windows cost little, and are not screened."""
+HALVES = (18, 20, 22), (26, 28, 30)
+"""Rows of the tile: the long taper's frames, each overlapping the next by half."""
+TAPS, STRIDE = 12, 4
+"""In Doppler bins: how much each unit of the first layer sees, and the step to the next."""
+LEVELS_PER_UNIT = 32
+
+
+class Screen:
+    def __init__(self, card: dict[str, Any]) -> None:
+        self.gate: float = card["gate"]
+        """A cell that it scores no higher is plainly empty."""
+        self._layers = [
+            (np.array(weights, np.float32), np.array(biases, np.float32))
+            for weights, biases in card["layers"]
+        ]
+
+    def features(self, rows: np.ndarray) -> np.ndarray:
+        """Of one half's rows (cells, 3, BINS), at any gain: (cells, features, BINS / STRIDE)."""
+        return self._rectified(1, self._rectified(0, patches(rows)))
+
+    def evidence(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+        """From the features of both halves: (cells, BINS / STRIDE), as the network gives it."""
+        weights, biases = self._layers[3]
+        return (weights @ self._rectified(2, with_neighbours(earlier, later)) + biases)[:, 0]
+
+    def _rectified(self, layer: int, values: np.ndarray) -> np.ndarray:
+        weights, biases = self._layers[layer]
+        made = weights @ values
+        made += biases
+        return np.maximum(made, 0, out=made)
+
+
+def patches(rows: np.ndarray) -> np.ndarray:
+    """Rows (cells, 3, BINS) to the levels round each step of Doppler, (cells, 3 x TAPS, steps)."""
+    levels = rows.astype(np.float32)
+    levels -= levels.mean(axis=(1, 2), keepdims=True)
+    levels *= 1 / LEVELS_PER_UNIT
+    levels = np.concatenate([levels[..., -TAPS // 2 :], levels, levels[..., : TAPS // 2]], axis=2)
+    spans = np.lib.stride_tricks.sliding_window_view(levels, doppler.BINS, axis=2)
+    return spans[:, :, :TAPS, ::STRIDE].reshape(len(rows), -1, doppler.BINS // STRIDE)
+
+
+def with_neighbours(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """Both halves' features, at each step of Doppler and at those on either side of it."""
+    both = np.concatenate([earlier, later], axis=1)
+    return np.concatenate([np.roll(both, 1, axis=2), both, np.roll(both, -1, axis=2)], axis=1)
