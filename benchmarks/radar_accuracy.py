@@ -1,10 +1,13 @@
 """`python -m benchmarks.radar_accuracy DATA PART...`, where DATA holds the folder ipix.
 
-Parts: real (Pd on #30 and #40), rates (false alarms with nothing tuned), ratios (Pd against
-signal-to-clutter ratio).
+Parts: stored (Pd and false alarms on #30 and #40, with nothing tuned), watched (Pd against time
+from a cold start), delays (to the first alarm and the last), rivals (one window, against other
+detectors), seas (false alarms in simulated seas), ratios (Pd against signal-to-clutter ratio).
 """
 
 import sys
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,25 +15,33 @@ import numpy as np
 from benchmarks.common import print_table
 from benchmarks.radar_speed import sea
 from seadet_ros.evaluation.metrics import interval
-from seadet_ros.evaluation.radar_scores import conditioned_windows, detect_in
+from seadet_ros.evaluation.radar_scores import detect_with, training_cells
 from seadet_ros.evaluation.radar_windows import WindowTable, tabulate
 from seadet_ros.inference.models import Model
 from seadet_ros.radar.coherent import classical
-from seadet_ros.radar.coherent.calibration import Calibration
+from seadet_ros.radar.coherent.calibration import independent_s
+from seadet_ros.radar.coherent.classifier import ClassifierSettings, calibrations
 from seadet_ros.radar.coherent.conditioning import mean_power
-from seadet_ros.radar.coherent.encodings import ENCODINGS
-from seadet_ros.radar.coherent.scoring import score_images
+from seadet_ros.radar.coherent.encoder import EncoderSettings
 from seadet_ros.recordings.capture import Capture
+from seadet_ros.recordings.iq import Recording
 from seadet_ros.recordings.radar_labels import read_labelled
-from seadet_ros.settings.parameters import Parameters
+from seadet_ros.sim.clutter import pulse_times, undulation
 from seadet_ros.sim.radar_examples import target_echoes
 
 MODELS = ("doppler", "gadf_rp")
 RECORDINGS = ("ipix030", "ipix040")
+DWELLS = (256, 512, 1024)
+UNSEEN_CLUTTER = "ipix0[34]0*clutter.npy"
 
 
 def files(data, pattern):
     return list(read_labelled(sorted((data / "ipix").glob(pattern)), Capture(), print))
+
+
+def cells_of(data, pattern):
+    """Each file's one cell, less its offset and imbalance."""
+    return [training_cells(each.recording, np.ones(1, bool))[0] for each in files(data, pattern)]
 
 
 def with_interval(rate, trials, form=".3f"):
@@ -38,93 +49,179 @@ def with_interval(rate, trials, form=".3f"):
     return f"{rate:{form}} ({low:{form}} to {high:{form}})"
 
 
-def real(data):
-    """The threshold is the 99.9th percentile of the same recording's clutter cell."""
-    results = {}
-    for integrate, names in ((1, MODELS), (3, MODELS[:1])):
-        models = {name: Model(name, "radar") for name in names}
-        for recording in RECORDINGS:
-            parts = [
-                tabulate(each, models, 1024, 100, integrate)
-                for each in files(data, f"{recording}*")
-            ]
-            table = WindowTable.joined(parts)
-            scores = {f"`{name}`, {1.024 * integrate:.1f} s": s for name, s in table.scores.items()}
-            if integrate == 1:
-                scores["Cell-averaging CFAR"] = table.features[:, classical.AMPLITUDE]
-                scores["Doppler CFAR"] = table.features[:, classical.DOPPLER_PEAK]
-            for name, score in scores.items():
-                target = score[table.is_target]
-                pd = np.mean(target > np.quantile(score[~table.is_target], 0.999))
-                results.setdefault(name, []).append(
-                    with_interval(pd, len(target) * table.independent_share)
-                )
-    print_table(
-        "Pd on real targets",
-        ("Detector", "#30", "#40"),
-        [(name, *pds) for name, pds in results.items()],
-    )
+@cache
+def model(name):
+    return Model(name, "radar")
 
 
-def alarms(recording, model="doppler", hop=100, **settings):
-    parameters = Parameters()
-    parameters.set({"radar_model": model, **settings})
-    return np.concatenate([cells.detected for cells in detect_in(recording, parameters, hop)])
+def alarms(iq, name="doppler", hop=500, dwell=1024, **settings):
+    """(2, windows, cells): the detector's, and those of one window alone at its stored threshold."""
+    recording = iq if isinstance(iq, Recording) else Recording(Path("iq"), iq, Capture())
+    settings = EncoderSettings(dwell_pulses=dwell), ClassifierSettings(**settings)
+    alone = calibrations(model(name).card, "calibration")[dwell].threshold(settings[1].pfa)
+    windows = detect_with(model(name), recording, *settings, hop)
+    return np.array([(cells.detected, cells.alone > alone) for cells in windows]).swapaxes(0, 1)
 
 
-def rates(data):
+def stored(data):
     rows = []
     for name in MODELS:
-        for kind in ("clutter", "target"):
-            found = [alarms(each.recording, name) for each in files(data, f"ipix0[34]0*{kind}.npy")]
-            if kind == "clutter":
-                pooled = np.concatenate(found)
-                rate = with_interval(pooled.mean(), len(pooled) * 100 / 1024, ".2g")
-        rows.append(
-            (
-                f"`{name}`",
-                f"{pooled.sum()} of {len(pooled)}",
-                rate,
-                *(f"{f.mean():.3f}" for f in found),
-            )
+        targets, clutter = (
+            [alarms(each.recording, name, hop=100) for each in files(data, pattern)]
+            for pattern in ("ipix0[34]0*target.npy", UNSEEN_CLUTTER)
         )
-    columns = ("Model", "False alarms", "Rate", "Pd, #30", "Pd, #40")
+        kinds = [(1, "one window", 1.024)]
+        if name == "doppler":
+            kinds.insert(0, (0, "with memory", independent_s(1.024)))
+        for which, kind, apart_s in kinds:
+            false = np.concatenate([each[which] for each in clutter])
+            pds = (with_interval(t[which].mean(), t[which].size / 10 / apart_s) for t in targets)
+            rate = with_interval(false.mean(), false.size / 10 / apart_s, ".2g")
+            rows.append((f"`{name}`, {kind}", *pds, f"{false.sum()} of {false.size}", rate))
+    columns = ("Detector", "Pd, #30", "Pd, #40", "False alarms", "Rate")
     print_table("The stored threshold on #30 and #40", columns, rows)
 
+
+def watched(data):
+    """The detector starts afresh at every second of the recording. Only its latest window counts."""
     rows = []
-    for state in (0, 2, 4, 6):
-        recording = sea(256, 123, state)
-        found = [alarms(recording, hop=1024, adapt_threshold=adapt) for adapt in (False, True)]
-        rows.append((state, *(with_interval(each.mean(), len(each), ".1e") for each in found)))
-    print_table(
-        f"Simulated seas, {len(found[0]):,} windows each", ("Sea state", "Stored", "Adapting"), rows
-    )
-
-
-def ratios(data):
-    """Simulated targets over the clutter cells of #30 and #40, at the stored threshold."""
-    model, rng, rows = Model("doppler", "radar"), np.random.default_rng(11), []
-    ratios_db = (-15, -10, -5, 0, 5, 10, 20)
-    for dwell in (256, 512, 1024):
-        cells = [
-            np.concatenate(
-                [windows for _, windows, _ in conditioned_windows(each.recording, dwell, 100)]
-            )
-            for each in files(data, "ipix0[34]0*clutter.npy")
+    for each in files(data, "ipix0[34]0*target.npy"):
+        samples = each.recording.samples
+        runs = [
+            alarms(replace(each.recording, samples=samples[start : start + 10_024]))[..., ::2, 0]
+            for start in range(0, len(samples) - 10_024, 1000)
         ]
-        clutter = np.concatenate([cell / mean_power(cell).mean() ** 0.5 for cell in cells])
-        threshold = Calibration(**model.card["calibration"][str(dwell)]).threshold(1e-3)
-        pds = []
-        for ratio_db in ratios_db:
-            windows = clutter + target_echoes(rng, len(clutter), dwell)[0] * 10 ** (ratio_db / 20)
-            tiles = ENCODINGS["doppler"].encode(windows)
-            pds.append(f"{np.mean(score_images(model.run, tiles)[0] > threshold):.2f}")
-        rows.append((f"{dwell / 1000} s", *pds))
-    print_table(
-        "Pd of simulated targets in real clutter", ("Dwell", *(f"{r} dB" for r in ratios_db)), rows
+        with_memory, alone = np.mean(runs, axis=0)
+        rows.append((f"#{each.name[-2:]}", *(f"{pd:.2f}" for pd in (alone[0], *with_memory))))
+    columns = ("Recording", "One window", *(f"{s} s" for s in range(1, 11)))
+    print_table("Pd against the time watched", columns, rows)
+
+
+def hidden_targets(rng, count, pulses):
+    """Of unit mean power. A swell of 4 to 9 s hides each wholly, for a second or two at a time."""
+    time_s = pulse_times(pulses)
+    swell = np.sin(
+        2 * np.pi * time_s / rng.uniform(4, 9, (count, 1)) + rng.uniform(0, 7, (count, 1))
     )
+    shown = (3 * (swell + 0.3 * undulation(rng, count, time_s)) + 2.4).clip(0, 1)
+    echoes = (target_echoes(rng, count, pulses)[0] * shown).astype(np.complex64)
+    return echoes / mean_power(echoes)[:, None] ** 0.5
+
+
+def delays(data, pattern=UNSEEN_CLUTTER):
+    """A target is there for 10 s. An alarm's time is its window's end."""
+    rng, pulses = np.random.default_rng(12), 22_000
+
+    def stretch(cell):
+        return cell[(start := rng.integers(len(cell) - pulses)) : start + pulses]
+
+    def row(name, scenes):
+        first_s, last_s = [], []
+        for clutter, with_target in scenes:
+            arrives_s = rng.uniform(4, 4.5)
+            there = (100 * (5 - np.abs(pulse_times(pulses) - arrives_s - 5))).clip(0, 1)
+            found = alarms((clutter + there * (with_target - clutter))[:, None])[0, :, 0]
+            ends_s = np.flatnonzero(found) / 2 + 1.024 - arrives_s
+            first_s.append(min(ends_s[ends_s > 0], default=np.inf))
+            last_s += (ends_s[-1:] - 10).tolist()
+        points = (np.quantile(s, (0.5, 0.9), method="nearest") for s in (first_s, last_s))
+        return name, *(f"{median:.1f} s ({most:.1f} s)" for median, most in points)
+
+    rows = []
+    for name in RECORDINGS if pattern == UNSEEN_CLUTTER else ():
+        target, clutter = cells_of(data, f"{name}*")
+        rows.append(row(f"#{name[-2:]}", ((stretch(clutter), stretch(target)) for _ in range(100))))
+    cells = [cell / mean_power(cell[None]) ** 0.5 for cell in cells_of(data, pattern)]
+    for ratio_db in (0, 10, 30):
+        echoes = hidden_targets(rng, 100, pulses) * 10 ** (ratio_db / 20)
+        seas = (stretch(cells[index % len(cells)]) for index in range(len(echoes)))
+        rows.append(
+            row(
+                f"Simulated, {ratio_db} dB", ((s, s + e) for s, e in zip(seas, echoes, strict=True))
+            )
+        )
+    columns = ("Target", "Arrival to first alarm", "Leaving to last alarm")
+    print_table("Delays: the median, and the 90th percentile", columns, rows)
+
+
+def rivals(data):
+    """The threshold is the 99.9th percentile of the same recording's clutter cell."""
+    results = {}
+    for recording in RECORDINGS:
+        models = {name: model(name) for name in MODELS}
+        table = WindowTable.joined(
+            [tabulate(each, models, 1024, 100) for each in files(data, f"{recording}*")]
+        )
+        scores = {f"`{name}`": score for name, score in table.scores.items()}
+        scores["Doppler CFAR"] = table.features[:, classical.DOPPLER_PEAK]
+        scores["Cell-averaging CFAR"] = table.features[:, classical.AMPLITUDE]
+        for name, score in scores.items():
+            target = score[table.is_target]
+            pd = np.mean(target > np.quantile(score[~table.is_target], 0.999))
+            results.setdefault(name, []).append(
+                with_interval(pd, len(target) * table.independent_share)
+            )
+    rows = [(name, *pds) for name, pds in results.items()]
+    print_table("Pd of one window on real targets", ("Detector", "#30", "#40"), rows)
+
+
+def seas(_):
+    rows, cells, duration_s = [], 256, 240
+    for state in (0, 2, 4, 6):
+        recording = sea(cells, duration_s, state)
+        stepping_deg = 5 * (np.arange(1000 * duration_s) // 1100 % 4)
+        found = (
+            alarms(recording),
+            alarms(recording, adapt_threshold=False),
+            alarms(recording, hop=1024),
+            alarms(replace(recording, bearings_deg=stepping_deg)),
+            alarms(recording, dwell=256),
+        )
+        default, *others = (each[0].mean() for each in found)
+        trials = cells * duration_s / independent_s(1.024)
+        rows.append((state, with_interval(default, trials, ".1e"), *(f"{r:.1e}" for r in others)))
+    columns = ("Sea state", "Default", "Not adapting", "No overlap", "Four beams", "0.256 s")
+    print_table("False alarms in simulated seas", columns, rows)
+
+
+def ratios(data, pattern=UNSEEN_CLUTTER):
+    """Simulated targets that are there from the start. Windows count from the third second."""
+    rng, pulses, rows = np.random.default_rng(11), 30_000, []
+    real = [cell / mean_power(cell[None]) ** 0.5 for cell in cells_of(data, pattern)]
+    real = [cell[i : i + pulses] for cell in real for i in range(0, len(cell) - pulses, 6000)]
+    spiky = sea(256, pulses / 1000, 6).samples
+    spiky /= np.mean(np.abs(spiky) ** 2) ** 0.5
+    hidden, shown = hidden_targets(rng, 96, pulses), target_echoes(rng, 96, pulses)[0]
+
+    def in_real(echoes, dwell):
+        scenes = ((real[index % len(real)] + echo)[:, None] for index, echo in enumerate(echoes))
+        return np.mean([alarms(iq, dwell=dwell)[:, 4:] for iq in scenes], axis=(0, 2, 3))
+
+    def in_spiky(echoes, dwell):
+        found = []
+        for some in np.split(echoes, 3):
+            iq = spiky.copy()
+            iq[:, 4::8] += some.T
+            found.append(alarms(iq, dwell=dwell)[:, 4:, 4::8])
+        return np.mean(found, axis=(0, 2, 3))
+
+    cases = [(in_real, hidden, ratio_db) for ratio_db in (-10, 0, 10, 20, 30)]
+    cases += [(in_real, shown, 30), (in_spiky, hidden, 30), (in_spiky, shown, 30)]
+    for scene, echoes, ratio_db in cases:
+        pds = (scene(echoes * 10 ** (ratio_db / 20), dwell) for dwell in DWELLS)
+        rows.append(
+            (
+                "Real, one cell" if scene is in_real else "Sea state 6",
+                "Yes" if echoes is hidden else "No",
+                f"{ratio_db} dB",
+                *("{:.3f} ({:.2f})".format(*pd) for pd in pds),
+            )
+        )
+    columns = ("Clutter", "Hidden at times", "Ratio", *(f"{dwell / 1000} s" for dwell in DWELLS))
+    print_table("Pd of simulated targets, and that of one window", columns, rows)
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (stored, watched, delays, rivals, seas, ratios)}
     for part in sys.argv[2:]:
-        {"real": real, "rates": rates, "ratios": ratios}[part](Path(sys.argv[1]))
+        parts[part](Path(sys.argv[1]))

@@ -61,7 +61,7 @@ def detect(
     from seadet_ros.radar.coherent.encoder import EncoderSettings
     from seadet_ros.recordings.iq import read_recording
     from seadet_ros.recordings.mounting import EPOCH_NS
-    from seadet_ros.recordings.tables import RADAR_COLUMNS, open_table, radar_rows
+    from seadet_ros.recordings.tables import RADAR_COLUMNS, open_table, radar_lines
 
     refuse_overwriting(csv, table_signature(RADAR_COLUMNS), file)
     capture = given(
@@ -78,7 +78,7 @@ def detect(
         progress("Detecting") as tell,
     ):
         for cells in detect_with(network, recording, encoding, classifying, hop or 0):
-            table.add(radar_rows(cells, EPOCH_NS))
+            table.add_lines(radar_lines(cells, EPOCH_NS))
             detected += cells.detected.sum()
             unusable += np.isnan(cells.scores).sum()
             tell((cells.stamp_ns - EPOCH_NS) / 1e9, recording.duration_s)

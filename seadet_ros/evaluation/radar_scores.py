@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -34,10 +35,7 @@ def _encoder(
     return ClutterEncoder(replace(settings, carrier_hz=capture.carrier_hz, hop_s=hop_s), encoding)
 
 
-def _tiles(
-    recording: Recording, settings: EncoderSettings, model: Model, hop_pulses: int
-) -> Iterator[Tiles]:
-    encoder = _encoder(recording, settings, model.card["encoding"], hop_pulses)
+def _tiles(recording: Recording, encoder: ClutterEncoder) -> Iterator[Tiles]:
     return (tiles for block in recording.blocks() for tiles in encoder.encode(block))
 
 
@@ -59,8 +57,17 @@ def detect_with(
 ) -> Iterator[CellScores]:
     """Every cell's score and threshold, window by window."""
     classifier = RadarClassifier(classifying, model.card, model.run)
-    for tiles in _tiles(recording, encoding, model, hop_pulses):
-        yield classifier.classify(tiles).cells
+    encoder = _encoder(recording, encoding, classifier.encoding, hop_pulses)
+    windows = _tiles(recording, encoder)
+    with ThreadPoolExecutor(
+        1
+    ) as beside:  # As with the two nodes, the encoder works a window ahead.
+        compiled, coming = beside.submit(classifier.warm_up), beside.submit(next, windows, None)
+        encoder.warm_up()
+        compiled.result()
+        while tiles := coming.result():
+            coming = beside.submit(next, windows, None)
+            yield classifier.classify(tiles).cells
 
 
 def sequence_scores(model: Model, recording: Recording, dwell_pulses: int) -> np.ndarray:
@@ -70,10 +77,11 @@ def sequence_scores(model: Model, recording: Recording, dwell_pulses: int) -> np
     """
     settings, prf_hz = EncoderSettings(dwell_pulses=dwell_pulses), recording.capture.prf_hz
     hop_s = max(settings.hop_s, step_s(recording.window_pulses(dwell_pulses) / prf_hz))
+    encoder = _encoder(recording, settings, model.card["encoding"], math.ceil(hop_s * prf_hz))
     detector, unbounded = Detector(model.card, model.run), np.full(recording.cells, np.inf)
     scores = [
         detector.score(tiles, Look.of(tiles, Pose(), recording.capture.cell_m), unbounded).total
-        for tiles in _tiles(recording, settings, model, math.ceil(hop_s * prf_hz))
+        for tiles in _tiles(recording, encoder)
     ]
     return np.reshape(scores, (-1, recording.cells))
 

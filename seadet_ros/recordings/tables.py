@@ -118,6 +118,10 @@ def as_text(value: str) -> str:
 
 
 def radar_rows(cells: CellScores, start_ns: int) -> Iterator[Sequence[object]]:
+    return (line.split(",") for line in radar_lines(cells, start_ns))
+
+
+def radar_lines(cells: CellScores, start_ns: int) -> list[str]:
     time_s = f"{(cells.stamp_ns - start_ns) / SECOND_NS:.4f}"
     columns = (
         cells.cells,
@@ -128,19 +132,8 @@ def radar_rows(cells: CellScores, start_ns: int) -> Iterator[Sequence[object]]:
         cells.radial_mps,
         cells.alone,
     )
-    for cell, range_m, score, threshold, detected, speed, alone in zip(
-        *(c.tolist() for c in columns), strict=True
-    ):
-        yield (
-            time_s,
-            cell,
-            f"{range_m:.1f}",
-            f"{score:.4f}",
-            f"{threshold:.4f}",
-            int(detected),
-            f"{speed:.2f}",
-            f"{alone:.4f}",
-        )
+    form = time_s + ",%d,%.1f,%.4f,%.4f,%d,%.2f,%.4f"
+    return [form % row for row in zip(*(c.tolist() for c in columns), strict=True)]
 
 
 def camera_rows(image: str, boxes: Iterable[Box]) -> Iterator[Sequence[object]]:

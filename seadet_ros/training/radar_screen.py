@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from seadet_ros.radar.coherent import doppler, screen
+from seadet_ros.radar.coherent import screen
 from seadet_ros.radar.coherent.recipe import FALSE_ALARM_COST
 
 PASSED_SHARE = 0.12
@@ -24,7 +24,7 @@ class _ScreenNetwork(nn.Module):
         super().__init__()
         sizes = (len(screen.HALVES[0]) * screen.TAPS, 32), (32, 12), (6 * 12, 16), (16, 1)
         self.layers = nn.ModuleList(nn.Linear(*size) for size in sizes)
-        self.prior = nn.Parameter(torch.full((doppler.BINS // screen.STRIDE,), -0.5))
+        self.prior = nn.Parameter(torch.full((screen.STEPS,), -0.5))
 
     def forward(self, rows: np.ndarray) -> torch.Tensor:
         """Rows (windows, halves, 3, BINS) to evidence (windows, steps of Doppler)."""

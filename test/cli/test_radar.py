@@ -20,6 +20,7 @@ def test_detect_writes_every_window_of_every_cell(tmp_path, seadet):
     assert found == [
         (t, *cell) for t in (0, 0.1, 0.2) for cell in (("0", "2664.0", "0"), ("1", "2679.0", "1"))
     ]
+    assert [float(r["window_score"]) > 3 for r in rows(tmp_path / "a.csv")] == [False, True] * 3
 
 
 def test_calibrating_on_too_little_says_what_it_supports_and_needs(tmp_path, seadet):
@@ -49,8 +50,18 @@ def test_a_calibrated_model_holds_its_rate_on_other_clutter_of_that_sea(tmp_path
     assert np.mean([int(row["detected"]) for row in rows(tmp_path / "a.csv")]) == pytest.approx(
         0.1, abs=0.04
     )
-    shipped, mine = (Model(name, "radar").card["calibration"] for name in ("doppler", str(model)))
-    assert (mine["1024"]["windows"], mine["512"]) == (1000, shipped["512"])
+    for kind, windows in (("calibration", 1000), ("sequence_calibration", 510)):
+        shipped, mine = (Model(name, "radar").card[kind] for name in ("doppler", str(model)))
+        assert (mine["1024"]["windows"], mine["512"]) == (windows, shipped["512"])
+
+
+def test_clutter_enough_for_one_window_but_not_for_memory_gives_a_model_without(tmp_path, seadet):
+    np.save(tmp_path / "sea.npy", echoes(10.3, 4))
+    model = tmp_path / "mine.onnx"
+    _, said = seadet("radar", "calibrate", tmp_path / "sea.npy", "--pfa", 0.1, "-o", model)
+    assert "each window alone. With memory, 19 independent windows" in said
+    assert "needs 10 more, which is 6 s more of 4 cells" in said
+    assert set(Model(str(model), "radar").card["sequence_calibration"]) == {"256", "512"}
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +86,8 @@ def test_a_folder_of_ipix_files_gives_the_papers_table(tmp_path, seadet, ipix_fo
     detectors = {
         "doppler",
         "doppler, stored threshold",
+        "doppler, with memory",
+        "doppler, with memory, stored threshold",
         "cell-averaging CFAR",
         "Doppler CFAR",
         "three-feature",

@@ -131,7 +131,9 @@ def test_a_faulty_cell_gives_no_detection_and_spoils_no_other(classifier, fault)
 
 def test_tiles_of_another_encoding_are_refused(classifier):
     with pytest.raises(InputError, match="256 x 256 are not the doppler encoding's"):
-        classifier.classify(Tiles(block(echoes(0.1)).beam, 1024, np.ones((1, 256, 256), np.uint8)))
+        classifier.classify(
+            Tiles(block(echoes(0.1)).beam, 1024, np.ones((1, 256, 256), np.uint8), np.ones(1))
+        )
 
 
 def test_the_papers_model_is_refused_another_dwell():

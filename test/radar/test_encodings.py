@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
-from making import blocks, echoes
+from hypothesis import given
+from hypothesis import strategies as st
+from making import block, blocks, echoes
 
 from seadet_ros.inference.loading import load_classifier, load_encoder
 from seadet_ros.radar.coherent import amplitude_images, classical
@@ -15,6 +17,14 @@ def test_a_tone_draws_a_line_at_its_doppler_in_every_frame():
     assert set(tile.argmax(axis=1)) == {128 + 32}
     # A 128-point Hann taper gathers 2/3 of 128 times the mean power: 19.3 dB over the 40 dB floor.
     assert tile[8, 160] == int(4 * (40 + 19.31))
+
+
+@given(st.lists(st.integers(0, 31), min_size=1), st.integers(0, 3))
+def test_rows_drawn_on_demand_are_those_of_the_whole_tiles(rows, first):
+    (tiles,) = load_encoder(EncoderSettings()).encode(block(echoes(1.024, 4) * [1, 0, 5, 1]))
+    whole = tiles.images[:]
+    assert not whole[1].any()
+    assert np.abs(tiles.images[first:, rows] - whole[first:, rows].astype(int)).max() <= 1
 
 
 def test_the_papers_images_follow_their_equations():

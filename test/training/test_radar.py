@@ -6,10 +6,11 @@ from seadet_ros.errors import InputError
 from seadet_ros.inference.models import Model
 from seadet_ros.inference.runtimes import onnx_runtime
 from seadet_ros.radar.coherent.recipe import RadarRecipe
+from seadet_ros.radar.coherent.screen import Screen
 
 torch = pytest.importorskip("torch")
 
-from seadet_ros.training import radar  # noqa: E402
+from seadet_ros.training import radar, radar_screen  # noqa: E402
 from seadet_ros.training.attention import CoordinateAttention  # noqa: E402
 
 
@@ -31,7 +32,10 @@ def test_a_short_run_gives_a_calibrated_model_that_finds_a_clear_target(tmp_path
         )[0]
         == 0
     )
-    assert Model(str(model), "radar").card["origin"]["recorded_clutter_s"] == 10
+    card = Model(str(model), "radar").card
+    assert card["origin"]["recorded_clutter_s"] == 10
+    assert card["screen"]["layers"]
+    assert card["sequence_calibration"]["1024"]["windows"] >= 3000
     seadet(
         "radar",
         "detect",
@@ -47,6 +51,14 @@ def test_a_short_run_gives_a_calibrated_model_that_finds_a_clear_target(tmp_path
         axis=0
     )
     assert detected[0] < 0.2 < 0.8 < detected[1]
+
+
+def test_the_screen_runs_as_it_was_trained():
+    network = radar_screen._ScreenNetwork()
+    rows = np.random.default_rng(0).integers(0, 255, (5, 2, 3, 256), np.uint8)
+    screen = Screen({"gate": 0, "layers": network.exported()})
+    evidence = screen.evidence(screen.features(rows[:, 0]), screen.features(rows[:, 1]))
+    assert evidence == pytest.approx(network(rows).detach().numpy(), abs=1e-3)
 
 
 def test_a_resumed_run_ends_with_the_same_weights(tmp_path, monkeypatch):

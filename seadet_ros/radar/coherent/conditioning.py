@@ -5,7 +5,6 @@ Every array of windows here is complex64, (cells, pulses).
 
 import cv2
 import numpy as np
-import scipy.fft
 
 from seadet_ros.errors import InputError
 from seadet_ros.radar.coherent.encodings import mean_power
@@ -134,6 +133,8 @@ def resample(windows: np.ndarray, pulses: int) -> np.ndarray:
     given = windows.shape[1]
     if given == pulses:
         return windows
+    import scipy.fft  # As in doppler.py, not before it is needed.
+
     spectra = scipy.fft.fftshift(scipy.fft.fft(windows, norm="forward"), axes=1)
     start = -(given // 2) % pulses
     folds = np.zeros((len(windows), -(-(start + given) // pulses) * pulses), np.complex64)

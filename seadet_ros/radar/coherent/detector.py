@@ -11,7 +11,7 @@ from seadet_ros.radar.coherent.recipe import FALSE_ALARM_COST
 from seadet_ros.radar.coherent.scoring import Network, WindowScorer
 from seadet_ros.radar.coherent.strength import Strength
 
-_WORTH_A_LOOK = 1.0
+_WORTH_A_LOOK = 1.5
 """A cell that carries these log odds goes to the network, whatever the screen says."""
 
 

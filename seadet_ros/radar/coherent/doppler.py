@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 BINS = 256
@@ -24,6 +23,8 @@ def spectrograms(windows: np.ndarray, rows: Sequence[int] | None = None) -> np.n
     Time runs down each spectrogram and Doppler across, with zero in the middle. A grey level is
     a quarter of a decibel, from 40 dB below the window's mean power. With `rows`, only those are made.
     """
+    import scipy.fft  # Slow to import, so a command does it while the model compiles.
+
     cells, pulses = windows.shape
     margin = (BINS - FRAME_STEP) // 2
     padded = np.zeros((cells, pulses + 2 * margin), np.complex64)
@@ -33,7 +34,8 @@ def spectrograms(windows: np.ndarray, rows: Sequence[int] | None = None) -> np.n
         tapered = frames[:, None] * tapers
     else:
         resolution, frame = np.divmod(rows, frames.shape[1])
-        tapered = frames[:, frame] * tapers[resolution, frame]
+        tapered = frames[:, frame]
+        tapered *= tapers[resolution, frame]
     power = np.abs(scipy.fft.fft(tapered, overwrite_x=True))
     power *= power
     power *= 1 / _FLOOR

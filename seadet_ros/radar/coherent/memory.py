@@ -25,17 +25,22 @@ HEADROOM = 4.5
 """The most log odds that are carried, over the threshold. It sets how long an alarm outlasts its target."""
 MOST_LOG_ODDS = 20.0
 """No more is ever carried, even before a threshold is known."""
-_INDEPENDENT_S = 1.0
-"""Spikes and troughs last about this long, so no shorter time counts as a whole piece of evidence."""
+_TROUGH_S = 1.0
+"""A wave hides a target for about this long, so all that is not seen in that time counts only once."""
 _LEAST_STEP = 0.44
-"""As a share of such a piece: a little under the default hop."""
+"""As a share of that or of a window, whichever is longer: a little under the default hop."""
+_EXPECTED_MOVES = 2
 _STRAYING = 0.1
 """The chance that a target is in the next cell, or is a whole fold of Doppler faster than it reads."""
 _MOST_STRAYED, _STRAYED_UNDER = 3.0, 2.0
 """Log odds that strayed go no higher, and stay this far under the threshold: only an echo there alarms."""
 _FAINTEST = 0.0
 """Log odds under those of an arrival are forgotten."""
-_TRACE = np.dtype([("stamp_ns", "i8"), ("place", "c16"), ("radial_mps", "f8"), ("log_odds", "f8")])
+_TRACE = np.dtype(
+    [("stamp_ns", "i8"), ("place", "c16")]
+    + [(name, "f8") for name in ("radial_mps", "log_odds", "evidence", "weight")]
+)
+"""What a window has left at one place. Its log odds include its own evidence, times that weight."""
 
 
 def step_s(duration_s: float) -> float:
@@ -43,7 +48,27 @@ def step_s(duration_s: float) -> float:
 
     Windows that come more often form separate chains, so a short hop adds no false alarms.
     """
-    return _LEAST_STEP * max(duration_s, _INDEPENDENT_S)
+    return _LEAST_STEP * max(duration_s, _TROUGH_S)
+
+
+def _weights(evidence: np.ndarray, apart_s: np.ndarray | float, duration_s: float) -> np.ndarray:
+    """The share of a window's evidence that another, so long before or after it, does not repeat."""
+    return np.minimum(apart_s / np.where(evidence > 0, duration_s, max(duration_s, _TROUGH_S)), 1)
+
+
+def _moves(
+    radial_mps: np.ndarray, age_s: np.ndarray, cell_m: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """(moves, targets): how far each may have gone in range, and the log chance of that.
+
+    It has gone on at its speed, or has yet to leave its cell, in which it may have lain anywhere.
+    Or it has strayed.
+    """
+    onward_m, fold_m = radial_mps * age_s, MODEL_SPAN_MPS * age_s
+    strays_m = [onward_m + off_m for off_m in (cell_m, -cell_m, fold_m, -fold_m)]
+    chances = np.full((_EXPECTED_MOVES + len(strays_m), len(age_s)), _STRAYING)
+    chances[0], chances[1] = 1, np.maximum(1 - np.abs(onward_m) / cell_m, 1e-12)
+    return np.array([onward_m, 0 * onward_m, *strays_m]), np.log(chances)
 
 
 class Carried(NamedTuple):
@@ -69,18 +94,20 @@ class Memory:
         self._settle(look)
         traces = self._traces[look.covers(self._traces["place"])]
         age_s = (look.stamp_ns - traces["stamp_ns"]) / SECOND_NS
-        ranges_m = np.abs(traces["place"] - look.origin) + traces["radial_mps"] * age_s
-        beside_m, fold_m = np.full(len(traces), look.cell_m), MODEL_SPAN_MPS * age_s
-        ranges_m = ranges_m + np.array([0 * fold_m, beside_m, -beside_m, fold_m, -fold_m])
+        # The first window on a bearing counted in full, but this one may repeat half of it.
+        repeated = traces["weight"] - _weights(traces["evidence"], age_s, look.duration_s)
+        held = traces["log_odds"] - np.maximum(repeated, 0) * traces["evidence"]
+
+        moves_m, log_chances = _moves(traces["radial_mps"], age_s, look.cell_m)
+        ranges_m = np.abs(traces["place"] - look.origin) + moves_m
         cells = np.rint((ranges_m - look.ranges_m[0]) / look.cell_m).astype(int)
-        way, trace = np.nonzero((cells >= 0) & (cells < len(thresholds)))
-        cells, ranges_m = cells[way, trace], ranges_m[way, trace]
-        log_odds = np.minimum(traces["log_odds"][trace], thresholds[cells] + HEADROOM)
-        log_odds -= age_s[trace] / LIFETIME_S
-        most_strayed = np.minimum(_MOST_STRAYED, thresholds[cells] - _STRAYED_UNDER)
-        log_odds = np.where(
-            way > 0, np.minimum(log_odds + np.log(_STRAYING), most_strayed), log_odds
-        )
+        move, trace = np.nonzero((cells >= 0) & (cells < len(thresholds)))
+        cells, ranges_m = cells[move, trace], ranges_m[move, trace]
+        limits = thresholds[cells]
+        log_odds = np.minimum(held[trace], np.minimum(limits + HEADROOM, MOST_LOG_ODDS))
+        log_odds += log_chances[move, trace] - age_s[trace] / LIFETIME_S
+        most_strayed = np.minimum(_MOST_STRAYED, limits - _STRAYED_UNDER)
+        log_odds = np.where(move < _EXPECTED_MOVES, log_odds, np.minimum(log_odds, most_strayed))
 
         order = np.argsort(log_odds)  # Of several in one cell, the strongest is written last.
         carried = Carried(
@@ -97,19 +124,20 @@ class Memory:
     ) -> tuple[np.ndarray, np.ndarray]:
         """From this window's log likelihood ratios and speeds: each cell's log odds and speed."""
         since_s = np.inf if self._settled_ns is None else (look.stamp_ns - self._settled_ns) / 1e9
-        weight = min(since_s / max(look.duration_s, _INDEPENDENT_S), 1)
         usable = np.isfinite(log_ratios)
         shown = np.where(usable, log_ratios, -np.inf) + np.log(1 - HIDDEN_SHARE)
-        gain = weight * np.logaddexp(np.log(HIDDEN_SHARE), shown)
-        log_odds = np.where(usable, np.logaddexp(carried.log_odds, 0) + gain, np.nan)
+        evidence = np.logaddexp(np.log(HIDDEN_SHARE), shown)
+        weights = _weights(evidence, since_s, look.duration_s)
+        log_odds = np.where(usable, np.logaddexp(carried.log_odds, 0) + weights * evidence, np.nan)
 
         # What this window does not show keeps the speed and the place that it had.
-        unseen = (carried.log_odds > 0) & (gain < 0)
+        unseen = (carried.log_odds > 0) & (evidence < 0)
         radial_mps = np.where(unseen, carried.radial_mps, radial_mps)
         kept = np.flatnonzero(log_odds > _FAINTEST)
         traces = np.empty(len(kept), _TRACE)
         traces["stamp_ns"], traces["radial_mps"] = look.stamp_ns, radial_mps[kept]
-        traces["log_odds"] = np.minimum(log_odds[kept], MOST_LOG_ODDS)
+        traces["log_odds"] = log_odds[kept]
+        traces["evidence"], traces["weight"] = evidence[kept], weights[kept]
         traces["place"] = look.places(np.where(unseen, carried.ranges_m, look.ranges_m)[kept])
         self._recent.append((look, traces))
         return log_odds, np.where(usable, radial_mps, np.nan)
@@ -121,5 +149,5 @@ class Memory:
             earlier, traces = self._recent.popleft()
             self._settled_ns, old = earlier.stamp_ns, self._traces
             age_s = (look.stamp_ns - old["stamp_ns"]) / SECOND_NS
-            alive = old["log_odds"] - age_s / LIFETIME_S > _FAINTEST
+            alive = np.minimum(old["log_odds"], MOST_LOG_ODDS) - age_s / LIFETIME_S > _FAINTEST
             self._traces = np.concatenate([old[alive & ~earlier.covers(old["place"])], traces])

@@ -17,7 +17,7 @@ Network = Callable[[np.ndarray], np.ndarray]
 _BATCH_PIXELS = 2**18
 _BATCH_STEP = 4
 """Batches are filled up to a multiple of this, since the runtime prepares anew for each size."""
-_SCREEN_CELLS = 128
+_SCREEN_CELLS = 64
 """Screened at once: few enough for the working arrays to stay in cache."""
 _SAME_HALF = 1 / 32
 """Halves of two windows are the same pulses if they start within this share of a window."""

@@ -17,7 +17,8 @@ HALVES = (18, 20, 22), (26, 28, 30)
 """Rows of the tile: the long taper's frames, each overlapping the next by half."""
 TAPS, STRIDE = 12, 4
 """In Doppler bins: how much each unit of the first layer sees, and the step to the next."""
-LEVELS_PER_UNIT = 32
+STEPS = doppler.BINS // STRIDE
+_LEVELS_PER_UNIT = 32
 
 
 class Screen:
@@ -25,37 +26,36 @@ class Screen:
         self.gate: float = card["gate"]
         """A cell that it scores no higher is plainly empty."""
         self._layers = [
-            (np.array(weights, np.float32), np.array(biases, np.float32))
+            (np.array(weights, np.float32), np.array(biases, np.float32) * np.ones(STEPS, "f4"))
             for weights, biases in card["layers"]
         ]
 
     def features(self, rows: np.ndarray) -> np.ndarray:
-        """Of one half's rows (cells, 3, BINS), at any gain: (cells, features, BINS / STRIDE)."""
-        return self._rectified(1, self._rectified(0, patches(rows)))
+        """Of one half's rows (cells, 3, BINS), at any gain: (cells, features, STEPS + 2).
+
+        Each end is followed by the step from the other end, to which Doppler wraps.
+        """
+        made = self._rectified(1, self._rectified(0, patches(rows)))
+        return np.concatenate([made[..., -1:], made, made[..., :1]], axis=2)
 
     def evidence(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-        """From the features of both halves: (cells, BINS / STRIDE), as the network gives it."""
+        """From both halves' features at each step and beside it: (cells, STEPS), as the network gives."""
+        near = [half[..., start : start + STEPS] for start in range(3) for half in (earlier, later)]
         weights, biases = self._layers[3]
-        return (weights @ self._rectified(2, with_neighbours(earlier, later)) + biases)[:, 0]
+        return (weights @ self._rectified(2, np.concatenate(near, axis=1)) + biases)[:, 0]
 
     def _rectified(self, layer: int, values: np.ndarray) -> np.ndarray:
         weights, biases = self._layers[layer]
         made = weights @ values
         made += biases
-        return np.maximum(made, 0, out=made)
+        return np.maximum(made, np.zeros_like(biases), out=made)  # Several times as fast as with 0.
 
 
 def patches(rows: np.ndarray) -> np.ndarray:
-    """Rows (cells, 3, BINS) to the levels round each step of Doppler, (cells, 3 x TAPS, steps)."""
+    """Rows (cells, 3, BINS) to the levels round each step of Doppler, (cells, 3 x TAPS, STEPS)."""
     levels = rows.astype(np.float32)
     levels -= levels.mean(axis=(1, 2), keepdims=True)
-    levels *= 1 / LEVELS_PER_UNIT
+    levels *= 1 / _LEVELS_PER_UNIT
     levels = np.concatenate([levels[..., -TAPS // 2 :], levels, levels[..., : TAPS // 2]], axis=2)
     spans = np.lib.stride_tricks.sliding_window_view(levels, doppler.BINS, axis=2)
-    return spans[:, :, :TAPS, ::STRIDE].reshape(len(rows), -1, doppler.BINS // STRIDE)
-
-
-def with_neighbours(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-    """Both halves' features, at each step of Doppler and at those on either side of it."""
-    both = np.concatenate([earlier, later], axis=1)
-    return np.concatenate([np.roll(both, 1, axis=2), both, np.roll(both, -1, axis=2)], axis=1)
+    return spans[:, :, :TAPS, ::STRIDE].reshape(len(rows), -1, STEPS)

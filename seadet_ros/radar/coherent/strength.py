@@ -19,7 +19,7 @@ _SEA_DB_PER_DECADE = 30.0
 _MEMORY_S = 30.0
 _FIRST_SPREAD_DB, _FIRST_S = 6.0, 2.0
 """A very spiky sea's standard deviation, which is assumed at first, as if it had been seen for so long."""
-_REACH_DB, _REACH_SPREADS, _MOST_REACH_DB = 5.0, 4.0, 26.0
+_REACH_DB, _REACH_SPREADS, _MOST_REACH_DB = 3.0, 4.0, 26.0
 """The sea reaches so far over its level, and so many standard deviations more, but never past the last.
 
 The spikiest real clutter that they were set on has a spread of 5.7 dB, and reaches 24 dB."""

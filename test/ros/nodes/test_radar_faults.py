@@ -71,7 +71,7 @@ def test_dead_saturated_and_nan_cells_give_a_diagnostic_and_no_detection(radar):
 
 def test_tiles_of_another_models_encoding_are_refused(radar):
     radar.advertise("radar/features", "radar/features_beam")
-    radar.send(Tiles(block(IQ[:, :1]).beam, 1024, np.ones((1, 256, 256), np.uint8)))
+    radar.send(Tiles(block(IQ[:, :1]).beam, 1024, np.ones((1, 256, 256), np.uint8), np.ones(1)))
     radar.until(lambda: "the same radar_model" in radar.status("radar_classifier").message)
     assert play(radar, blocks(IQ[:1100])) == [(0, [2])]
 

@@ -8,8 +8,10 @@ from making import START, block, echoes
 from seadet_ros.camera.decoding import decode_picture
 from seadet_ros.errors import InputError
 from seadet_ros.radar.coherent.encoder import Tiles
+from seadet_ros.radar.plots import CellScores
 from seadet_ros.ros.messages import images, radar
 from seadet_ros.ros.messages.cdr import build_message
+from seadet_ros.ros.messages.common import point_cloud
 from seadet_ros.ros.messages.pairing import Pairing
 from seadet_ros.ros.standalone import message_filters
 
@@ -154,6 +156,7 @@ def test_many_tiles_are_split_under_4_mb_and_put_together_or_refused():
         block(echoes(0.01, 1024)).beam,
         1024,
         np.random.default_rng(0).integers(0, 255, (1024, 32, 256), "u1"),
+        np.arange(1024.0),
     )
     pictures = [
         build_message("sensor_msgs/msg/Image", fields) for fields in radar.write_tiles(sent)
@@ -165,9 +168,19 @@ def test_many_tiles_are_split_under_4_mb_and_put_together_or_refused():
     (got,) = [tiles for part in parts for tiles in reader(*part)]
     assert (got.beam.stamp_ns, got.dwell_pulses) == (START, 1024)
     assert np.array_equal(got.images, sent.images)
+    assert np.array_equal(got.power_db, sent.power_db)
     reader(*parts[0])
     with pytest.raises(InputError, match="was lost"):
         reader(*parts[2])
+
+
+def test_points_keep_their_window_score_and_older_ones_have_none():
+    peaks = CellScores(START, "radar", 0.0, *np.arange(1.0, 7)[:, None])
+    (fields,) = radar.write_points(peaks)
+    older = point_cloud(START, "radar", {f["name"]: [1.0] for f in fields["fields"][:-1]})
+    clouds = (build_message("sensor_msgs/msg/PointCloud2", each) for each in (fields, older))
+    alone = [radar.read_points(cloud)[0].alone[0] for cloud in clouds]
+    assert alone == pytest.approx([6, np.nan], nan_ok=True)
 
 
 def test_pairing_is_not_deafened_when_time_jumps_back():
