@@ -65,20 +65,18 @@ def alarms(iq, name="doppler", hop=500, dwell=1024, **settings):
 
 def stored(data):
     rows = []
-    for name in MODELS:
+    for name, hop in (("doppler", 500), ("doppler", 100), ("gadf_rp", 100)):
         targets, clutter = (
-            [alarms(each.recording, name, hop=100) for each in files(data, pattern)]
+            [alarms(each.recording, name, hop) for each in files(data, pattern)]
             for pattern in ("ipix0[34]0*target.npy", UNSEEN_CLUTTER)
         )
-        kinds = [(1, "one window", 1.024)]
-        if name == "doppler":
-            kinds.insert(0, (0, "with memory", independent_s(1.024)))
-        for which, kind, apart_s in kinds:
-            false = np.concatenate([each[which] for each in clutter])
-            pds = (with_interval(t[which].mean(), t[which].size / 10 / apart_s) for t in targets)
-            rate = with_interval(false.mean(), false.size / 10 / apart_s, ".2g")
-            rows.append((f"`{name}`, {kind}", *pds, f"{false.sum()} of {false.size}", rate))
-    columns = ("Detector", "Pd, #30", "Pd, #40", "False alarms", "Rate")
+        kinds = [(0, "with memory", independent_s(1.024)), (1, "one window", 1.024)]
+        for which, kind, apart_s in kinds if name == "doppler" else kinds[1:]:
+            false, share = np.concatenate([each[which] for each in clutter]), hop / 1000 / apart_s
+            pds = (with_interval(each[which].mean(), each[which].size * share) for each in targets)
+            rate = with_interval(false.mean(), false.size * share, ".2g")
+            rows.append((f"`{name}`, {kind}", hop, *pds, f"{false.sum()} of {false.size}", rate))
+    columns = ("Detector", "Hop", "Pd, #30", "Pd, #40", "False alarms", "Rate")
     print_table("The stored threshold on #30 and #40", columns, rows)
 
 
@@ -108,7 +106,7 @@ def hidden_targets(rng, count, pulses):
     return echoes / mean_power(echoes)[:, None] ** 0.5
 
 
-def delays(data, pattern=UNSEEN_CLUTTER):
+def delays(data):
     """A target is there for 10 s. An alarm's time is its window's end."""
     rng, pulses = np.random.default_rng(12), 22_000
 
@@ -128,10 +126,10 @@ def delays(data, pattern=UNSEEN_CLUTTER):
         return name, *(f"{median:.1f} s ({most:.1f} s)" for median, most in points)
 
     rows = []
-    for name in RECORDINGS if pattern == UNSEEN_CLUTTER else ():
+    for name in RECORDINGS:
         target, clutter = cells_of(data, f"{name}*")
         rows.append(row(f"#{name[-2:]}", ((stretch(clutter), stretch(target)) for _ in range(100))))
-    cells = [cell / mean_power(cell[None]) ** 0.5 for cell in cells_of(data, pattern)]
+    cells = [cell / mean_power(cell[None]) ** 0.5 for cell in cells_of(data, UNSEEN_CLUTTER)]
     for ratio_db in (0, 10, 30):
         echoes = hidden_targets(rng, 100, pulses) * 10 ** (ratio_db / 20)
         seas = (stretch(cells[index % len(cells)]) for index in range(len(echoes)))
@@ -184,10 +182,10 @@ def seas(_):
     print_table("False alarms in simulated seas", columns, rows)
 
 
-def ratios(data, pattern=UNSEEN_CLUTTER):
+def ratios(data):
     """Simulated targets that are there from the start. Windows count from the third second."""
     rng, pulses, rows = np.random.default_rng(11), 30_000, []
-    real = [cell / mean_power(cell[None]) ** 0.5 for cell in cells_of(data, pattern)]
+    real = [cell / mean_power(cell[None]) ** 0.5 for cell in cells_of(data, UNSEEN_CLUTTER)]
     real = [cell[i : i + pulses] for cell in real for i in range(0, len(cell) - pulses, 6000)]
     spiky = sea(256, pulses / 1000, 6).samples
     spiky /= np.mean(np.abs(spiky) ** 2) ** 0.5
@@ -205,7 +203,7 @@ def ratios(data, pattern=UNSEEN_CLUTTER):
             found.append(alarms(iq, dwell=dwell)[:, 4:, 4::8])
         return np.mean(found, axis=(0, 2, 3))
 
-    cases = [(in_real, hidden, ratio_db) for ratio_db in (-10, 0, 10, 20, 30)]
+    cases = [(in_real, hidden, ratio_db) for ratio_db in (-10, 0, 20, 30)]
     cases += [(in_real, shown, 30), (in_spiky, hidden, 30), (in_spiky, shown, 30)]
     for scene, echoes, ratio_db in cases:
         pds = (scene(echoes * 10 ** (ratio_db / 20), dwell) for dwell in DWELLS)

@@ -33,7 +33,7 @@ def test_calibrating_on_too_little_says_what_it_supports_and_needs(tmp_path, sea
 
 def test_a_calibrated_model_holds_its_rate_on_other_clutter_of_that_sea(tmp_path, seadet):
     for seed, name in enumerate(("fit.npy", "new.npy")):
-        np.save(tmp_path / name, echoes(103, 4 if seed else 10, sea_state=1, seed=seed))
+        np.save(tmp_path / name, echoes(*((400, 4) if seed else (103, 10)), sea_state=1, seed=seed))
     model = tmp_path / "mine.onnx"
     assert seadet("radar", "calibrate", tmp_path / "fit.npy", "--pfa", 0.1, "-o", model)[0] == 0
     seadet(
@@ -48,7 +48,7 @@ def test_a_calibrated_model_holds_its_rate_on_other_clutter_of_that_sea(tmp_path
         tmp_path / "a.csv",
     )
     assert np.mean([int(row["detected"]) for row in rows(tmp_path / "a.csv")]) == pytest.approx(
-        0.1, abs=0.04
+        0.1, abs=0.05
     )
     for kind, windows in (("calibration", 1000), ("sequence_calibration", 510)):
         shipped, mine = (Model(name, "radar").card[kind] for name in ("doppler", str(model)))

@@ -18,6 +18,8 @@ from seadet_ros.radar.coherent.looks import Look
 from seadet_ros.radar.coherent.memory import Memory
 from seadet_ros.radar.coherent.scoring import score_images
 from seadet_ros.radar.coherent.strength import Strength
+from seadet_ros.sim.clutter import Sea
+from seadet_ros.sim.echoes import ClutterStream
 
 CELLS, THRESHOLD, EMPTY = 40, 5.0, -3.0
 RANGES_M = 1000 + 15.0 * np.arange(CELLS)
@@ -214,3 +216,16 @@ def test_tiles_that_come_with_no_power_are_still_scored(model):
     cells = fresh(model).classify(replace(tiles, power_db=np.full(4, np.nan))).cells
     assert cells.detected.tolist() == [False, False, True, False]
     assert np.isnan(cells.scores).tolist() == [True, False, False, False]
+
+
+def test_a_sea_that_the_network_scores_too_high_does_not_add_up_to_alarms(model):
+    """Its Doppler band is so narrow that every window looks a little like a target."""
+    sea = replace(
+        Sea.of_state(0, 96), width_hz=np.full(96, 4.9), clutter_to_noise_db=np.full(96, 10)
+    )
+    found = verdicts(
+        fresh(model), blocks(ClutterStream(sea, np.random.default_rng(0)).take(40_000))
+    )
+    stored = calibrations(model.card, "calibration")[1024].threshold(1e-3)
+    assert np.mean([verdict.cells.alone > stored for verdict in found]) > 5e-3
+    assert np.mean([verdict.cells.detected for verdict in found[30:]]) < 3e-3

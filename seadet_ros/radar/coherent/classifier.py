@@ -20,6 +20,9 @@ from seadet_ros.settings.declaring import setting
 from seadet_ros.stage import Stage
 from seadet_ros.tracking.measurements import Coverage, Measurements
 
+_EARLY = 0.9
+"""A window that comes after this share of the usual spacing still joins the sample of the sea."""
+
 
 @dataclass(frozen=True)
 class ClassifierSettings(BearingSettings, RadarModelSettings):
@@ -58,7 +61,6 @@ class RadarClassifier(Stage):
         self._sequences = calibrations(card, "sequence_calibration")
         if not self._alone:
             raise InputError("this radar model has no calibration: run `seadet radar calibrate`")
-        self._calibrations = self._alone | self._sequences
         self.motion = OwnMotion()
         self._detector = Detector(card, run)
         self._stream, self._latest_ns = ("", 0), 0
@@ -70,10 +72,10 @@ class RadarClassifier(Stage):
             calibration.threshold(settings.pfa)
         self._stored_alone = {n: c.threshold(settings.pfa) for n, c in self._alone.items()}
         self._settings = settings
-        self._adaptive: dict[tuple[object, ...], AdaptiveThreshold] = {}
+        self._adaptive: dict[tuple[object, ...], list[AdaptiveThreshold]] = {}
 
     def warm_up(self) -> None:
-        shape = ENCODINGS[self.encoding].tile_shape(max(self._calibrations))
+        shape = ENCODINGS[self.encoding].tile_shape(max(self._alone))
         self._run(np.zeros((1, *shape), np.uint8))
 
     def process(
@@ -101,16 +103,23 @@ class RadarClassifier(Stage):
         self._forget_another_stream(tiles)
         beam, dwell, count = tiles.beam, tiles.dwell_pulses, len(tiles.images)
         look = Look.of(tiles, self.motion.antenna(beam), self._settings.lone_cell_m)
-        adaptive = self._adaptive_for(tiles)
-        thresholds = adaptive.thresholds
-        if dwell in self._sequences:
-            scores = self._detector.score(tiles, look, thresholds)
-            margins = scores.fresh - self._stored_alone[dwell]
+        one, *summed = self._adaptive_for(tiles)
+        if summed:
+            thresholds, stored = summed[0].thresholds, self._stored_alone[dwell]
+            sea_bias = np.maximum(one.thresholds - stored, 0)
+            scores = self._detector.score(tiles, look, thresholds, sea_bias)
+            margins = scores.fresh - stored
         else:
-            alone, radial_mps = score_images(self._run, tiles.images[:])
+            thresholds, (alone, radial_mps) = (
+                one.thresholds,
+                score_images(self._run, tiles.images[:]),
+            )
             scores, margins = Scores(alone, radial_mps, alone, alone), alone - thresholds
         if self._settings.adapt_threshold:
-            adaptive.learn(beam, scores.total)
+            for adaptive, judged in zip(
+                (one, *summed), (scores.window, scores.total), strict=False
+            ):
+                adaptive.learn(beam, judged)
         cells = CellScores(
             beam.stamp_ns,
             beam.frame_id,
@@ -140,18 +149,22 @@ class RadarClassifier(Stage):
                 f"tiles of {shape[0]} x {shape[1]} are not the {self.encoding} encoding's "
                 f"{expected[0]} x {expected[1]}: give both radar nodes the same radar_model"
             )
-        if tiles.dwell_pulses not in self._calibrations:
+        if tiles.dwell_pulses not in self._alone:
             raise InputError(f"the model is not calibrated for dwell_pulses {tiles.dwell_pulses}")
 
-    def _adaptive_for(self, tiles: Tiles) -> AdaptiveThreshold:
-        dwell, count = tiles.dwell_pulses, len(tiles.images)
+    def _adaptive_for(self, tiles: Tiles) -> list[AdaptiveThreshold]:
+        """For one window's scores; and, if this dwell has memory, for those summed."""
+        dwell, count, pfa = tiles.dwell_pulses, len(tiles.images), self._settings.pfa
         layout = (count, tiles.beam.first_range_m, tiles.beam.last_range_m)
         if layout not in self._adaptive:
-            # A little under the time for which scores stay alike, or under half a window.
-            alike_s = independent_s(tiles.duration_s) if dwell in self._sequences else 0
-            spacing_s = 0.9 * (alike_s or tiles.duration_s / 2)
-            fresh = AdaptiveThreshold(
-                self._calibrations[dwell], self._settings.pfa, count, round(spacing_s * SECOND_NS)
+            kinds = (
+                (self._alone, tiles.duration_s / 2),
+                (self._sequences, independent_s(tiles.duration_s)),
             )
+            fresh = [
+                AdaptiveThreshold(each[dwell], pfa, count, round(_EARLY * apart_s * SECOND_NS))
+                for each, apart_s in kinds
+                if dwell in each
+            ]
             self._adaptive = {layout: fresh}
         return self._adaptive[layout]

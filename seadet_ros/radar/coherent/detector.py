@@ -23,20 +23,25 @@ class Scores(NamedTuple):
     window: np.ndarray
     """The network's, for this window alone."""
     fresh: np.ndarray
-    """The same, with this window's power counted in."""
+    """The same, less the sea's bias, and with this window's power counted in."""
 
 
 class Detector:
     def __init__(self, card: dict[str, Any], run: Network) -> None:
         self._scorer, self._memory, self._strength = WindowScorer(card, run), Memory(), Strength()
 
-    def score(self, tiles: Tiles, look: Look, thresholds: np.ndarray) -> Scores:
-        """Of each window in order of time. `thresholds` bound the evidence that is carried."""
+    def score(
+        self, tiles: Tiles, look: Look, thresholds: np.ndarray, sea_bias: np.ndarray | float = 0.0
+    ) -> Scores:
+        """Of each window in order of time. `thresholds` bound the evidence that is carried.
+
+        `sea_bias` is how much too high the network scores this sea. Left in, it would add up.
+        """
         even = np.log(FALSE_ALARM_COST)
         carried = self._memory.recall(look, thresholds)
         by_power = self._strength.log_ratios(look, tiles.power_db)
         wanted = (carried.log_odds > _WORTH_A_LOOK) | (by_power > 0)
         window, radial_mps = self._scorer.score(tiles, look, wanted)
         with np.errstate(invalid="ignore"):
-            fresh = np.logaddexp(window, by_power - even)
+            fresh = np.logaddexp(window - sea_bias, by_power - even)
         return Scores(*self._memory.add(look, carried, fresh + even, radial_mps), window, fresh)
