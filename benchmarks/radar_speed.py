@@ -1,6 +1,8 @@
 """Pulses in to detections out, against pyts with MobileViT in eager torch. Two threads each."""
 
 import time
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +13,7 @@ from benchmarks.live import live
 from seadet_ros.inference.loading import load_classifier, load_encoder
 from seadet_ros.radar.coherent.classifier import ClassifierSettings
 from seadet_ros.radar.coherent.encoder import EncoderSettings
+from seadet_ros.radar.coherent.pulses import PulseBlock
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.iq import Recording
 from seadet_ros.sim.clutter import Sea
@@ -18,6 +21,7 @@ from seadet_ros.sim.echoes import ClutterStream
 
 FEATURE = "Radar, a cell's window"
 SECONDS_OF_CELLS = {14: 60, 256: 20, 2560: 8}
+LONG_S, MOST_CELLS = 120, 4096
 LIVE_S = 8
 
 
@@ -72,8 +76,8 @@ def command_ms(recording):
         return 1e3 * took_s / (len(Path(folder, "a.csv").read_text().splitlines()) - 1)
 
 
-def nodes_ms(recording):
-    """From a window's last pulse, played in real time, to its detections."""
+def played(blocks):
+    """To the live nodes, in real time: each window's delay from its last pulse, and the cores used."""
     sent_at, delays_s = {}, []
     with live("clutter_encoder", "radar_classifier") as bench:
         bench.node.advertise("radar/iq", "radar/beam")
@@ -83,13 +87,31 @@ def nodes_ms(recording):
             "radar/detections",
         )
         bench.wait_until_up()
-        began = time.monotonic()
-        for index, block in zip(range(10 * LIVE_S), recording.blocks(), strict=False):
+        began, before_s = time.monotonic(), bench.cpu_s()
+        for index, block in enumerate(blocks):
             bench.spin(began + index / 10)
             sent_at[block.beam.stamp_ns] = time.monotonic()
             bench.node.send(block)
-        bench.spin(time.monotonic() + 5, lambda: len(delays_s) == 2 * LIVE_S - 2)
-    return 1e3 * np.median(delays_s) / recording.samples.shape[1]
+        bench.spin(time.monotonic() + 5, lambda: len(delays_s) == len(sent_at) // 5 - 2)
+        return delays_s, (bench.cpu_s() - before_s) / (time.monotonic() - began)
+
+
+def nodes_ms(recording):
+    delays_s, _ = played(islice(recording.blocks(), 10 * LIVE_S))
+    return 1e3 * np.median(delays_s) / recording.cells
+
+
+def keeping_up(recording):
+    """With the recording's cells repeated along the beam."""
+    times = MOST_CELLS // recording.cells
+    delays_s, cores = played(
+        PulseBlock(replace(block.beam, last_range_m=65e3), np.tile(block.iq, times))
+        for block in recording.blocks()
+    )
+    return (
+        f"The radar nodes on {MOST_CELLS:,} cells: {len(delays_s)} of {2 * recording.duration_s - 2:.0f} windows, "
+        f"{1e3 * np.percentile(delays_s, 95):.0f} ms late at p95, {cores[0]:.2f} + {cores[1]:.2f} cores."
+    )
 
 
 def measure():
@@ -101,7 +123,8 @@ def measure():
             Timing(FEATURE, "command", size, command_ms(recording)),
             Timing(FEATURE, "nodes", size, nodes_ms(recording)),
         ]
+    ours.append(Timing(FEATURE, "command", f"256 cells, {LONG_S} s", command_ms(sea(256, LONG_S))))
     paper_ms = python_ms("gadf_rp", sea(14, 3))
     ours.append(Timing(f"{FEATURE}, `gadf_rp`", "Python", "14 cells", paper_ms))
     peer = peer_ms()
-    return [each._replace(peer_ms=peer) for each in ours]
+    return [*(each._replace(peer_ms=peer) for each in ours), keeping_up(sea(256, 20))]

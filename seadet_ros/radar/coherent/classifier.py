@@ -101,25 +101,9 @@ class RadarClassifier(Stage):
     def classify(self, tiles: Tiles) -> Verdict:
         self._refuse_foreign(tiles)
         self._forget_another_stream(tiles)
-        beam, dwell, count = tiles.beam, tiles.dwell_pulses, len(tiles.images)
+        beam, count = tiles.beam, len(tiles.images)
         look = Look.of(tiles, self.motion.antenna(beam), self._settings.lone_cell_m)
-        one, *summed = self._adaptive_for(tiles)
-        if summed:
-            thresholds, stored = summed[0].thresholds, self._stored_alone[dwell]
-            sea_bias = np.maximum(one.thresholds - stored, 0)
-            scores = self._detector.score(tiles, look, thresholds, sea_bias)
-            margins = scores.fresh - stored
-        else:
-            thresholds, (alone, radial_mps) = (
-                one.thresholds,
-                score_images(self._run, tiles.images[:]),
-            )
-            scores, margins = Scores(alone, radial_mps, alone, alone), alone - thresholds
-        if self._settings.adapt_threshold:
-            for adaptive, judged in zip(
-                (one, *summed), (scores.window, scores.total), strict=False
-            ):
-                adaptive.learn(beam, judged)
+        scores, thresholds, margins = self._judge(tiles, look)
         cells = CellScores(
             beam.stamp_ns,
             beam.frame_id,
@@ -133,6 +117,22 @@ class RadarClassifier(Stage):
         )
         noise_rad = np.radians(self._settings.bearing_noise_deg)
         return Verdict(cells, *find_plots(cells, margins, beam, look.cell_m, noise_rad))
+
+    def _judge(self, tiles: Tiles, look: Look) -> tuple[Scores, np.ndarray, np.ndarray]:
+        """The scores, their thresholds, and this window's own margins over the threshold for one."""
+        adaptive = self._adaptive_for(tiles)
+        for_one, thresholds = adaptive[0].thresholds, adaptive[-1].thresholds
+        if tiles.dwell_pulses in self._sequences:
+            stored = self._stored_alone[tiles.dwell_pulses]
+            scores = self._detector.score(tiles, look, thresholds, np.maximum(for_one - stored, 0))
+            margins = scores.fresh - stored
+        else:
+            alone, radial_mps = score_images(self._run, tiles.images[:])
+            scores, margins = Scores(alone, radial_mps, alone, alone), alone - thresholds
+        if self._settings.adapt_threshold:
+            for each, judged in zip(adaptive, (scores.window, scores.total), strict=False):
+                each.learn(tiles.beam, judged)
+        return scores, thresholds, margins
 
     def _forget_another_stream(self, tiles: Tiles) -> None:
         """Nothing carries over to another radar or dwell, or back in time, as when a bag loops."""

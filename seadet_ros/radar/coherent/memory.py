@@ -1,7 +1,7 @@
 """Carries the evidence for a target from one window to the next, for each place on the water.
 
 A target may arrive at any time, stays for a while, and is hidden by waves for part of it. Its odds
-follow Shiryaev's (1963) recursion, in units of the odds of an arrival:
+follow the Shiryaev-Roberts recursion, in units of the odds of an arrival:
 
     odds = (1 + survival x carried odds) x (hidden + (1 - hidden) x likelihood ratio) ^ weight
 
@@ -30,6 +30,7 @@ _TROUGH_S = 1.0
 _LEAST_STEP = 0.44
 """As a share of that or of a window, whichever is longer: a little under the default hop."""
 _EXPECTED_MOVES = 2
+"""The first so many of `_moves` can hold an alarm."""
 _STRAYING = 0.1
 """The chance that a target is in the next cell, or is a whole fold of Doppler faster than it reads."""
 _MOST_STRAYED, _STRAYED_UNDER = 3.0, 2.0
@@ -123,7 +124,9 @@ class Memory:
         self, look: Look, carried: Carried, log_ratios: np.ndarray, radial_mps: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """From this window's log likelihood ratios and speeds: each cell's log odds and speed."""
-        since_s = np.inf if self._settled_ns is None else (look.stamp_ns - self._settled_ns) / 1e9
+        since_s = (
+            np.inf if self._settled_ns is None else (look.stamp_ns - self._settled_ns) / SECOND_NS
+        )
         usable = np.isfinite(log_ratios)
         shown = np.where(usable, log_ratios, -np.inf) + np.log(1 - HIDDEN_SHARE)
         evidence = np.logaddexp(np.log(HIDDEN_SHARE), shown)
