@@ -108,35 +108,44 @@ def hidden_targets(rng, count, pulses):
 
 def delays(data):
     """A target is there for 10 s. An alarm's time is its window's end."""
-    rng, pulses = np.random.default_rng(12), 22_000
+    rng, pulses, trials = np.random.default_rng(12), 22_000, 100
 
-    def stretch(cell):
-        return cell[(start := rng.integers(len(cell) - pulses)) : start + pulses]
+    def stretches(cells):
+        chosen = (cells[index % len(cells)] for index in range(trials))
+        return np.array([c[rng.integers(len(c) - pulses) :][:pulses] for c in chosen])
 
-    def row(name, scenes):
-        first_s, last_s = [], []
-        for clutter, with_target in scenes:
-            arrives_s = rng.uniform(4, 4.5)
-            there = (100 * (5 - np.abs(pulse_times(pulses) - arrives_s - 5))).clip(0, 1)
-            found = alarms((clutter + there * (with_target - clutter))[:, None])[0, :, 0]
-            ends_s = np.flatnonzero(found) / 2 + 1.024 - arrives_s
-            first_s.append(min(ends_s[ends_s > 0], default=np.inf))
-            last_s += (ends_s[-1:] - 10).tolist()
-        points = (np.quantile(s, (0.5, 0.9), method="nearest") for s in (first_s, last_s))
+    def row(name, clutter, with_target, beside=None):
+        arrives_s = rng.uniform(4, 4.5, (trials, 1))
+        there = (100 * (5 - np.abs(pulse_times(pulses) - arrives_s - 5))).clip(0, 1)
+        cells = clutter + there * (with_target - clutter)
+        if beside is None:
+            found = [alarms(cell[:, None])[0, :, 0] for cell in cells]
+        else:
+            beside[:, 2::5] = cells.T
+            found = alarms(beside)[0, :, 2::5].T
+        ends_s = [
+            np.flatnonzero(each) / 2 + 1.024 - at_s
+            for each, at_s in zip(found, arrives_s, strict=True)
+        ]
+        first_s = [min(each[each > 0], default=np.inf) for each in ends_s]
+        last_s = [each[-1] - 10 for each in ends_s if len(each)]
+        points = (np.sort(s)[[len(s) // 2, len(s) * 9 // 10]] for s in (first_s, last_s))
         return name, *(f"{median:.1f} s ({most:.1f} s)" for median, most in points)
 
     rows = []
     for name in RECORDINGS:
-        target, clutter = cells_of(data, f"{name}*")
-        rows.append(row(f"#{name[-2:]}", ((stretch(clutter), stretch(target)) for _ in range(100))))
-    cells = [cell / mean_power(cell[None]) ** 0.5 for cell in cells_of(data, UNSEEN_CLUTTER)]
-    for ratio_db in (0, 10, 30):
-        echoes = hidden_targets(rng, 100, pulses) * 10 ** (ratio_db / 20)
-        seas = (stretch(cells[index % len(cells)]) for index in range(len(echoes)))
+        target, clutter = (stretches([cell]) for cell in cells_of(data, f"{name}*"))
+        rows.append(row(f"The sphere of #{name[-2:]}, one cell", clutter, target))
+    real = stretches([c / mean_power(c[None]) ** 0.5 for c in cells_of(data, UNSEEN_CLUTTER)])
+    echoes = hidden_targets(rng, trials, pulses)
+    for ratio_db in (0, 30):
+        name = f"Simulated, {ratio_db} dB over one cell of real clutter"
+        rows.append(row(name, real, real + echoes * 10 ** (ratio_db / 20)))
+    for state in (0, 4):
+        iq = sea(5 * trials, pulses / 1000, state).samples
+        clutter, ten_db = iq.T[2::5], np.sqrt(10 * np.mean(np.abs(iq) ** 2))
         rows.append(
-            row(
-                f"Simulated, {ratio_db} dB", ((s, s + e) for s, e in zip(seas, echoes, strict=True))
-            )
+            row(f"Simulated, 10 dB over sea state {state}", clutter, clutter + ten_db * echoes, iq)
         )
     columns = ("Target", "Arrival to first alarm", "Leaving to last alarm")
     print_table("Delays: the median, and the 90th percentile", columns, rows)

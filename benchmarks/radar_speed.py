@@ -109,7 +109,8 @@ def keeping_up(recording):
         for block in recording.blocks()
     )
     return (
-        f"The radar nodes on {MOST_CELLS:,} cells: {len(delays_s)} of {2 * recording.duration_s - 2:.0f} windows, "
+        f"The radar nodes on {MOST_CELLS:,} cells: "
+        f"{len(delays_s)} of {2 * recording.duration_s - 2:.0f} windows, "
         f"{1e3 * np.percentile(delays_s, 95):.0f} ms late at p95, {cores[0]:.2f} + {cores[1]:.2f} cores."
     )
 

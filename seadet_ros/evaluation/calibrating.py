@@ -69,16 +69,26 @@ def calibrate_on_simulation(
 def simulated_sequences(
     model: Model, windows: int, on_progress: OnProgress
 ) -> dict[int, Calibration]:
-    """For the scores with memory, at every dwell, on at least so many independent windows."""
+    """For the scores with memory, at every dwell, on at least so many independent windows.
+
+    At each rank, a flat calm's score is taken if it is the higher. A short window cannot tell that
+    sea's narrow band from a line, and the doubt adds up.
+    """
     dwells, rng = ENCODINGS[model.card["encoding"]].dwells, np.random.default_rng(_STREAM)
     scores: dict[int, list[np.ndarray]] = {dwell: [] for dwell in dwells}
-    while (done := sum(map(np.size, scores[max(dwells)])) // SEQUENCE_HOPS) < windows:
+    while (done := sum(each[0].size for each in scores[max(dwells)]) // SEQUENCE_HOPS) < windows:
         on_progress(done, windows)
-        sea = Recording(Path("sea"), _seas(rng, _SEQUENCE_CELLS, _SEQUENCE_PULSES).T, Capture())
+        calm = sea_clutter(rng, Sea.of_state(0, _SEQUENCE_CELLS), _SEQUENCE_PULSES)
+        seas = [
+            Recording(Path("sea"), iq.T, Capture())
+            for iq in (calm, _seas(rng, _SEQUENCE_CELLS, _SEQUENCE_PULSES))
+        ]
         for dwell in dwells:
-            scores[dwell].append(sequence_scores(model, sea, dwell).ravel())
+            scores[dwell].append(
+                np.array([sequence_scores(model, sea, dwell).ravel() for sea in seas])
+            )
     return {
-        dwell: Calibration.fit(_finite(parts), "simulated", SEQUENCE_HOPS)
+        dwell: Calibration.fit(np.sort(np.hstack(parts)).max(axis=0), "simulated", SEQUENCE_HOPS)
         for dwell, parts in scores.items()
     }
 

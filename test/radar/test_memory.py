@@ -30,9 +30,9 @@ def look(time_s, origin=0j, azimuth_rad=0.0, cells=CELLS):
     return Look(stamp_ns, 1.0, origin, azimuth_rad, 0.05, RANGES_M[:cells], 15.0)
 
 
-def show(memory, where, log_ratios=None, radial_mps=0.0):
+def show(memory, where, log_ratios=None, radial_mps=0.0, empty=EMPTY):
     """Each cell's log odds, after a window that is empty but for {cell: log ratio}."""
-    ratios = np.full(CELLS, EMPTY)
+    ratios = np.full(CELLS, empty)
     for cell, ratio in (log_ratios or {}).items():
         ratios[cell] = ratio
     carried = memory.recall(where, np.full(CELLS, THRESHOLD))
@@ -50,11 +50,13 @@ def test_windows_too_weak_alone_add_up_to_an_alarm_in_that_cell_only():
     assert found[5:] == [[7]] * 7
 
 
-@pytest.mark.parametrize("ratio", [8.0, 80.0])
-def test_an_alarm_outlasts_its_echo_by_two_seconds_however_strong_that_was(ratio):
+@pytest.mark.parametrize(("ratio", "empty", "held"), [(8, -3.0, 4), (80, -3.0, 4), (8, -1.5, 5)])
+def test_an_alarm_outlasts_its_echo_by_under_three_seconds_in_any_sea(ratio, empty, held):
     memory = Memory()
-    found = [lit(show(memory, look(n / 2), {7: ratio} if n < 20 else {})) for n in range(26)]
-    assert found[19:] == [[7]] * 5 + [[]] * 2
+    found = [
+        lit(show(memory, look(n / 2), {7: ratio} if n < 20 else {}, 0, empty)) for n in range(26)
+    ]
+    assert found[19:] == [[7]] * (1 + held) + [[]] * (6 - held)
 
 
 def test_a_spike_that_two_windows_share_counts_once_even_at_a_cold_start():

@@ -128,10 +128,11 @@ class RadarClassifier(Stage):
             margins = scores.fresh - stored
         else:
             alone, radial_mps = score_images(self._run, tiles.images[:])
-            scores, margins = Scores(alone, radial_mps, alone, alone), alone - thresholds
+            scores = Scores(alone, radial_mps, alone, alone, np.zeros(len(alone), bool))
+            margins = alone - thresholds
         if self._settings.adapt_threshold:
             for each, judged in zip(adaptive, (scores.window, scores.total), strict=False):
-                each.learn(tiles.beam, judged)
+                each.learn(tiles.beam, np.where(scores.strong, np.inf, judged))  # Those are no sea.
         return scores, thresholds, margins
 
     def _forget_another_stream(self, tiles: Tiles) -> None:

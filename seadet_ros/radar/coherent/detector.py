@@ -24,6 +24,8 @@ class Scores(NamedTuple):
     """The network's, for this window alone."""
     fresh: np.ndarray
     """The same, less the sea's bias, and with this window's power counted in."""
+    strong: np.ndarray
+    """Whether its power is beyond the sea's reach."""
 
 
 class Detector:
@@ -44,4 +46,6 @@ class Detector:
         window, radial_mps = self._scorer.score(tiles, look, wanted)
         with np.errstate(invalid="ignore"):
             fresh = np.logaddexp(window - sea_bias, by_power - even)
-        return Scores(*self._memory.add(look, carried, fresh + even, radial_mps), window, fresh)
+        return Scores(
+            *self._memory.add(look, carried, fresh + even, radial_mps), window, fresh, by_power > 0
+        )

@@ -17,18 +17,23 @@ from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.radar.coherent.conditioning import MODEL_SPAN_MPS
 from seadet_ros.radar.coherent.looks import Look
 
-HIDDEN_SHARE = 0.15
+_HIDDEN_SHARE = 0.15
 """Of the time that waves hide a low object."""
-LIFETIME_S = 5.0
+_LIFETIME_S = 5.0
 """Carried odds fall by a factor of e in this time, whether the beam is there or not."""
-HEADROOM = 4.5
-"""The most log odds that are carried, over the threshold. It sets how long an alarm outlasts its target."""
-MOST_LOG_ODDS = 20.0
+_HOLD_S = 2.6
+"""What is carried over the threshold is what empty sea takes away in this time.
+
+So that is how long an alarm outlasts its echo, even in a calm sea, whose windows look less empty."""
+_EMPTY_EVIDENCE = (-1.57, -0.5)
+"""That of an empty window is the median over the cells, within these. The first is a usual sea's."""
+_FEWEST_SEA_CELLS = 5
+"""With fewer, the sea cannot be told from a target, and is taken to be a usual one."""
+_MOST_LOG_ODDS = 20.0
 """No more is ever carried, even before a threshold is known."""
-_TROUGH_S = 1.0
-"""A wave hides a target for about this long, so all that is not seen in that time counts only once."""
-_LEAST_STEP = 0.44
-"""As a share of that or of a window, whichever is longer: a little under the default hop."""
+_LEAST_STEP_S, _LEAST_STEP = 0.44, 0.44
+"""In seconds, and as a share of a window: a little under the default hop."""
+_USUAL_HOP_S = 0.5
 _EXPECTED_MOVES = 2
 """The first so many of `_moves` can hold an alarm."""
 _STRAYING = 0.1
@@ -49,12 +54,12 @@ def step_s(duration_s: float) -> float:
 
     Windows that come more often form separate chains, so a short hop adds no false alarms.
     """
-    return _LEAST_STEP * max(duration_s, _TROUGH_S)
+    return max(_LEAST_STEP_S, _LEAST_STEP * duration_s)
 
 
-def _weights(evidence: np.ndarray, apart_s: np.ndarray | float, duration_s: float) -> np.ndarray:
+def _weight(look: Look, apart_s: np.ndarray | float) -> np.ndarray:
     """The share of a window's evidence that another, so long before or after it, does not repeat."""
-    return np.minimum(apart_s / np.where(evidence > 0, duration_s, max(duration_s, _TROUGH_S)), 1)
+    return np.minimum(apart_s / look.duration_s, 1)
 
 
 def _moves(
@@ -90,13 +95,14 @@ class Memory:
         self._recent: deque[tuple[Look, np.ndarray]] = deque()
         """Windows that are too new to build on, and their traces."""
         self._settled_ns: int | None = None
+        self._empty = _EMPTY_EVIDENCE[0]
 
     def recall(self, look: Look, thresholds: np.ndarray) -> Carried:
         self._settle(look)
         traces = self._traces[look.covers(self._traces["place"])]
         age_s = (look.stamp_ns - traces["stamp_ns"]) / SECOND_NS
         # The first window on a bearing counted in full, but this one may repeat half of it.
-        repeated = traces["weight"] - _weights(traces["evidence"], age_s, look.duration_s)
+        repeated = traces["weight"] - _weight(look, age_s)
         held = traces["log_odds"] - np.maximum(repeated, 0) * traces["evidence"]
 
         moves_m, log_chances = _moves(traces["radial_mps"], age_s, look.cell_m)
@@ -105,8 +111,9 @@ class Memory:
         move, trace = np.nonzero((cells >= 0) & (cells < len(thresholds)))
         cells, ranges_m = cells[move, trace], ranges_m[move, trace]
         limits = thresholds[cells]
-        log_odds = np.minimum(held[trace], np.minimum(limits + HEADROOM, MOST_LOG_ODDS))
-        log_odds += log_chances[move, trace] - age_s[trace] / LIFETIME_S
+        headroom = _HOLD_S * (1 / _LIFETIME_S - self._empty / max(look.duration_s, _USUAL_HOP_S))
+        log_odds = np.minimum(held[trace], np.minimum(limits + headroom, _MOST_LOG_ODDS))
+        log_odds += log_chances[move, trace] - age_s[trace] / _LIFETIME_S
         most_strayed = np.minimum(_MOST_STRAYED, limits - _STRAYED_UNDER)
         log_odds = np.where(move < _EXPECTED_MOVES, log_odds, np.minimum(log_odds, most_strayed))
 
@@ -128,10 +135,13 @@ class Memory:
             np.inf if self._settled_ns is None else (look.stamp_ns - self._settled_ns) / SECOND_NS
         )
         usable = np.isfinite(log_ratios)
-        shown = np.where(usable, log_ratios, -np.inf) + np.log(1 - HIDDEN_SHARE)
-        evidence = np.logaddexp(np.log(HIDDEN_SHARE), shown)
-        weights = _weights(evidence, since_s, look.duration_s)
-        log_odds = np.where(usable, np.logaddexp(carried.log_odds, 0) + weights * evidence, np.nan)
+        shown = np.where(usable, log_ratios, -np.inf) + np.log(1 - _HIDDEN_SHARE)
+        evidence = np.logaddexp(np.log(_HIDDEN_SHARE), shown)
+        weight = _weight(look, since_s)
+        log_odds = np.where(usable, np.logaddexp(carried.log_odds, 0) + weight * evidence, np.nan)
+
+        if usable.sum() >= _FEWEST_SEA_CELLS:
+            self._empty = float(np.clip(np.median(evidence[usable]), *_EMPTY_EVIDENCE))
 
         # What this window does not show keeps the speed and the place that it had.
         unseen = (carried.log_odds > 0) & (evidence < 0)
@@ -140,7 +150,7 @@ class Memory:
         traces = np.empty(len(kept), _TRACE)
         traces["stamp_ns"], traces["radial_mps"] = look.stamp_ns, radial_mps[kept]
         traces["log_odds"] = log_odds[kept]
-        traces["evidence"], traces["weight"] = evidence[kept], weights[kept]
+        traces["evidence"], traces["weight"] = evidence[kept], weight
         traces["place"] = look.places(np.where(unseen, carried.ranges_m, look.ranges_m)[kept])
         self._recent.append((look, traces))
         return log_odds, np.where(usable, radial_mps, np.nan)
@@ -152,5 +162,5 @@ class Memory:
             earlier, traces = self._recent.popleft()
             self._settled_ns, old = earlier.stamp_ns, self._traces
             age_s = (look.stamp_ns - old["stamp_ns"]) / SECOND_NS
-            alive = np.minimum(old["log_odds"], MOST_LOG_ODDS) - age_s / LIFETIME_S > _FAINTEST
+            alive = np.minimum(old["log_odds"], _MOST_LOG_ODDS) - age_s / _LIFETIME_S > _FAINTEST
             self._traces = np.concatenate([old[alive & ~earlier.covers(old["place"])], traces])
