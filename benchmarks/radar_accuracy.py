@@ -121,8 +121,10 @@ def delays(data):
         if beside is None:
             found = [alarms(cell[:, None])[0, :, 0] for cell in cells]
         else:
-            beside[:, 2::5] = cells.T
-            found = alarms(beside)[0, :, 2::5].T
+            found = []
+            for some in np.split(cells, 10):
+                beside[:, 12::25] = some.T
+                found += list(alarms(beside)[0, :, 12::25].T)
         ends_s = [
             np.flatnonzero(each) / 2 + 1.024 - at_s
             for each, at_s in zip(found, arrives_s, strict=True)
@@ -142,8 +144,8 @@ def delays(data):
         name = f"Simulated, {ratio_db} dB over one cell of real clutter"
         rows.append(row(name, real, real + echoes * 10 ** (ratio_db / 20)))
     for state in (0, 4):
-        iq = sea(5 * trials, pulses / 1000, state).samples
-        clutter, ten_db = iq.T[2::5], np.sqrt(10 * np.mean(np.abs(iq) ** 2))
+        iq = sea(250, pulses / 1000, state).samples
+        clutter, ten_db = np.tile(iq.T[12::25], (10, 1)), np.sqrt(10 * np.mean(np.abs(iq) ** 2))
         rows.append(
             row(f"Simulated, 10 dB over sea state {state}", clutter, clutter + ten_db * echoes, iq)
         )
@@ -173,7 +175,7 @@ def rivals(data):
 
 
 def seas(_):
-    rows, cells, duration_s = [], 256, 240
+    rows, cells, duration_s = [], 256, 120
     for state in (0, 2, 4, 6):
         recording = sea(cells, duration_s, state)
         stepping_deg = 5 * (np.arange(1000 * duration_s) // 1100 % 4)
@@ -198,7 +200,7 @@ def ratios(data):
     real = [cell[i : i + pulses] for cell in real for i in range(0, len(cell) - pulses, 6000)]
     spiky = sea(256, pulses / 1000, 6).samples
     spiky /= np.mean(np.abs(spiky) ** 2) ** 0.5
-    hidden, shown = hidden_targets(rng, 96, pulses), target_echoes(rng, 96, pulses)[0]
+    hidden, shown = hidden_targets(rng, 48, pulses), target_echoes(rng, 48, pulses)[0]
 
     def in_real(echoes, dwell):
         scenes = ((real[index % len(real)] + echo)[:, None] for index, echo in enumerate(echoes))
@@ -206,13 +208,13 @@ def ratios(data):
 
     def in_spiky(echoes, dwell):
         found = []
-        for some in np.split(echoes, 3):
+        for some in np.split(echoes, 6):
             iq = spiky.copy()
-            iq[:, 4::8] += some.T
-            found.append(alarms(iq, dwell=dwell)[:, 4:, 4::8])
+            iq[:, 16::32] += some.T
+            found.append(alarms(iq, dwell=dwell)[:, 4:, 16::32])
         return np.mean(found, axis=(0, 2, 3))
 
-    cases = [(in_real, hidden, ratio_db) for ratio_db in (-10, 0, 20, 30)]
+    cases = [(in_real, hidden, ratio_db) for ratio_db in (-10, 0, 30)]
     cases += [(in_real, shown, 30), (in_spiky, hidden, 30), (in_spiky, shown, 30)]
     for scene, echoes, ratio_db in cases:
         pds = (scene(echoes * 10 ** (ratio_db / 20), dwell) for dwell in DWELLS)

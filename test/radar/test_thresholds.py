@@ -74,3 +74,9 @@ def test_of_scores_that_come_in_runs_only_one_a_run_counts_as_independent():
     calibration = Calibration.fit(np.repeat(sea(1, 50_000), 4), "test", alike=4)
     assert calibration.windows == 50_000
     assert calibration.threshold(1e-2) == pytest.approx(-np.log(1e-2), rel=0.04)
+
+
+def test_what_a_sure_target_scored_before_it_was_known_does_not_raise_the_threshold():
+    scores = sea(8, 64)
+    scores[:2, 4::8], scores[2:, 4::8] = STORED + 3, np.inf
+    assert judge(scores)[-1].max() <= STORED

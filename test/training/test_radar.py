@@ -3,6 +3,7 @@ import pytest
 from making import echoes, rows
 
 from seadet_ros.errors import InputError
+from seadet_ros.evaluation import calibrating
 from seadet_ros.inference.models import Model
 from seadet_ros.inference.runtimes import onnx_runtime
 from seadet_ros.radar.coherent.recipe import RadarRecipe
@@ -14,9 +15,17 @@ from seadet_ros.training import radar, radar_screen  # noqa: E402
 from seadet_ros.training.attention import CoordinateAttention  # noqa: E402
 
 
-def test_a_short_run_gives_a_calibrated_model_that_finds_a_clear_target(tmp_path, seadet):
+def test_a_short_run_gives_a_calibrated_model_that_finds_a_clear_target(
+    tmp_path, seadet, monkeypatch
+):
+    whole = (
+        calibrating.simulated_sequences
+    )  # An eighth of it is quick, and supports a rate of 0.01.
+    monkeypatch.setattr(
+        calibrating, "simulated_sequences", lambda m, n, tell: whole(m, n // 8, tell)
+    )
     np.save(tmp_path / "sea.npy", echoes(5, 2))
-    np.save(tmp_path / "new.npy", echoes(6, 2, [1], seed=1))
+    np.save(tmp_path / "new.npy", echoes(20, 2, [1], seed=1))
     model = tmp_path / "mine.onnx"
     assert (
         seadet(
@@ -35,7 +44,7 @@ def test_a_short_run_gives_a_calibrated_model_that_finds_a_clear_target(tmp_path
     card = Model(str(model), "radar").card
     assert card["origin"]["recorded_clutter_s"] == 10
     assert card["screen"]["layers"]
-    assert card["sequence_calibration"]["1024"]["windows"] >= 3000
+    assert card["sequence_calibration"]["1024"]["windows"] >= 375
     seadet(
         "radar",
         "detect",

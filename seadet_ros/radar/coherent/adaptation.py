@@ -33,7 +33,8 @@ class AdaptiveThreshold:
     Three things keep targets out of the pool of recent clutter scores. A cell is judged by other
     cells only, so a target cannot mask itself. Places that alarm again and again are left out,
     though a lone alarm is not, which would bias the threshold down. So is any score that is
-    beyond the highest threshold allowed, two decades of rate above the stored one.
+    beyond the highest threshold allowed, two decades of rate above the stored one; and it takes
+    that place's last few scores out with it.
 
     The threshold falls no further than to that stored for three times the rate: quiet far cells
     must not open the door to a spiky patch close by.
@@ -63,9 +64,18 @@ class AdaptiveThreshold:
             self._looks.append((beam, _widen(scores > self.thresholds, 2)))
             here.append((beam.stamp_ns, self._looks[-1][1]))
             repeats = np.sum([alarms for _, alarms in here[-_LOOKS:]], axis=0)
-            targets = (repeats >= _REPEATS) | (scores > self._highest)
+            sure = scores > self._highest
+            targets = (repeats >= _REPEATS) | sure
+            self._retract(_widen(sure, 2))
             self._remember(beam, scores, ~_widen(targets, 2) & np.isfinite(scores))
             self.thresholds = self._estimate()
+
+    def _retract(self, targets: np.ndarray) -> None:
+        """What these cells gave in the last few looks, before they were known to hold targets."""
+        for index in range(-min(_LOOKS, len(self._pool)), 0) if targets.any() else ():
+            sample = self._pool[index]
+            sea = ~targets[sample.cells]
+            self._pool[index] = sample._replace(cells=sample.cells[sea], scores=sample.scores[sea])
 
     def _remember(self, beam: Beam, scores: np.ndarray, clutter: np.ndarray) -> None:
         cells = np.flatnonzero(clutter & (scores > self._lowest))

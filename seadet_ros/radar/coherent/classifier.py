@@ -125,14 +125,14 @@ class RadarClassifier(Stage):
         if tiles.dwell_pulses in self._sequences:
             stored = self._stored_alone[tiles.dwell_pulses]
             scores = self._detector.score(tiles, look, thresholds, np.maximum(for_one - stored, 0))
-            margins = scores.fresh - stored
+            thresholds, margins = self._detector.fitting(thresholds, for_one), scores.fresh - stored
         else:
             alone, radial_mps = score_images(self._run, tiles.images[:])
             scores = Scores(alone, radial_mps, alone, alone, np.zeros(len(alone), bool))
             margins = alone - thresholds
         if self._settings.adapt_threshold:
             for each, judged in zip(adaptive, (scores.window, scores.total), strict=False):
-                each.learn(tiles.beam, np.where(scores.strong, np.inf, judged))  # Those are no sea.
+                each.learn(tiles.beam, np.where(scores.strong, np.inf, judged))
         return scores, thresholds, margins
 
     def _forget_another_stream(self, tiles: Tiles) -> None:

@@ -6,11 +6,13 @@ import numpy as np
 
 from seadet_ros.radar.coherent.encoder import Tiles
 from seadet_ros.radar.coherent.looks import Look
-from seadet_ros.radar.coherent.memory import Memory
+from seadet_ros.radar.coherent.memory import Memory, evidence_of
 from seadet_ros.radar.coherent.recipe import FALSE_ALARM_COST
 from seadet_ros.radar.coherent.scoring import Network, WindowScorer
 from seadet_ros.radar.coherent.strength import Strength
 
+_EVEN = np.log(FALSE_ALARM_COST)
+"""Makes the network's score a log likelihood ratio."""
 _WORTH_A_LOOK = 1.5
 """A cell that carries these log odds goes to the network, whatever the screen says."""
 
@@ -39,13 +41,16 @@ class Detector:
 
         `sea_bias` is how much too high the network scores this sea. Left in, it would add up.
         """
-        even = np.log(FALSE_ALARM_COST)
         carried = self._memory.recall(look, thresholds)
         by_power = self._strength.log_ratios(look, tiles.power_db)
         wanted = (carried.log_odds > _WORTH_A_LOOK) | (by_power > 0)
         window, radial_mps = self._scorer.score(tiles, look, wanted)
         with np.errstate(invalid="ignore"):
-            fresh = np.logaddexp(window - sea_bias, by_power - even)
+            fresh = np.logaddexp(window - sea_bias, by_power - _EVEN)
         return Scores(
-            *self._memory.add(look, carried, fresh + even, radial_mps), window, fresh, by_power > 0
+            *self._memory.add(look, carried, fresh + _EVEN, radial_mps), window, fresh, by_power > 0
         )
+
+    def fitting(self, thresholds: np.ndarray, for_one_window: np.ndarray) -> np.ndarray:
+        """The thresholds for the latest scores. The very first are no sums, and are judged as one window."""
+        return evidence_of(for_one_window + _EVEN) if self._memory.is_new else thresholds

@@ -57,6 +57,11 @@ def step_s(duration_s: float) -> float:
     return max(_LEAST_STEP_S, _LEAST_STEP * duration_s)
 
 
+def evidence_of(log_ratios: np.ndarray) -> np.ndarray:
+    """A window's log likelihood ratios, for a target that may be hidden."""
+    return np.logaddexp(np.log(_HIDDEN_SHARE), log_ratios + np.log(1 - _HIDDEN_SHARE))
+
+
 def _weight(look: Look, apart_s: np.ndarray | float) -> np.ndarray:
     """The share of a window's evidence that another, so long before or after it, does not repeat."""
     return np.minimum(apart_s / look.duration_s, 1)
@@ -97,6 +102,11 @@ class Memory:
         self._settled_ns: int | None = None
         self._empty = _EMPTY_EVIDENCE[0]
 
+    @property
+    def is_new(self) -> bool:
+        """Whether the latest window had none to build on."""
+        return self._settled_ns is None
+
     def recall(self, look: Look, thresholds: np.ndarray) -> Carried:
         self._settle(look)
         traces = self._traces[look.covers(self._traces["place"])]
@@ -135,8 +145,7 @@ class Memory:
             np.inf if self._settled_ns is None else (look.stamp_ns - self._settled_ns) / SECOND_NS
         )
         usable = np.isfinite(log_ratios)
-        shown = np.where(usable, log_ratios, -np.inf) + np.log(1 - _HIDDEN_SHARE)
-        evidence = np.logaddexp(np.log(_HIDDEN_SHARE), shown)
+        evidence = evidence_of(np.where(usable, log_ratios, -np.inf))
         weight = _weight(look, since_s)
         log_odds = np.where(usable, np.logaddexp(carried.log_odds, 0) + weight * evidence, np.nan)
 
