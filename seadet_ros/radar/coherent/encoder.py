@@ -54,6 +54,10 @@ class Tiles:
     def duration_s(self) -> float:
         return self.dwell_pulses * self.beam.pulse_interval_s
 
+    @property
+    def end_ns(self) -> int:
+        return self.beam.stamp_ns + round(self.duration_s * 1e9)
+
 
 class ClutterEncoder(Stage):
     def __init__(self, settings: EncoderSettings, encoding: str) -> None:

@@ -49,7 +49,8 @@ class OwnMotion:
         if not (motion := self._known_by(beam.stamp_ns)):
             return Pose()
         since_s = np.clip((beam.stamp_ns - motion.stamp_ns) / SECOND_NS, 0, self._STALE_S)
-        return motion.carry(motion.pose, since_s) @ self._mount(motion.base_frame, beam)
+        boat = motion.pose.carried(motion.velocity_mps * since_s, motion.turn_rate_rps * since_s)
+        return boat @ self._mount(motion.base_frame, beam)
 
     def advance_m(self, beam: Beam, pulses: int) -> np.ndarray | None:
         """How far the antenna has moved along the beam by each pulse. None if it is at rest."""
