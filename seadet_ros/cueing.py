@@ -197,6 +197,7 @@ class Cueing(Stage):
                 self._watchdog.hear("radar", value.frame_id)
                 return [Associations(value, self.fusion.add_measurements(value))]
             case Coverage():
+                self._watchdog.add_coverage(value)
                 with suppress(MissingTransformError):  # Its measurements say so.
                     self.fusion.add_coverage(value)
             case Swing():

@@ -9,6 +9,7 @@ from seadet_ros.findings import Finding
 from seadet_ros.navigation.clocks import Clocks, ClockSettings, Source
 from seadet_ros.navigation.transforms import SECOND_NS, Motion, Transform
 from seadet_ros.navigation.twist import TwistCheck
+from seadet_ros.radar.coherent.encoder import Tiles
 from seadet_ros.radar.coherent.pulses import PulseBlock
 
 _EARLY_S = 1.2
@@ -99,4 +100,4 @@ def stream_of(topic: str) -> tuple[str, float]:
 
 
 def _end_ns(value: Any) -> int:
-    return value.end_ns if isinstance(value, PulseBlock) else getattr(value, "stamp_ns", 0)
+    return value.end_ns if isinstance(value, PulseBlock | Tiles) else getattr(value, "stamp_ns", 0)

@@ -94,7 +94,7 @@ STAGES = {
         ClassifierSettings,
         load_classifier,
         inputs=FEATURES,
-        context=(),
+        context=("odom", "/tf_static"),
         outputs=(PLOTS, COVERAGE, "radar/points"),
         needs=(FEATURES[:1],),
         backlog="windows",

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from seadet_ros.findings import Finding, Level
 from seadet_ros.navigation.own_ship import OwnShip
 from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError
+from seadet_ros.tracking.measurements import Coverage
 
 SILENT_NS = 5 * SECOND_NS
 """A sensor is dead after so long, or after three of its usual intervals if that is longer."""
@@ -18,6 +21,7 @@ class _Heartbeat:
     last_ns: int
     interval_ns: float = 0.0
     beats: int = 1
+    is_useless: bool = False
 
     def is_alive(self, now_ns: int) -> bool:
         return now_ns - self.last_ns < max(SILENT_NS, 3 * self.interval_ns)
@@ -35,11 +39,18 @@ class Watchdog:
     def hear(self, kind: str, frame: str = "") -> None:
         """`kind` is radar, camera or pod."""
         if heartbeat := self._heartbeats.get((kind, frame)):
+            if heartbeat.is_useless:
+                return
             interval_ns = min(self._now_ns - heartbeat.last_ns, 2 * SILENT_NS)
             heartbeat.interval_ns += 0.1 * (interval_ns - heartbeat.interval_ns)
             heartbeat.last_ns, heartbeat.beats = self._now_ns, heartbeat.beats + 1
         elif len(self._heartbeats) < _MOST_SENSORS:
             self._heartbeats[kind, frame] = _Heartbeat(self._now_ns)
+
+    def add_coverage(self, look: Coverage) -> None:
+        """A radar whose every cell is constant or saturated still reports, but sees nothing."""
+        if heartbeat := self._heartbeats.get(("radar", look.frame_id)):
+            heartbeat.is_useless = bool(np.isinf(look.ashore_m[1]).all())
 
     def frames(self, kind: str) -> list[str]:
         return [frame for each, frame in self._heartbeats if each == kind]
@@ -68,12 +79,14 @@ class Watchdog:
         found = [
             Finding(
                 f"{kind} {frame} silent",
-                f"the {kind}{f' in {frame}' * bool(frame)} has been silent for "
+                f"the {kind}{f' in {frame}' * bool(frame)} has been "
+                f"{'giving nothing usable' if heartbeat.is_useless else 'silent'} for "
                 f"{(self._now_ns - heartbeat.last_ns) / SECOND_NS:.0f} s",
                 Level.ERROR,
             )
             for (kind, frame), heartbeat in self._heartbeats.items()
-            if heartbeat.beats >= _LEAST_BEATS and not heartbeat.is_alive(self._now_ns)
+            if (heartbeat.beats >= _LEAST_BEATS or heartbeat.is_useless)
+            and not heartbeat.is_alive(self._now_ns)
         ]
         if fault := self._pose_fault():
             found.append(Finding("pose", f"the boat has no pose: {fault}", Level.ERROR))

@@ -7,6 +7,7 @@ from seadet_ros.camera.boxes import Boxes
 from seadet_ros.findings import Finding, FindingLog, Level
 from seadet_ros.navigation.transforms import Pose, Transform
 from seadet_ros.pod.conventions import Joints
+from seadet_ros.tracking.measurements import Coverage
 from seadet_ros.tracking.obstacles import Obstacles
 from seadet_ros.tracking.reports import Tracks
 
@@ -32,6 +33,19 @@ def test_a_dead_radar_or_pose_is_an_error_and_never_looks_like_clear_water(dead,
 def test_a_radar_that_sees_nothing_does_give_clear_water():
     log = Passage("tf radar").sail(10, radar=lambda plots, _: changed(plots, measurements=[]))
     assert (log.all(Tracks)[-1].tracks, len(log.obstacles(9.7)), log.said) == ([], 2, "")
+
+
+def test_a_radar_whose_every_cell_is_unusable_is_as_good_as_dead():
+    def jammed(plots, time_s):
+        hidden_m = np.array([[0], [np.inf if time_s > 2 else 0]])
+        return [
+            changed(plots, measurements=[]),
+            Coverage(plots.stamp_ns, "radar_link", 0, 0.1, 0, 999, hidden_m),
+        ]
+
+    log = Passage("tf radar").sail(10, radar=jammed)
+    assert "ERROR: the radar in radar_link has been giving nothing usable" in log.said
+    assert not log.obstacles(8)
 
 
 def test_a_system_that_has_never_had_a_sensor_stops_saying_that_all_is_clear():

@@ -63,7 +63,7 @@ def detect(
     from seadet_ros.recordings.mounting import EPOCH_NS
     from seadet_ros.recordings.tables import RADAR_COLUMNS, open_table, radar_lines
 
-    refuse_overwriting(csv, table_signature(RADAR_COLUMNS), file)
+    refuse_overwriting(csv, table_signature(RADAR_COLUMNS, RADAR_COLUMNS[:-1]), file)
     capture = given(
         prf_hz=prf, carrier_hz=carrier_hz, range_m=range_m, cell_m=cell_m, polarisation=polarisation
     )

@@ -5,7 +5,9 @@ import json
 import subprocess
 import sys
 import zlib
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ from seadet_ros.resources import cache_folder, shipped_or_path
 
 CARD_KEY, _CHECKSUM_KEY = "seadet", "seadet_crc32"
 FORMAT = 1
+_INPUT_TYPES = {1: "float32", 2: "uint8", 3: "int8", 10: "float16", 11: "float64"}
+"""By their numbers in ONNX's TensorProto."""
 SECOND_LOOK = "second look"
 """The kind of model that a camera model's card may name, to check its boxes."""
 
@@ -28,14 +32,13 @@ class Model:
     def __init__(
         self, name: str, kind: str, threads: int = 2, device: str = "auto", int8: bool = True
     ) -> None:
-        import onnx  # Slow to import, and a scanning radar with no camera needs no model.
-        from google.protobuf.message import DecodeError
+        from google.protobuf.message import DecodeError  # A scanning radar alone needs no model.
 
         self.path = shipped_or_path(name, "models", ".onnx", "model")
         if kind == "camera" and self.path.suffix.lower() == ".pt":
             self.path = _converted(self.path)
         try:
-            graph = onnx.load_model_from_string(self.path.read_bytes())
+            graph = _onnx_schema().ModelProto.FromString(self.path.read_bytes())
             given = graph.graph.input[0].type.tensor_type
             metadata = {each.key: each.value for each in graph.metadata_props}
             if _CHECKSUM_KEY in metadata and metadata[_CHECKSUM_KEY] != _checksum(
@@ -43,7 +46,7 @@ class Model:
             ):
                 raise InputError(f"{name} is damaged or edited: its checksum is wrong")
             self.card = _read_card(name, metadata)
-            self.dtype = onnx.helper.tensor_dtype_to_np_dtype(given.elem_type)
+            self.dtype = np.dtype(_INPUT_TYPES[given.elem_type])
         except InputError:
             raise
         except (DecodeError, LookupError, ValueError, AttributeError) as error:
@@ -73,6 +76,15 @@ def save_model(graph: Path, card: dict[str, Any], output: Path) -> None:
     onnx.helper.set_model_props(model, {CARD_KEY: text, _CHECKSUM_KEY: _checksum(model, text)})
     with staged(output) as path:
         onnx.save(model, path, format="protobuf")
+
+
+@cache
+def _onnx_schema() -> Any:
+    """Its protobuf classes alone. The rest of the package takes 0.4 s to import."""
+    package: Any = find_spec("onnx")
+    spec: Any = PathFinder.find_spec("onnx.onnx_ml_pb2", package.submodule_search_locations)
+    spec.loader.exec_module(schema := module_from_spec(spec))
+    return schema
 
 
 def _checksum(model: Any, card_text: str) -> str:

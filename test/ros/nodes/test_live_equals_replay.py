@@ -79,7 +79,9 @@ def test_the_nodes_give_what_replay_gives(tmp_path, seadet, replay_probe, case):
     with subprocess.Popen([sys.executable, "-m", "seadet_ros", *map(str, command)]) as run:
         replay_probe.until(lambda: run.poll() is not None, seconds=150)
     assert run.returncode == 0
-    unheard = outputs - heard - {"radar/swing"}  # No boat here swings against land.
+    unheard = (
+        outputs - heard - {"radar/swing", "tracks/distant"}
+    )  # There is no land here, and no AIS.
     assert unheard <= (set() if case == "camera" else {"tracks/boxes"})
 
     summaries = [json.loads((each / "summary.json").read_text()) for each in (live, replayed)]
