@@ -79,7 +79,14 @@ def _openvino_core() -> Any:
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     import openvino
 
-    return openvino.Core()
+    # Its CPU plugin gives the thread a signal stack so small that, with AMX's registers on it, a
+    # handler overflows it and Ctrl-C ends in a segmentation fault. So the earlier one is put back.
+    sigaltstack, earlier = ctypes.CDLL(None).sigaltstack, (ctypes.c_size_t * 3)()
+    sigaltstack(None, earlier)
+    core = openvino.Core()
+    core.get_property("CPU", "FULL_DEVICE_NAME")  # Loads the plugin.
+    sigaltstack(earlier, None)
+    return core
 
 
 def _return_freed_memory() -> None:

@@ -32,7 +32,9 @@ class Link:
         """Lines that came while `heard` was full."""
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._tried = threading.Event()
         self._thread.start()
+        self._tried.wait(_RETRY_S)  # So that a link that opens at once is never said to be down.
 
     def send(self, sentence: str) -> None:
         """A TTM sentence, in place of any of the same target that is still waiting."""
@@ -49,9 +51,11 @@ class Link:
             try:
                 with self._open() as port:
                     self.fault = ""
+                    self._tried.set()
                     self._carry(port)
             except (OSError, ValueError) as error:
                 self.fault = str(error)
+                self._tried.set()
                 self._closed.wait(_RETRY_S)
 
     def _open(self) -> socket.socket | serial.Serial:

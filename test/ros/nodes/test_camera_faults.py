@@ -87,7 +87,7 @@ def test_cut_unknown_and_huge_images_are_counted_with_one_warning(camera):
     for count, (bad, cause) in enumerate(
         [
             (good | {"data": good["data"][:999]}, "cannot have 999 bytes"),
-            (good | {"encoding": "nv21"}, "'nv21' is not one of colour or grey"),
+            (good | {"encoding": "32FC1"}, "'32FC1' is not one of colour or grey"),
             (huge, "1 to 64,000,000 pixels"),
         ],
         1,

@@ -139,6 +139,6 @@ def test_after_a_crash_the_operator_still_has_the_pod_and_no_id_is_used_again(cu
     cueing.heard["/diagnostics"].clear()
     cueing.start("cueing", use_sim_time=True, **cueing.settings)
     voyage = Voyage(cueing)
-    cueing.until(lambda: voyage.is_heard() and voyage.run(1))
+    cueing.until(lambda: voyage.is_heard() and voyage.run(1, blind=True))
     assert [track.id for track in voyage.run(1)] == [str(int(first.id) + 1)]
     assert not voyage.commands

@@ -90,7 +90,8 @@ def test_a_flood_drops_and_counts_whole_windows_and_the_delay_stays_bounded(prob
     assert time.monotonic() - ended_at < 4 * LONGEST_WAIT_S
 
     def dropped():
-        return sum(int(probe.facts(name).get("windows skipped", 0)) for name in names)
+        on_the_way = int(probe.facts("radar_classifier")["radar/features dropped"])
+        return on_the_way + sum(int(probe.facts(name).get("windows skipped", 0)) for name in names)
 
     probe.until(lambda: dropped() + len(heard) == windows, seconds=10)
     assert dropped()

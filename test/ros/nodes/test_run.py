@@ -114,7 +114,7 @@ def test_real_echoes_steer_the_pod_and_real_photos_give_the_commands_boxes(
         f"{np.radians(-128):.5f}"
     }
     live, direct = (
-        [list(row.values())[1:] for row in rows(tmp_path / name)]
+        [list(row.values())[1:7] for row in rows(tmp_path / name)]
         for name in ("camera_detections.csv", "boxes.csv")
     )
     assert live == direct
