@@ -40,6 +40,9 @@ def test_the_radar_nodes_detect_survive_bad_input_and_take_a_new_pfa(probe):
         return probe.last("radar/points")
 
     first = play()
+    probe.until(
+        lambda: len(probe.heard["radar/features"]) >= 2
+    )  # Megabytes, so they may come last.
     assert [len(image.data) < 4e6 for image in probe.heard["radar/features"]] == [True, True]
     found = probe.last("radar/detections")
     assert (found.stamp_ns, found.frame_id) == (START, "radar_link")
