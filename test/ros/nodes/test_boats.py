@@ -119,7 +119,10 @@ def test_mavros_gives_a_track_with_no_false_warning_and_faults_are_said_once(
         rival.publish(rival.msg_type())
 
     mock.until(lambda: run.says("a second commander") and run.says("has been silent"), spoilt)
-    mock.until(lambda: "has been silent" in probe.status("cueing").message, spoilt)
+    mock.until(  # For a few seconds, so that the run's recorder has read it too.
+        lambda: sum("has been silent" in each.message for each in probe.statuses("cueing")) >= 3,
+        spoilt,
+    )
     assert probe.status("cueing").level == b"\x02"
     said = run.stop()
     assert said.count("[cueing]: the radar in radar_link has been silent") == 1
