@@ -9,9 +9,9 @@ from benchmarks.common import Timing, replay
 from benchmarks.live import live
 from seadet_ros.navigation.transforms import SECOND_NS, Pose, Transform
 from seadet_ros.recordings.mounting import EPOCH_NS
+from seadet_ros.ros.messages.cdr import serialise
 from seadet_ros.ros.messages.common import time_fields
 from seadet_ros.ros.messages.topics import PLOTS, TOPICS
-from seadet_ros.ros.nodes.building import build
 from seadet_ros.tracking.measurements import Measurement, Measurements
 
 LINKS = [
@@ -64,7 +64,7 @@ def node_delays_ms(scans):
         for time_s, places, *_ in scans:
             now_ns = EPOCH_NS + time_s * SECOND_NS
             node.publish("/clock", {"clock": time_fields(now_ns)})
-            message = build(TOPICS[PLOTS].type, *TOPICS[PLOTS].write(plots_at(now_ns, places)))
+            message = serialise(TOPICS[PLOTS].type, *TOPICS[PLOTS].write(plots_at(now_ns, places)))
             bench.spin(time.monotonic() + 0.03 + 1e-4 * len(places))
             sent_at, before = time.monotonic(), len(heard_at)
             node.outlets[PLOTS].publish(message)

@@ -12,6 +12,7 @@ from seadet_ros.camera.lens import Lens
 from seadet_ros.navigation.transforms import OPTICAL, Pose
 from seadet_ros.radar.coherent.pulses import Beam, PulseBlock
 from seadet_ros.radar.scanning.sweep import Sector
+from seadet_ros.ros.messages.cdr import deserialise, serialise
 from seadet_ros.sim.clutter import Sea
 from seadet_ros.sim.echoes import ClutterStream
 from seadet_ros.sim.render import Figure, Weather, render
@@ -19,6 +20,11 @@ from seadet_ros.sim.shapes import SCENARIO_STYLES, draw_shape
 
 SECOND = 10**9
 START = 1_800_000_000 * SECOND
+
+
+def received(kind, fields):
+    """The message that a subscriber gets."""
+    return deserialise(kind, serialise(kind, fields))
 
 
 def rows(path):

@@ -78,9 +78,11 @@ def test_a_loop_is_refused():
 @given(poses, poses, poses, st.floats(0, 1))
 def test_lookups_equal_tf2s(before, after, mount, share):
     tf2 = pytest.importorskip("tf2_py")
+    from rclpy.serialization import deserialize_message
     from rclpy.time import Time
+    from tf2_msgs.msg import TFMessage
 
-    from seadet_ros.ros.nodes.building import build
+    from seadet_ros.ros.messages.cdr import serialise
 
     links = [
         Transform(START, "odom", "base", before),
@@ -89,7 +91,8 @@ def test_lookups_equal_tf2s(before, after, mount, share):
     links.append(Transform(START, "base", "radar", mount, static=True))
     buffer = tf2.BufferCore()
     for link in links:
-        (message,) = build("tf2_msgs/TFMessage", write_transform(link)[0]).transforms
+        data = serialise("tf2_msgs/msg/TFMessage", *write_transform(link))
+        (message,) = deserialize_message(data, TFMessage).transforms
         (buffer.set_transform_static if link.static else buffer.set_transform)(message, "test")
     stamp_ns = START + round(share * SECOND)
     theirs = buffer.lookup_transform_core("radar", "odom", Time(nanoseconds=stamp_ns)).transform

@@ -10,7 +10,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import Pose
 from seadet_ros.radar.plots import Land
 from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
-from seadet_ros.ros.messages.cdr import build_message, deserialise, typestore
+from seadet_ros.ros.messages.cdr import deserialise, serialise
 from seadet_ros.ros.messages.topics import TOPICS
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 
@@ -227,6 +227,6 @@ def test_a_swing_and_a_coverage_come_whole_through_their_topics():
         ("radar/coverage", Coverage(START, "radar_link", -3.0, 0.75, 20, 900, ashore_m)),
     ):
         topic = TOPICS[name]
-        data = typestore().serialize_cdr(build_message(topic.type, *topic.write(sent)), topic.type)
+        data = serialise(topic.type, *topic.write(sent))
         (heard,) = topic.read(deserialise(topic.type, data))
         np.testing.assert_equal(vars(heard), vars(sent))

@@ -1,11 +1,9 @@
 """Messages to and from their bytes, with no ROS. For a long array this is also quicker than rclpy."""
 
 import struct
+from collections.abc import Callable
 from functools import cache
-from typing import Any
 
-import numpy as np
-from rosbags.interfaces import Nodetype
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -13,6 +11,7 @@ from rosbags.typesys.store import Typestore
 from seadet_ros.errors import InputError
 from seadet_ros.ros.messages.common import Fields, Message
 from seadet_ros.ros.messages.definitions import DEFINITIONS, VIDEO_DEFINITIONS
+from seadet_ros.ros.messages.serialiser import compile_serialiser
 
 _CORRUPT = (SerdeError, struct.error, ValueError, AssertionError, IndexError)
 _RANGE, _NO_VARIANCE = "sensor_msgs/msg/Range", bytes(4)
@@ -37,7 +36,12 @@ def deserialise(kind: str, data: bytes) -> Message:
 
 
 def serialise(kind: str, fields: Fields) -> bytes:
-    return bytes(typestore().serialize_cdr(build_message(kind, fields), kind))
+    return _serialiser(kind)(fields)
+
+
+@cache
+def _serialiser(kind: str) -> Callable[[Fields], bytes]:
+    return compile_serialiser(kind, typestore().fielddefs)
 
 
 def from_ros1(kind: str, data: bytes) -> bytes:
@@ -56,22 +60,3 @@ def from_any_ros2(kind: str, data: bytes) -> bytes:
         except InputError:
             return bytes(data) + _NO_VARIANCE
     return data
-
-
-def build_message(type_name: str, fields: Fields) -> Any:
-    """A rosbags message, zero in all that `fields` leaves out."""
-    store = typestore()
-    values = {name: _field(kind, fields.get(name)) for name, kind in store.fielddefs[type_name][1]}
-    return store.types[type_name](**values)
-
-
-def _field(kind: Any, value: Any) -> Any:
-    node, detail = kind
-    if node == Nodetype.NAME:
-        return build_message(detail, value or {})
-    if node == Nodetype.BASE:
-        return value if value is not None else "" if detail[0] == "string" else 0
-    item, length = detail
-    if item[0] == Nodetype.NAME or item[1][0] == "string":
-        return [_field(item, each) for each in value or []]
-    return np.zeros(length, item[1][0]) if value is None else np.asarray(value, item[1][0])

@@ -1,7 +1,7 @@
 """Headers, points and poses.
 
 A message is read by attribute, which suits rclpy's classes and rosbags' alike. It is written as
-nested dictionaries of the fields that matter, from which either kind can be built.
+nested dictionaries of the fields that matter, which `cdr.serialise` turns into bytes.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, Pose
@@ -44,7 +43,8 @@ def finite(values: Any, what: str) -> np.ndarray:
 
 
 def xyz(vector: Any) -> Fields:
-    return dict(zip("xyz", map(float, vector), strict=False))
+    values = vector.tolist() if isinstance(vector, np.ndarray) else vector
+    return dict(zip("xyz", values, strict=False))
 
 
 def vector_of(message: Message) -> np.ndarray:
@@ -52,7 +52,18 @@ def vector_of(message: Message) -> np.ndarray:
 
 
 def quaternion(rotation: np.ndarray) -> Fields:
-    return dict(zip("xyzw", Rotation.from_matrix(rotation).as_quat().tolist(), strict=True))
+    """Each row below is the quaternion times one of its parts. The largest part is the safest."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    rows = (
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    )
+    diagonal = (xx, yy, zz, xx + yy + zz)
+    x, y, z, w = rows[diagonal.index(max(diagonal))]
+    norm = hypot(x, y, z, w)
+    return {"x": x / norm, "y": y / norm, "z": z / norm, "w": w / norm}
 
 
 def rotation_of(message: Message) -> np.ndarray:
@@ -74,8 +85,8 @@ def upright_at(position: Any) -> Fields:
 
 def planar_covariance(xy: np.ndarray) -> np.ndarray:
     """A 6x6 covariance, by rows, from that of x and y. Height is known to about a metre."""
-    full = np.diag([0, 0, 1.0, 0, 0, 0])
-    full[:2, :2] = xy
+    full = np.zeros((6, 6))
+    full[:2, :2], full[2, 2] = xy, 1.0
     return full.ravel()
 
 

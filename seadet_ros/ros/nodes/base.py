@@ -19,11 +19,11 @@ from rclpy.signals import SignalHandlerOptions
 from seadet_ros.errors import BUG_STATUS, InputError
 from seadet_ros.findings import Finding, FindingLog, Level
 from seadet_ros.resources import calm_collector
-from seadet_ros.ros.messages.cdr import deserialise, typestore
+from seadet_ros.ros.messages.cdr import deserialise, serialise, typestore
 from seadet_ros.ros.messages.common import Fields, Message, header
 from seadet_ros.ros.messages.reading import Reader
 from seadet_ros.ros.messages.topics import TOPICS, Topic
-from seadet_ros.ros.nodes.building import build, message_class
+from seadet_ros.ros.nodes.building import message_class
 from seadet_ros.ros.nodes.listening import Listener, quality_of
 
 try:
@@ -62,7 +62,7 @@ class BaseNode(Node):
             )
 
     def publish(self, name: str, fields: Fields) -> None:
-        self.outlets[name].publish(build(self._forms[name].type, fields))
+        self.outlets[name].publish(serialise(self._forms[name].type, fields))
 
     def send(self, value: object) -> None:
         """On each advertised topic that carries its kind, and that someone listens to."""

@@ -27,7 +27,18 @@ def quality_of(
 class Listener:
     """Reliable, since best effort loses large messages, unless a publisher offers only best effort."""
 
-    def __init__(self, node: Node, name: str, callback: Callable[[Message], None]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        name: str,
+        callback: Callable[[Message], None],
+        *,
+        raw: bool | None = None,
+        depth: int | None = None,
+    ) -> None:
+        """`raw` and `depth` override those in the table of topics."""
+        self._raw = TOPICS[name].raw if raw is None else raw
+        self._depth = depth or TOPICS[name].depth
         self._node, self._name, self._callback = node, name, callback
         self._subscription = None
         self._reliability: ReliabilityPolicy | None = None
@@ -57,12 +68,13 @@ class Listener:
         if reliability is not None:
             kind = message_class(TOPICS[self._name].type)
             quality = quality_of(self._name, reliability)
+            quality.depth = self._depth
             self._subscription = self._node.create_subscription(
                 kind,
                 self._name,
                 self._hear_with_info if _HAS_INFO else self._hear,
                 quality,
-                raw=TOPICS[self._name].raw,
+                raw=self._raw,
                 # By default it warns that a best-effort publisher will never be heard.
                 event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             )
@@ -71,7 +83,7 @@ class Listener:
         """Hear every message that is waiting, now."""
         if (subscription := self._subscription) is None:
             return
-        for _ in range(TOPICS[self._name].depth):
+        for _ in range(self._depth):
             with subscription.handle:
                 taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
             if taken is None:

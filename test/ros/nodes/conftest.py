@@ -10,8 +10,9 @@ rclpy = pytest.importorskip("rclpy")
 from rclpy.executors import SingleThreadedExecutor  # noqa: E402
 from rclpy.qos import ReliabilityPolicy  # noqa: E402
 
+from seadet_ros.ros.messages.cdr import serialise  # noqa: E402
 from seadet_ros.ros.messages.topics import TOPICS  # noqa: E402
-from seadet_ros.ros.nodes.building import build, message_class  # noqa: E402
+from seadet_ros.ros.nodes.building import message_class  # noqa: E402
 from seadet_ros.ros.nodes.listening import quality_of  # noqa: E402
 from seadet_ros.ros.nodes.supervisor import ros_arguments, start_node  # noqa: E402
 
@@ -59,7 +60,7 @@ class Probe:
         self.wait(0.3)
 
     def publish(self, name, fields):
-        self.outlets[name].publish(build(TOPICS[name].type, fields))
+        self.outlets[name].publish(serialise(TOPICS[name].type, fields))
 
     def send(self, value):
         for name in self.outlets:

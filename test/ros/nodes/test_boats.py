@@ -18,9 +18,10 @@ from seadet_ros.camera.lens import Lens, StampedLens
 from seadet_ros.navigation.transforms import Pose, Transform
 from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.resources import share_folder
+from seadet_ros.ros.messages.cdr import serialise
 from seadet_ros.ros.messages.common import time_fields
 from seadet_ros.ros.messages.topics import TOPICS
-from seadet_ros.ros.nodes.building import build, message_class
+from seadet_ros.ros.nodes.building import message_class
 
 BOATS = share_folder() / "config/boats"
 
@@ -39,7 +40,7 @@ class Mock:
     def send(self, *values):
         for ours, outlet in self.outlets.items():
             for fields in (each for value in values for each in TOPICS[ours].messages(value)):
-                outlet.publish(build(TOPICS[ours].type, fields))
+                outlet.publish(serialise(TOPICS[ours].type, fields))
 
     def until(self, condition, publish):
         """Ten steps a second, each given its number and its stamp."""
@@ -188,7 +189,7 @@ def test_vrx_gives_a_cameras_track_on_its_true_bearing(probe, start, tmp_path):
     def publish(step, _):
         stamp_ns = 20 * SECOND + step * SECOND // 10
         mock.outlets["/clock"].publish(
-            build(TOPICS["/clock"].type, {"clock": time_fields(stamp_ns)})
+            serialise(TOPICS["/clock"].type, {"clock": time_fields(stamp_ns)})
         )
         mock.send(
             *(

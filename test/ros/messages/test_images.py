@@ -3,14 +3,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from making import START, block, echoes
+from making import START, block, echoes, received
 
 from seadet_ros.camera.decoding import decode_picture
 from seadet_ros.errors import InputError
 from seadet_ros.radar.coherent.encoder import Tiles
 from seadet_ros.radar.plots import CellScores
 from seadet_ros.ros.messages import images, radar
-from seadet_ros.ros.messages.cdr import build_message
 from seadet_ros.ros.messages.common import point_cloud
 from seadet_ros.ros.messages.pairing import Pairing
 from seadet_ros.ros.standalone import message_filters
@@ -31,13 +30,11 @@ def image(array, encoding, padding=0, big=False):
         "step": data.shape[1],
         "data": data.ravel(),
     }
-    return build_message(
-        "sensor_msgs/msg/Image", {**fields, "encoding": encoding, "is_bigendian": big}
-    )
+    return received("sensor_msgs/msg/Image", {**fields, "encoding": encoding, "is_bigendian": big})
 
 
 def scan(fields):
-    return build_message("sensor_msgs/msg/LaserScan", fields)
+    return received("sensor_msgs/msg/LaserScan", fields)
 
 
 def mosaic(pattern):
@@ -90,7 +87,7 @@ def test_planar_yuv_with_padded_rows_is_read_however_its_size_is_stated(
     encoding, chroma, height, step
 ):
     fields = {"encoding": encoding, "width": 6, "height": height, "step": step}
-    message = build_message("sensor_msgs/msg/Image", {**fields, "data": [Y] * 48 + chroma})
+    message = received("sensor_msgs/msg/Image", {**fields, "data": [Y] * 48 + chroma})
     assert images.read_image(message)[0].pixels == pytest.approx(BGR.astype(int), abs=3)
     message.data = message.data[:-1]
     with pytest.raises(InputError, match="cannot have"):
@@ -130,7 +127,7 @@ def test_pulses_survive_the_trip_through_messages(pulses, cells, bearing_rad, pr
     sent = block(
         np.arange(pulses * cells).reshape(pulses, cells) * (1 - 2j), 0.25, bearing_rad, prf_hz
     )
-    iq = build_message("sensor_msgs/msg/Image", radar.write_iq(sent)[0])
+    iq = received("sensor_msgs/msg/Image", radar.write_iq(sent)[0])
     (got,) = radar.read_block(iq, scan(radar.write_beam(sent)[0]))
     assert np.array_equal(got.iq, sent.iq)
     assert (got.beam.stamp_ns, got.end_ns) == pytest.approx(
@@ -148,7 +145,9 @@ def test_sixteen_bit_pulses_are_read_as_i_then_q():
 def test_a_beam_across_the_stern_keeps_its_bearing_and_width():
     beam = scan(radar.write_beam(block(np.ones((1, 1))))[0] | {"angle_min": 3.1, "angle_max": -3.1})
     (got,) = radar.read_block(image(np.ones((1, 1, 2), "f4"), "32FC2"), beam)
-    assert (got.beam.bearing_rad, got.beam.width_rad) == pytest.approx((np.pi, 2 * np.pi - 6.2))
+    assert (got.beam.bearing_rad, got.beam.width_rad) == pytest.approx(
+        (np.pi, 2 * np.pi - 6.2), abs=1e-6
+    )
 
 
 def test_many_tiles_are_split_under_4_mb_and_put_together_or_refused():
@@ -158,9 +157,7 @@ def test_many_tiles_are_split_under_4_mb_and_put_together_or_refused():
         np.random.default_rng(0).integers(0, 255, (1024, 32, 256), "u1"),
         np.arange(1024.0),
     )
-    pictures = [
-        build_message("sensor_msgs/msg/Image", fields) for fields in radar.write_tiles(sent)
-    ]
+    pictures = [received("sensor_msgs/msg/Image", fields) for fields in radar.write_tiles(sent)]
     parts = list(zip(pictures, map(scan, radar.write_tile_beams(sent)), strict=True))
     assert len({picture.header.stamp.nanosec for picture in pictures}) == len(parts) == 3
     assert max(len(picture.data) for picture in pictures) < 4e6
@@ -178,7 +175,7 @@ def test_points_keep_their_window_score_and_older_ones_have_none():
     peaks = CellScores(START, "radar", 0.0, *np.arange(1.0, 7)[:, None])
     (fields,) = radar.write_points(peaks)
     older = point_cloud(START, "radar", {f["name"]: [1.0] for f in fields["fields"][:-1]})
-    clouds = (build_message("sensor_msgs/msg/PointCloud2", each) for each in (fields, older))
+    clouds = (received("sensor_msgs/msg/PointCloud2", each) for each in (fields, older))
     alone = [radar.read_points(cloud)[0].alone[0] for cloud in clouds]
     assert alone == pytest.approx([6, np.nan], nan_ok=True)
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from making import received
 
 from seadet_ros.camera.lens import Lens
 from seadet_ros.errors import InputError
-from seadet_ros.ros.messages.cdr import build_message
 from seadet_ros.ros.messages.lenses import read_lens
 
 K = [1000, 0, 640, 0, 1000, 360, 0, 0, 1]
@@ -15,7 +15,7 @@ ROI = {"x_offset": 200, "y_offset": 100, "width": 800, "height": 400}
 
 def read(**fields):
     fields = {"width": 1280, "height": 720, "k": K} | fields
-    return read_lens(build_message("sensor_msgs/msg/CameraInfo", fields))[0]
+    return read_lens(received("sensor_msgs/msg/CameraInfo", fields))[0]
 
 
 @pytest.mark.parametrize(

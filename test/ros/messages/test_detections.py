@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
+from making import received
 
 from seadet_ros.errors import InputError
 from seadet_ros.ros.messages import detections
-from seadet_ros.ros.messages.cdr import build_message
 from seadet_ros.tracking.measurements import Measurement, Measurements
 
 PLACE = {"position": {"x": 30.0, "y": -4.0}}
 
 
 def read(fields):
-    (found,) = detections.read_plots(build_message("vision_msgs/msg/Detection3DArray", fields))
+    (found,) = detections.read_plots(received("vision_msgs/msg/Detection3DArray", fields))
     return found.measurements[0]
 
 
