@@ -3,12 +3,11 @@
 from itertools import takewhile
 from pathlib import Path
 
-from rclpy.executors import SingleThreadedExecutor
-
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.recordings.bags import open_bag
 from seadet_ros.ros.messages.topics import TRUTH
+from seadet_ros.ros.nodes.executor import Executor
 from seadet_ros.ros.nodes.parameters import declare
 from seadet_ros.ros.nodes.source import SourceNode
 from seadet_ros.settings.parameters import LaunchSettings, PlayerSettings
@@ -21,7 +20,7 @@ class BagPlayerNode(SourceNode):
         if not self._settings.bag:
             raise InputError("set the parameter 'bag'")
 
-    def run(self, executor: SingleThreadedExecutor) -> None:
+    def run(self, executor: Executor) -> None:
         with open_bag(
             Path(self._settings.bag), LaunchSettings(remap=self._settings.topics).remappings
         ) as bag:

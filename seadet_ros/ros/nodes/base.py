@@ -12,18 +12,18 @@ from typing import Any
 
 import rclpy
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from seadet_ros.errors import BUG_STATUS, InputError
 from seadet_ros.findings import Finding, FindingLog, Level
 from seadet_ros.resources import calm_collector
-from seadet_ros.ros.messages.cdr import deserialise, serialise, typestore
+from seadet_ros.ros.messages.cdr import deserialise, from_any_ros2, serialise, typestore
 from seadet_ros.ros.messages.common import Fields, Message, header
 from seadet_ros.ros.messages.reading import Reader
-from seadet_ros.ros.messages.topics import TOPICS, Topic
+from seadet_ros.ros.messages.topics import FEATURES, PULSES, TOPICS, Topic
 from seadet_ros.ros.nodes.building import message_class
+from seadet_ros.ros.nodes.executor import Executor
 from seadet_ros.ros.nodes.listening import Listener, quality_of
 
 try:
@@ -34,6 +34,8 @@ except ModuleNotFoundError:
 Handler = Callable[[Any], object]
 
 _RECENT_S = 5.0
+_PAIRED = (*PULSES, *FEATURES)
+"""message_filters needs rclpy's own objects. All else is read from its bytes, which is quicker."""
 
 
 class BaseNode(Node):
@@ -90,15 +92,17 @@ class BaseNode(Node):
 
         def hear(name: str, message: Message) -> None:
             with self.surviving(name):
-                if TOPICS[name].raw:
-                    message = deserialise(TOPICS[name].type, message)
+                if isinstance(message, bytes):
+                    kind = TOPICS[name].type
+                    message = deserialise(kind, from_any_ros2(kind, message))
                 for value in reader.read(name, message):
                     handler(self.mended(name, value))
 
         for name in names:
-            if TOPICS[name].raw:
-                typestore().get_msgdef(TOPICS[name].type)  # Compiled now, and not at the first.
-            self.listeners[name] = Listener(self, name, partial(hear, name))
+            typestore().get_msgdef(TOPICS[name].type)  # Compiled now, and not at the first.
+            self.listeners[name] = Listener(
+                self, name, partial(hear, name), raw=name not in _PAIRED
+            )
 
     def mended(self, name: str, value: Any) -> Any:
         """A value that has just come on this topic, as its handler is to have it."""
@@ -179,7 +183,7 @@ class BaseNode(Node):
     def now_ns(self) -> int:
         return self.get_clock().now().nanoseconds
 
-    def run(self, executor: SingleThreadedExecutor) -> None:
+    def run(self, executor: Executor) -> None:
         while not self.finished:
             with self.surviving("a callback"):
                 executor.spin_once(timeout_sec=0.25)
@@ -188,14 +192,14 @@ class BaseNode(Node):
 @contextmanager
 def running(
     make: Callable[[], BaseNode], arguments: list[str] | None = None
-) -> Iterator[tuple[Any, SingleThreadedExecutor]]:
+) -> Iterator[tuple[Any, Executor]]:
     """A node and its executor. SIGINT and SIGTERM set the node's `finished`, between callbacks."""
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     try:
-        node, executor = make(), SingleThreadedExecutor()
+        node = make()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: setattr(node, "finished", True))
-        executor.add_node(node)
+        executor = Executor(node)
         node.review()
         yield node, executor
         node.destroy_node()

@@ -24,6 +24,17 @@ def quality_of(
     return QoSProfile(depth=topic.depth, reliability=reliability, durability=durability)
 
 
+def take_message(subscription: Subscription) -> bool:
+    """Hands the oldest waiting message to its callback. False if none was waiting."""
+    with subscription.handle:
+        taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+    if taken is None:
+        return False
+    wants_info = _HAS_INFO and subscription._callback_type.name == "WithMessageInfo"
+    subscription.callback(*(taken if wants_info else taken[:1]))
+    return True
+
+
 class Listener:
     """Reliable, since best effort loses large messages, unless a publisher offers only best effort."""
 
@@ -81,14 +92,9 @@ class Listener:
 
     def drain(self) -> None:
         """Hear every message that is waiting, now."""
-        if (subscription := self._subscription) is None:
-            return
-        for _ in range(self._depth):
-            with subscription.handle:
-                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
-            if taken is None:
+        for _ in range(self._depth if self._subscription else 0):
+            if not take_message(self._subscription):
                 return
-            self._hear_with_info(*taken)
 
     def facts(self) -> dict[str, object]:
         """For the diagnostics. The rate is over the last few reviews."""
@@ -103,8 +109,10 @@ class Listener:
 
     def _hear_with_info(self, message: Message, info: dict[str, Any]) -> None:
         """A gap in one publisher's numbering was lost on the way, or gave way to a newer message."""
-        alone = self._node.count_publishers(self.topic) == 1  # Each has a numbering of its own.
-        sequence = (info.get("publication_sequence_number") or 0) if alone else 0
+        sequence = info.get("publication_sequence_number") or 0
+        is_next = 0 < self._sequence == sequence - 1
+        if not is_next and self._node.count_publishers(self.topic) != 1:
+            sequence = 0  # Each publisher has a numbering of its own.
         if 0 < self._sequence < sequence:
             self.dropped += sequence - self._sequence - 1
         self._sequence = sequence

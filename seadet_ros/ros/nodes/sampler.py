@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -28,6 +27,7 @@ from seadet_ros.ros.messages.topics import (
     TOPICS,
 )
 from seadet_ros.ros.nodes.building import message_class
+from seadet_ros.ros.nodes.executor import Executor
 
 _KINDS = {TOPICS[name].type for name in (*SENSORS, PLOTS) if name != AIS}
 _OURS = tuple(f"/{name}" for name in TOPICS if name not in (*SENSORS, PLOTS))
@@ -59,8 +59,7 @@ class Sampler(Node):
 
     def listen(self, seconds: float, follows_clock: bool, nmea: NmeaSettings | None) -> None:
         """With `follows_clock` it takes up sim time, if anything publishes /clock."""
-        executor = SingleThreadedExecutor()
-        executor.add_node(self)
+        executor = Executor(self)
         self._spin(executor, _DISCOVERY_S)
         if follows_clock and self.count_publishers("/clock"):
             self.set_parameters([rclpy.Parameter("use_sim_time", value=True)])
@@ -92,7 +91,7 @@ class Sampler(Node):
         return link
 
     @staticmethod
-    def _spin(executor: SingleThreadedExecutor, seconds: float) -> None:
+    def _spin(executor: Executor, seconds: float) -> None:
         ends_at = time.monotonic() + seconds
         while (left_s := ends_at - time.monotonic()) > 0:
             executor.spin_once(timeout_sec=left_s)

@@ -1,10 +1,9 @@
 """A simulated trial on the sensors' topics, with a pod that obeys commands."""
 
-from rclpy.executors import SingleThreadedExecutor
-
 from seadet_ros.errors import InputError
 from seadet_ros.ros.messages.common import Message
 from seadet_ros.ros.messages.topics import TRUTH, routed, usual_name
+from seadet_ros.ros.nodes.executor import Executor
 from seadet_ros.ros.nodes.parameters import declare
 from seadet_ros.ros.nodes.source import SourceNode
 from seadet_ros.settings.parameters import SimulatorSettings
@@ -21,7 +20,7 @@ class SimulatorNode(SourceNode):
         self.listen(self._point, "pod/command")
         self.listen(lambda zoom: self._world.gimbal.zoom(zoom.factor), "pod/zoom")
 
-    def run(self, executor: SingleThreadedExecutor) -> None:
+    def run(self, executor: Executor) -> None:
         self.play(executor, self._settings, iter(self._world), self._send_all)
 
     def _send_all(self, readings: list[object]) -> None:

@@ -4,12 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
-
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.ros.messages.common import Message, time_fields
 from seadet_ros.ros.nodes.base import BaseNode
+from seadet_ros.ros.nodes.executor import Executor
 from seadet_ros.ros.system import TRIAL_NAMESPACES
 from seadet_ros.settings.parameters import SourceSettings
 
@@ -28,7 +27,7 @@ class SourceNode(BaseNode):
 
     def play(
         self,
-        executor: SingleThreadedExecutor,
+        executor: Executor,
         settings: SourceSettings,
         timeline: Iterator[tuple[int, Any]],
         deliver: Callable[[Any], None],
@@ -49,7 +48,7 @@ class SourceNode(BaseNode):
             deliver(item)
         self._spin_until(executor, time.monotonic() + _DRAIN_S)
 
-    def _spin_until(self, executor: SingleThreadedExecutor, due: float) -> None:
+    def _spin_until(self, executor: Executor, due: float) -> None:
         for _ in range(3):  # Even when late: the pod's commands must get through.
             executor.spin_once(timeout_sec=0)
         while not self.finished and (left_s := due - time.monotonic()) > 0:
@@ -58,7 +57,7 @@ class SourceNode(BaseNode):
     def _note_who_is_up(self, diagnostics: Message) -> None:
         self._up |= {status.name for status in diagnostics.status}
 
-    def _wait_for(self, executor: SingleThreadedExecutor, nodes: list[str]) -> None:
+    def _wait_for(self, executor: Executor, nodes: list[str]) -> None:
         wanted = {f"{self.get_namespace().rstrip('/')}/{node}" for node in nodes}
         deadline = time.monotonic() + _STARTUP_S
         while (missing := wanted - self._up) and not self.finished:
