@@ -117,13 +117,13 @@ class Trajectory:
         span_s, self.velocity_mps = (stamp_ns - samples[0][0]) / SECOND_NS, np.full(2, np.nan)
         if span_s < _LEAST_S:
             return
-        rows = np.array([((ns - stamp_ns) / SECOND_NS, *each.position[:2]) for ns, each in samples])
-        rows -= rows.mean(axis=0)
-        times_s, places_m = rows[:, 0], rows[:, 1:]
+        times_s = np.array([(ns - stamp_ns) / SECOND_NS for ns, _ in samples])
+        places_m = np.array([each.position for _, each in samples], float)[:, :2]
+        times_s -= times_s.mean()
+        places_m -= places_m.mean(axis=0)
         slope_mps = times_s @ places_m / (times_s @ times_s)
-        scatter_m = np.linalg.norm(places_m - np.outer(times_s, slope_mps)) / np.sqrt(len(rows))
-        self.error_mps = float(
-            scatter_m / times_s.std()
-        )  # A fix's error lasts, so none averages out.
+        scatter_m = np.linalg.norm(places_m - np.outer(times_s, slope_mps)) / np.sqrt(len(samples))
+        # A fix's error lasts, so none averages out.
+        self.error_mps = float(scatter_m / np.sqrt(times_s @ times_s / len(samples)))
         if self.error_mps < _USELESS_MPS + np.hypot(*slope_mps) / 4:
             self.velocity_mps = slope_mps

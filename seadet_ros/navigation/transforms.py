@@ -3,7 +3,7 @@
 from bisect import bisect, bisect_left
 from dataclasses import dataclass, field
 from functools import reduce
-from operator import matmul
+from operator import attrgetter, matmul
 from typing import NamedTuple, TypeVar
 
 import cv2
@@ -142,11 +142,15 @@ class TransformBuffer:
     def __init__(self, hold_s: float = 0.5) -> None:
         self._hold_ns = round(hold_s * SECOND_NS)
         self._links: dict[str, list[Transform]] = {}
+        self._ancestries: dict[str, tuple[str, ...]] = {}
+        """Kept until the tree changes its shape."""
 
     def add(self, transform: Transform) -> None:
         if transform.child not in self._links and not transform.static:
             self._forget_ended(transform.stamp_ns)
         history = self._links.setdefault(transform.child, [])
+        if not history or history[-1].parent != transform.parent:
+            self._ancestries.clear()
         if history and (
             transform.static
             or history[-1].static
@@ -154,10 +158,8 @@ class TransformBuffer:
             or jumped_back(transform.stamp_ns, history[-1].stamp_ns)
         ):
             history.clear()
-        first, last = (
-            find(history, transform.stamp_ns, key=_stamp) for find in (bisect_left, bisect)
-        )
-        history[first:last] = [transform]
+        first = bisect_left(history, transform.stamp_ns, key=_stamp)
+        history[first : bisect(history, transform.stamp_ns, first, key=_stamp)] = [transform]
         del history[: bisect_left(history, history[-1].stamp_ns - self._KEEP_NS, key=_stamp)]
 
     def _forget_ended(self, now_ns: int) -> None:
@@ -186,6 +188,7 @@ class TransformBuffer:
 
     def remove(self, child: str) -> None:
         self._links.pop(child, None)
+        self._ancestries.clear()
 
     def root(self, frame: str) -> str:
         return self.ancestry(frame)[-1]
@@ -200,21 +203,24 @@ class TransformBuffer:
         if up[-1] != down[-1]:
             raise MissingTransformError(f"no transform from {parent} to {child}")
         while up and down and up[-1] == down[-1]:
-            up.pop()
-            down.pop()
+            up, down = up[:-1], down[:-1]
         pose = self._chain(up, stamp_ns, hold_ns)
         return self._chain(down, stamp_ns, hold_ns).inverse() @ pose if down else pose
 
-    def ancestry(self, frame: str) -> list[str]:
+    def ancestry(self, frame: str) -> tuple[str, ...]:
         """The frame, its parent, and so on to the root."""
+        if known := self._ancestries.get(frame):
+            return known
         line = [frame]
         while history := self._links.get(line[-1]):
             if history[0].parent in line:
                 raise MissingTransformError(f"the transforms above {frame} form a loop")
             line.append(history[0].parent)
-        return line
+        if len(line) > 1:  # Frames that the tree lacks could be without number.
+            self._ancestries[frame] = tuple(line)
+        return tuple(line)
 
-    def _chain(self, children: list[str], stamp_ns: int, hold_ns: int) -> Pose:
+    def _chain(self, children: tuple[str, ...], stamp_ns: int, hold_ns: int) -> Pose:
         links = [self._link(self._links[child], stamp_ns, hold_ns) for child in reversed(children)]
         return reduce(matmul, links) if links else Pose()
 
@@ -232,8 +238,7 @@ class TransformBuffer:
         return before.pose.towards(after.pose, share)
 
 
-def _stamp(transform: Transform) -> int:
-    return transform.stamp_ns
+_stamp = attrgetter("stamp_ns")
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,9 @@ class ScanStage(Stage):
     def process(self, value: Sector | OwnShipInput, now_ns: int) -> Iterator[object]:
         if isinstance(value, Sector):
             frame = self.own_ship.radar_frame(value.frame_id)
-            self._queue(replace(value, stamp_ns=value.stamp_ns or now_ns, frame_id=frame))
+            if not value.stamp_ns or frame != value.frame_id:  # A copy checks every echo again.
+                value = replace(value, stamp_ns=value.stamp_ns or now_ns, frame_id=frame)
+            self._queue(value)
         else:
             was_compass = self.own_ship.heading.is_compass
             self.own_ship.add(value)
