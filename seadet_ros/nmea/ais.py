@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from math import radians
 from typing import Any, NamedTuple
 
-import pyais
-from pyais.exceptions import AISBaseException, InvalidNMEAChecksum, UnknownMessageException
-
 from seadet_ros.errors import InputError
 from seadet_ros.tracking.vessels import AID, VIRTUAL_AID, AisReport, Position
 
@@ -67,13 +64,15 @@ class Assembler:
 
 def decode(parts: list[str]) -> AisReport | None:
     """None for a message of another type, such as a base station's."""
+    import pyais.exceptions  # Slow to import, and only one stage decodes.
+
     try:
         message: Any = pyais.decode(*parts, error_if_checksum_invalid=True)
-    except InvalidNMEAChecksum as error:
+    except pyais.exceptions.InvalidNMEAChecksum as error:
         raise InputError("bad checksum") from error
-    except UnknownMessageException:
+    except pyais.exceptions.UnknownMessageException:
         return None
-    except (AISBaseException, ValueError, IndexError) as error:
+    except (pyais.exceptions.AISBaseException, ValueError, IndexError) as error:
         raise InputError("an AIS message cannot be decoded") from error
     if message.msg_type not in _READ_TYPES or not message.mmsi:
         return None

@@ -6,13 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from seadet_ros.camera.decoding import decode_picture
 from seadet_ros.errors import InputError
-from seadet_ros.recordings.video import Video
+
+if TYPE_CHECKING:
+    from seadet_ros.recordings.video import Video
 
 PHOTO_SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff"),
@@ -76,7 +79,7 @@ def read_pictures(
         return len(photos), _read_ahead(Picture(p.name, read_photo(p), p) for p in photos)
     if path.suffix.lower() not in VIDEO_SUFFIXES:
         raise InputError(f"{path} is not a photo, a folder of photos or a video")
-    video = Video(path)
+    video = _open_video(path)
     frames = video.frames(note)
     return video.count, _read_ahead(Picture(f"{t:.3f}", pixels, time_s=t) for t, pixels in frames)
 
@@ -92,7 +95,7 @@ def write_video(path: Path, like: Path) -> Iterator[Callable[[np.ndarray], None]
     """Gives what adds a frame to a new video, of the same size and frame rate as the video `like`."""
     if (codec := _CODECS.get(path.suffix.lower())) is None:
         raise InputError(f"{path.name} must end in one of {', '.join(_CODECS)}")
-    source = Video(like)
+    source = _open_video(like)
     # MPEG-4 takes no time base finer than 1/65535 s, which a rate with more decimals would need.
     rate_hz, size = round(source.rate_hz, 2), source.size
     writer = cv2.VideoWriter(
@@ -104,6 +107,12 @@ def write_video(path: Path, like: Path) -> Iterator[Callable[[np.ndarray], None]
         yield writer.write
     finally:
         writer.release()
+
+
+def _open_video(path: Path) -> "Video":
+    from seadet_ros.recordings.video import Video  # FFmpeg is slow to load.
+
+    return Video(path)
 
 
 def _read_ahead(pictures: Iterator[Picture]) -> Iterator[Picture]:

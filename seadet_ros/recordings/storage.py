@@ -5,9 +5,11 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import zstandard
 from mcap.records import Channel, Message, Schema
@@ -18,9 +20,12 @@ from ruamel.yaml import YAML, YAMLError
 
 from seadet_ros.errors import InputError
 from seadet_ros.recordings.pictures import natural_order
-from seadet_ros.recordings.video_topics import PICTURES, VIDEO_TYPES, VideoTopic, video_format
 from seadet_ros.ros.messages.cdr import from_any_ros2, from_ros1
 from seadet_ros.ros.messages.images import video_codec
+from seadet_ros.ros.messages.video import PICTURES, VIDEO_TYPES, video_format
+
+if TYPE_CHECKING:
+    from seadet_ros.recordings.video_topics import VideoTopic
 
 _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag", ".bag.active")
 _KEY_FRAME_WITHIN = 2000
@@ -52,14 +57,14 @@ class Storage:
         self.types = {topic: kind for file in files for topic, kind in file.types.items()}
         self.start_ns = min(file.first_ns for file in files)
         self.duration_ns = max(file.last_ns for file in files) - self.start_ns
-        self._videos: dict[str, tuple[str, str]] = {}
-        """Each video topic's own type, and its codec."""
+        self._videos: dict[str, Callable[[], VideoTopic]] = {}
+        """What makes a new decoder for each video topic."""
         for topic, kind in list(self.types.items()):
             if kind in VIDEO_TYPES:
                 self._try_as_video(topic, kind)
 
     def read(self, topics: Collection[str]) -> Iterator[Record]:
-        videos = {t: VideoTopic(*self._videos[t]) for t in topics if t in self._videos}
+        videos = {t: self._videos[t]() for t in topics if t in self._videos}
         time_ns = self.start_ns
         for topic, time_ns, data in self._recorded(topics):
             if topic in videos:
@@ -76,12 +81,12 @@ class Storage:
         if not first or (format := video_format(kind, first[2])) is None:
             return
         if codec := video_codec(format):
-            video, packets = (
-                VideoTopic(kind, codec),
-                islice(self._recorded([topic]), _KEY_FRAME_WITHIN),
-            )
+            from seadet_ros.recordings.video_topics import VideoTopic  # FFmpeg is slow to load.
+
+            decoder = partial(VideoTopic, kind, codec)
+            video, packets = decoder(), islice(self._recorded([topic]), _KEY_FRAME_WITHIN)
             if any(any(video.pictures(each)) for each in chain((r[2] for r in packets), [None])):
-                self.types[topic], self._videos[topic] = PICTURES, (kind, codec)
+                self.types[topic], self._videos[topic] = PICTURES, decoder
                 return
         del self.types[topic]
         self._note(f"{topic} is unreadable: it is video in {format:.30} that cannot be decoded")

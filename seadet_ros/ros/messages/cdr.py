@@ -1,4 +1,4 @@
-"""Messages to and from their bytes, with no ROS. For a long array this is also quicker than rclpy."""
+"""Messages to and from their bytes, with no ROS."""
 
 import struct
 from collections.abc import Callable
@@ -30,7 +30,7 @@ def typestore() -> Typestore:
 
 def deserialise(kind: str, data: bytes) -> Message:
     try:
-        return typestore().deserialize_cdr(data, kind)
+        return typestore().deserialize_cdr(memoryview(data), kind)  # Or it is copied.
     except _CORRUPT as error:
         raise InputError("the message is corrupt") from error
 

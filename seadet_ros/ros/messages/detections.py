@@ -1,11 +1,10 @@
 """vision_msgs detections: radar plots, camera boxes and ground truth."""
 
 from collections.abc import Sequence
-from math import atan2, cos, sin
+from math import atan2, cos, sin, tanh
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import expit, logit
 
 from seadet_ros.camera.boxes import Box, Boxes
 from seadet_ros.errors import InputError
@@ -75,7 +74,8 @@ def write_plots(found: Measurements) -> list[Fields]:
     head, name, detections = header(found.stamp_ns, found.frame_id), found.sensor + _TARGET, []
     for plot in found.measurements:
         box = [max(side_m, 1.0) for side_m in plot.extent_m], atan2(*plot.position[::-1])
-        fields = detection_3d(head, name, expit(plot.margin), plot.position, plot.covariance, *box)
+        score = (1 + tanh(plot.margin / 2)) / 2  # The logistic function, with no overflow.
+        fields = detection_3d(head, name, score, plot.position, plot.covariance, *box)
         if plot.doubtful:
             fields["results"].append({"hypothesis": {"class_id": _DOUBTFUL}})
         if plot.velocity_mps is not None:
@@ -126,7 +126,8 @@ def _measurements(detections: list[Message]) -> list[Measurement]:
     covariances[~covariances.any(axis=(1, 2))] = _ASSUMED_VARIANCE_M2 * np.eye(2)
     if (covariances[:, 0, 0] <= 0).any() or (np.linalg.det(covariances) <= 0).any():
         raise InputError("a detection's covariance is not positive definite")
-    margins = logit(table[:, 2].clip(1e-9, 1 - 1e-9))
+    scores = table[:, 2].clip(1e-9, 1 - 1e-9)
+    margins = np.log(scores / (1 - scores))
     aslant_rad = 2 * np.arctan2(table[:, 5:6], table[:, 6:7]) - np.arctan2(
         table[:, 1:2], table[:, :1]
     )

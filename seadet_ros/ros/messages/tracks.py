@@ -1,7 +1,6 @@
 """Tracks, in each of the forms that an autonomy stack or RViz may want."""
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from seadet_ros.navigation.transforms import Pose, wrap
 from seadet_ros.ros.messages.common import (
@@ -61,7 +60,8 @@ def _report(
 ) -> TrackReport:
     """`spread` is the velocity's covariance, and `approach` is CPA, TCPA and whether it is ranged."""
     result, box, labels = detection.results[0], detection.bbox, _labels(detection)
-    identity = None
+    covariance, identity = np.zeros((4, 4)), None
+    covariance[:2, :2], covariance[2:, 2:] = covariance_of(result.pose), spread
     if "mmsi" in labels:
         type_ = int(labels.get("ship_type", 0))
         identity = AisIdentity(
@@ -69,7 +69,7 @@ def _report(
         )
     return TrackReport(
         int(detection.id), result.hypothesis.class_id, result.hypothesis.score,
-        vector_of(box.center.position), velocity_mps, block_diag(covariance_of(result.pose), spread),
+        vector_of(box.center.position), velocity_mps, covariance,
         box.size.x, None, approach[0], approach[1], bool(approach[2]), box.size.y,
         Pose(rotation=rotation_of(box.center.orientation)).yaw_rad, labels.get("sources", ""), identity,
     )  # fmt: skip
