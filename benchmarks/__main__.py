@@ -1,28 +1,37 @@
-"""`make bench`: speed, beside the peers in the same run, and a few trials. Run it on idle cores.
+"""`make bench`: speed, beside the peers in the same run. Run it on idle cores.
 
 `python -m benchmarks PART...` runs only those parts.
 """
 
 import sys
-from importlib import import_module
+import time
+import traceback
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
-from benchmarks import trials
-from benchmarks.common import Timing, print_table
+from benchmarks.common import COLUMNS, Timing, measure_part, print_table
 
-PARTS = ("radar", "scan", "nmea", "camera", "cueing", "picture", "system", "trials")
+PARTS = ("radar", "scan", "nmea", "camera", "cueing", "picture", "system")
 
 
 def main(parts):
-    found = []
-    for part in (part for part in parts if part != "trials"):
-        for each in import_module(f"benchmarks.{part}_speed").measure():
-            print(each, file=sys.stderr)
-            found.append(each)
-    columns = ("Feature", "Through", "Size", "ms", "Peer, ms", "Times the peer")
-    print_table("Speed", columns, [each.row for each in found if isinstance(each, Timing)])
+    """Each part has a new process, so that no part's libraries or threads slow another."""
+    if unknown := set(parts) - set(PARTS):
+        sys.exit(f"there is no part {', '.join(unknown)}: choose from {', '.join(PARTS)}")
+    found, failed = [], []
+    for part in parts:
+        began = time.monotonic()
+        try:
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                found += process.submit(measure_part, part).result()
+        except Exception:  # The other parts' figures are still wanted.
+            traceback.print_exc()
+            failed.append(part)
+        print(f"The part {part} took {time.monotonic() - began:.0f} s.", file=sys.stderr)
+    print_table("Speed", COLUMNS, [each.row for each in found if isinstance(each, Timing)])
     print("", *(f"- {each}" for each in found if isinstance(each, str)), sep="\n")
-    if "trials" in parts:
-        trials.main("results/trials", 3)
+    if failed:
+        sys.exit(f"these parts failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

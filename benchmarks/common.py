@@ -1,8 +1,13 @@
+"""Timing, and the tables that the benchmarks print."""
+
 import os
 import statistics
 import subprocess
 import sys
 import time
+from bisect import bisect_left
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -10,6 +15,10 @@ from typing import NamedTuple
 from seadet_ros.recordings.bags import create_bag
 
 SEADET = (sys.executable, "-m", "seadet_ros")
+COLUMNS = (
+    *("Feature", "Through", "Size", "ms"),
+    *("Start-up, s", "ms after start-up", "Peer, ms", "Times the peer"),
+)
 
 
 class Timing(NamedTuple):
@@ -18,11 +27,30 @@ class Timing(NamedTuple):
     size: str
     ms: float
     peer_ms: float | None = None
+    start_up_s: float | None = None
+    """What the command takes on next to no input."""
+    items: float = 1
+    """How many of the feature's items the command shared its start-up among."""
+
+    @classmethod
+    def of_command(cls, feature, size, items, took_s, start_up_s, peer_ms=None):
+        return cls(feature, "command", size, 1e3 * took_s / items, peer_ms, start_up_s, items)
 
     @property
     def row(self):
-        peer = [figure(self.peer_ms), figure(self.peer_ms / self.ms)] if self.peer_ms else ["", ""]
-        return (*self[:3], figure(self.ms), *peer)
+        after_ms = self.start_up_s and max(self.ms - 1e3 * self.start_up_s / self.items, 0)
+        ratio = self.peer_ms and self.peer_ms / self.ms
+        figures = (self.ms, self.start_up_s, after_ms, self.peer_ms, ratio)
+        return (*self[:3], *("" if each is None else figure(each) for each in figures))
+
+
+def measure_part(part):
+    """Its timings and remarks, each of which is shown as it comes."""
+    found = []
+    for each in import_module(f"benchmarks.{part}_speed").measure():
+        print(*getattr(each, "row", [each]), sep=" | ", file=sys.stderr)
+        found.append(each)
+    return found
 
 
 def figure(value):
@@ -43,30 +71,43 @@ def seconds(work, repeats=5):
 def command_s(*arguments):
     """How long `seadet` takes, start-up included."""
     began = time.perf_counter()
-    subprocess.run([*SEADET, *arguments], check=True, capture_output=True)
+    subprocess.run([*SEADET, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - began
 
 
-def replay(readings):
-    """The seconds and peak MB of `seadet replay`, on a bag of these times and readings."""
+def writing_s(*arguments, repeats=1):
+    """The median time of a command that is given a new place for its output."""
     with TemporaryDirectory() as folder:
-        with create_bag(Path(folder, "bag")) as bag:
+        return statistics.median(
+            command_s(*arguments, "-o", Path(folder, f"{run}")) for run in range(repeats)
+        )
+
+
+@contextmanager
+def bag_of(readings):
+    """The path of a bag that holds these times and readings."""
+    with TemporaryDirectory() as folder:
+        with create_bag(path := Path(folder, "bag")) as bag:
             for time_ns, reading in readings:
                 bag.write(time_ns, reading)
-        command, peak = [*SEADET, "replay", f"{folder}/bag", "-o", folder], 0
-        began = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                peak = max(peak, memory_mb(process.pid, "VmHWM"))
-                time.sleep(0.02)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        return time.perf_counter() - began, peak
+        yield path
+
+
+def replay_s(readings, repeats=1):
+    with bag_of(readings) as bag:
+        return writing_s("replay", bag, repeats=repeats)
+
+
+def split_at(readings, time_ns):
+    """The times and readings before that time, and the rest."""
+    index = bisect_left(readings, time_ns, key=lambda timed: timed[0])
+    return readings[:index], readings[index:]
 
 
 def memory_mb(pid, kind):
-    """0 once the process has ended."""
-    after = Path(f"/proc/{pid}/status").read_text().partition(f"{kind}:")[2]
+    """Such as VmRSS, its peak VmHWM, or Pss. 0 once the process has ended."""
+    file = "status" if kind.startswith("Vm") else "smaps_rollup"
+    after = Path(f"/proc/{pid}/{file}").read_text().partition(f"\n{kind}:")[2]
     return int(after.split()[0]) // 1024 if after else 0
 
 

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from benchmarks import tracking
-from benchmarks.common import Timing, replay
+from benchmarks.common import Timing, replay_s
 from benchmarks.live import live
 from seadet_ros.navigation.transforms import SECOND_NS, Pose, Transform
 from seadet_ros.recordings.mounting import EPOCH_NS
@@ -18,14 +18,16 @@ LINKS = [
     Transform(EPOCH_NS, parent, child, Pose(), static=True)
     for parent, child in (("odom", "base_link"), ("base_link", "pod_link"))
 ]
-
-
 FEATURE = "Cueing, a scan"
+SCANS = {5: 600, 50: 200, 500: 40}
+"""By the number of targets."""
+PEER_SCANS, LIVE_SCANS = {5: 200, 50: 50}, 70
+"""Stone Soup's time grows with the square of the tracks: at 500, it takes minutes a scan."""
 
 
 def scans_of(targets, count):
     """Every 2 s, the targets' places with 5 m of noise."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1932)
     places, velocities = rng.uniform(-4000, 4000, (targets, 2)), rng.normal(0, 3, (targets, 2))
     return [
         tracking.Sweep(2 * n, places + 2 * n * velocities + rng.normal(0, 5, places.shape))
@@ -45,10 +47,10 @@ def python_ms(tracker, scans, strictness):
     return 1e3 * np.median(np.diff(ends[len(ends) // 2 :]))
 
 
-def command_ms(scans):
+def replayed_s(scans, repeats=1):
     stamped = [(EPOCH_NS + time_s * SECOND_NS, places) for time_s, places, *_ in scans]
     readings = [(stamp_ns, plots_at(stamp_ns, places)) for stamp_ns, places in stamped]
-    return 1e3 * replay([(EPOCH_NS, link) for link in LINKS] + readings)[0] / len(scans)
+    return replay_s([(EPOCH_NS, link) for link in LINKS] + readings, repeats)
 
 
 def node_delays_ms(scans):
@@ -56,7 +58,7 @@ def node_delays_ms(scans):
     heard_at, delays_s = [], []
     with live("cueing", use_sim_time=True, command_rate_hz=1) as bench:
         node = bench.node
-        node.advertise("/clock", "/tf_static", "radar/detections")
+        node.advertise("/clock", "/tf_static", PLOTS)
         node.listen(lambda _: heard_at.append(time.monotonic()), "pod/command")
         bench.wait_until_up()
         for link in LINKS:
@@ -74,12 +76,13 @@ def node_delays_ms(scans):
 
 
 def measure():
-    for targets in (5, 50, 500):
-        scans, size = scans_of(targets, 60), f"{targets} tracks"
-        # Stone Soup's time grows with the square of the tracks: at 500, minutes a scan.
-        peer_ms = python_ms(tracking.stone_soup, scans[:8], 3) if targets < 500 else None
-        delays_ms = node_delays_ms(scans)
+    start_up_s = replayed_s(scans_of(5, 1), 3)
+    for targets, count in SCANS.items():
+        scans, size, peer_ms = scans_of(targets, count), f"{targets} tracks", None
+        if targets in PEER_SCANS:
+            peer_ms = python_ms(tracking.stone_soup, scans[: PEER_SCANS[targets]], 3)
+        delays_ms = node_delays_ms(scans[:LIVE_SCANS])
         yield Timing(FEATURE, "Python", size, python_ms(tracking.ours, scans, 12), peer_ms)
-        yield Timing(FEATURE, "command", size, command_ms(scans), peer_ms)
         yield Timing(FEATURE, "node", size, np.median(delays_ms), peer_ms)
+        yield Timing.of_command(FEATURE, size, count, replayed_s(scans), start_up_s, peer_ms)
         yield f"With {size}, plots become a command in {np.percentile(delays_ms, 95):.1f} ms at p95."

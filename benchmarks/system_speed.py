@@ -3,13 +3,15 @@
 The sensors' readings are simulated beforehand. Publishing them shares the cores with the nodes.
 """
 
+import subprocess
 import time
 from dataclasses import replace
 from itertools import islice
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.common import command_s, replay
+from benchmarks.common import SEADET, bag_of, command_s, memory_mb, writing_s
 from benchmarks.live import live
 from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.lens import StampedLens
@@ -22,7 +24,7 @@ from seadet_ros.sim.scenario import Scenario
 from seadet_ros.sim.world import STEPS_PER_S, World
 
 NODES = ("clutter_encoder", "radar_classifier", "camera_detector", "cueing")
-LIVE_S, SETTLING_S = 30, 8
+LIVE_S, SETTLING_S = 20, 8
 
 
 def world(frames_per_s):
@@ -34,7 +36,7 @@ def world(frames_per_s):
         "pod": {"frames_per_s": frames_per_s},
         "targets": [{"kind": "vessel", "size_m": 12, "range_m": 600, "echo_db": 12}],
     }
-    return World(Scenario.from_mapping(values), 5)
+    return World(Scenario.from_mapping(values), 1934)
 
 
 def whole_system(steps):
@@ -104,6 +106,19 @@ def repeated(steps, times):
                     yield now_ns + later_ns, replace(each, stamp_ns=now_ns + later_ns)
 
 
+def replay(readings):
+    """The seconds and peak MB of `seadet replay`, on a bag of these times and readings."""
+    with bag_of(readings) as bag, TemporaryDirectory() as folder:
+        command, peak_mb, began = [*SEADET, "replay", bag, "-o", folder], 0, time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                peak_mb = max(peak_mb, memory_mb(process.pid, "VmHWM"))
+                time.sleep(0.02)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        return time.perf_counter() - began, peak_mb
+
+
 def measure():
     steps = list(world(0))
     yield whole_system(steps)
@@ -111,6 +126,8 @@ def measure():
     others += idle("nmea_bridge", radar="nmea", nmea_input="udp://:10189")
     yield f"Idle, of a core: {', '.join(idle(*NODES) + others)}."
     yield f"`seadet --help` takes {min(command_s('--help') for _ in range(3)):.2f} s."
+    start_up_s = writing_s("simulate", "buoy_500m", "--duration", 0.1, repeats=3)
+    yield f"`seadet simulate` takes {start_up_s:.2f} s for a trial of 0.1 s, with both models."
     for times in (1, 10):
         took_s, peak_mb = replay(repeated(steps, times))
         yield (
