@@ -154,9 +154,9 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled photos, by class and by size."""
     from seadet_ros.camera.detector import DetectorSettings
+    from seadet_ros.evaluation.camera_report import FILES, write_camera_report
     from seadet_ros.evaluation.camera_scores import LEAST_SCORE, run_trials
     from seadet_ros.inference.loading import load_detector
-    from seadet_ros.report.camera import FILES, write_camera_report
 
     choices = given(camera_model=model, views=views, camera_device=device)
     choices["second_look"] = second_look

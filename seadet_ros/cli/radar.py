@@ -217,10 +217,10 @@ def evaluate(
     IPIX files are labelled by their published names, other files by names that end in _target or
     _clutter.
     """
+    from seadet_ros.evaluation.radar_report import FILES, write_radar_report
     from seadet_ros.evaluation.radar_study import Study
     from seadet_ros.outputs import staged_folder
     from seadet_ros.recordings.radar_labels import read_labelled
-    from seadet_ros.report.radar import FILES, write_radar_report
 
     choices = given(models=models, pfa=pfa, dwell_pulses=dwell)
     study = Study(
