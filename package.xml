@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>seadet_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Finds small targets in sea clutter by radar, steers a camera pod onto them, and names them.</description>
   <maintainer email="maintainers@seadet-ros.example">seadet_ros maintainers</maintainer>
   <license file="LICENSE">AGPL-3.0-only</license>

@@ -13,6 +13,7 @@ NODES = (
     "nmea_bridge",
     "camera_detector",
     "cueing",
+    "console",
     "simulator",
     "bag_player",
 )
@@ -41,12 +42,12 @@ STANDALONE = [
 
 setup(
     name="seadet_ros",
-    version="0.2.0",
+    version="0.3.0",
     description="Finds small targets in sea clutter by radar, steers a camera pod onto them, and names them.",
     license="AGPL-3.0-only",
     python_requires=">=3.10",
     packages=find_packages(include=["seadet_ros*"]),
-    package_data={"seadet_ros": ["py.typed"], "seadet_ros.report": ["*.html"]},
+    package_data={"seadet_ros": ["py.typed"], "seadet_ros.console": ["web/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/seadet_ros"]),
         (SHARE, ["package.xml", "resource/path.dsv"]),
@@ -84,6 +85,7 @@ setup(
             "import-linter",
             "onnxruntime",
             "pycocotools",
+            "playwright",
         ],
     },
     entry_points={

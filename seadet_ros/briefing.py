@@ -13,6 +13,8 @@ from seadet_ros.situation import PodStatus, Situation
 from seadet_ros.tracking.alerts import Alerter, Alerts, AlertSettings
 from seadet_ros.tracking.fusion import Fusion
 from seadet_ros.tracking.obstacles import ObstacleMap, Obstacles
+from seadet_ros.tracking.radar_view import RadarView, RadarViewer
+from seadet_ros.watchdog import Watchdog
 from seadet_ros.tracking.reporting import Reporter
 from seadet_ros.tracking.reports import DistantTracks, Tracks
 
@@ -25,6 +27,7 @@ class Briefing(NamedTuple):
     distant: DistantTracks | None
     alerts: Alerts | None
     situation: Situation
+    radar: RadarView | None
 
 
 class Briefer:
@@ -33,6 +36,7 @@ class Briefer:
         settings: AlertSettings,
         own_ship: OwnShip,
         fusion: Fusion,
+        watchdog: Watchdog,
         find: Callable[[], list[Finding]],
     ) -> None:
         self._own_ship, self._find, self._findings = own_ship, find, list[Finding]()
@@ -42,6 +46,12 @@ class Briefer:
             Pose(),
         )
         self._alerter, self._alerts = Alerter(settings), Alerts(0, [])
+        self._watchdog, self.radar = watchdog, RadarViewer(fusion, own_ship)
+
+    def acknowledge(self, key: str) -> None:
+        """The next briefing says so."""
+        self._alerter.acknowledge(key)
+        self._alerts = self._alerts._replace(stamp_ns=0)
 
     def brief(
         self, now_ns: int, view: tuple[Pose, float] | None, pod: PodStatus, is_blind: bool
@@ -54,12 +64,15 @@ class Briefer:
         tracks = replace(
             tracks, alerted={each.track_id: each.level for each in self._alerts.alerts[::-1]}
         )
+        obstacles = None if is_blind else self._obstacles_of(tracks)
+        sensors, zones = self._watchdog.sensors(), self._alerter.zones
         return Briefing(
             tracks if tracks.tracks or not is_blind else None,
-            None if is_blind else self._obstacles_of(tracks),
+            obstacles,
             self._reporter.distant(now_ns),
             alerts,
-            Situation(tracks, self._alerts, self._findings, is_blind, pod, self._own_ship.earth),
+            Situation(tracks, self._alerts, self._findings, is_blind, pod, self._own_ship.earth, sensors, zones),
+            self.radar.view(now_ns),
         )
 
     def _obstacles_of(self, tracks: Tracks) -> Obstacles:

@@ -33,11 +33,12 @@ from seadet_ros.radar.plots import Land
 from seadet_ros.settings.declaring import Settings, group, setting, several
 from seadet_ros.situation import PodStatus, Situation
 from seadet_ros.stage import Stage
-from seadet_ros.tracking.alerts import Alerts, AlertSettings
+from seadet_ros.tracking.alerts import Acknowledgement, Alerts, AlertSettings
 from seadet_ros.tracking.cameras import Camera, Cameras, CameraSettings, OtherCameraSettings
 from seadet_ros.tracking.fusion import Fusion, FusionSettings, LaserRange
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 from seadet_ros.tracking.obstacles import Obstacles
+from seadet_ros.tracking.radar_view import RadarView
 from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, Tracks
 from seadet_ros.tracking.tracks import Track, shift, turn_about
 from seadet_ros.watchdog import SILENT_NS, Watchdog
@@ -83,6 +84,7 @@ CueingInput = (
     | Joints
     | LaserRange
     | OwnShipInput
+    | Acknowledgement
     | str
 )
 
@@ -102,6 +104,7 @@ class Decision(NamedTuple):
     distant: DistantTracks | None = None
     alerts: Alerts | None = None
     situation: Situation | None = None
+    radar: RadarView | None = None
 
 
 class Cueing(Stage):
@@ -130,8 +133,8 @@ class Cueing(Stage):
         self.fusion.tracker.last_id = last_id
         self.controller = Controller(settings.controller, own_ship, self.fusion, self.cameras)
         self.placer = BoxPlacer(own_ship, self.cameras, self.fusion, self.controller)
-        self._briefer = Briefer(settings.alerts, own_ship, self.fusion, self.findings)
         self._watchdog, self._assembler = Watchdog(own_ship), Assembler()
+        self._briefer = Briefer(settings.alerts, own_ship, self.fusion, self._watchdog, self.findings)
         self._other_joints: list[str] = []
         self._now_ns = self._reported_ns = 0
 
@@ -195,15 +198,18 @@ class Cueing(Stage):
         match value:
             case Measurements():
                 self._watchdog.hear("radar", value.frame_id)
+                self._briefer.radar.add(value, self._now_ns)
                 return [Associations(value, self.fusion.add_measurements(value))]
             case Coverage():
                 self._watchdog.add_coverage(value)
+                self._briefer.radar.add(value, self._now_ns)
                 with suppress(MissingTransformError):  # Its measurements say so.
                     self.fusion.add_coverage(value)
             case Swing():
                 origin, _ = self.fusion.radar(value.frame_id, value.stamp_ns)
                 turn_about(self.fusion.tracker.tracks, origin, -value.turn_rad)
             case AisSentences():
+                self._watchdog.hear_ais()
                 for report in self._assembler.read(value):
                     self.fusion.traffic.fleet.add(report, self._now_ns)
             case Boxes():
@@ -212,9 +218,9 @@ class Cueing(Stage):
             case Land():
                 origin, turn = self.fusion.radar(value.frame_id, value.stamp_ns)
                 level_m = np.full(len(value.points), self.own_ship.sea_level_m(value.stamp_ns))
-                self._briefer.obstacles.set_land(
-                    self._now_ns, np.c_[origin + value.points @ turn.T, level_m]
-                )
+                points = origin + value.points @ turn.T
+                self._briefer.obstacles.set_land(self._now_ns, np.c_[points, level_m])
+                self._briefer.radar.set_land(self._now_ns, points)
             case StampedLens():
                 self.cameras[value.frame_id].lenses.add(value)
             case Joints():
@@ -223,6 +229,8 @@ class Cueing(Stage):
                 self.cameras[value.frame_id].size = value
             case LaserRange():
                 self._add_range(value)
+            case Acknowledgement():
+                self._briefer.acknowledge(value.key)
             case str():
                 self.select(value)
             case _:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
+CURRENT = "current finding "
+"""In a node's diagnostics, the keys of the findings that hold now begin so."""
 _REMEMBERED = 300
 """Updates, after a warning has gone."""
 
@@ -37,6 +39,13 @@ class Finding(NamedTuple):
         lines = self.setting.replace("\n", ", ")
         mend = f". In the parameter file:  {self.section}: {{ros__parameters: {{{lines}}}}}"
         return self.text + mend * bool(lines)
+
+
+class Health(NamedTuple):
+    """The headline of each finding that holds now, in one node or in a whole pipeline."""
+
+    source: str
+    headlines: list[str]
 
 
 class FindingLog:

@@ -31,6 +31,10 @@ def cache_root() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "seadet_ros")
 
 
+def state_root() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "seadet_ros")
+
+
 def cache_folder(purpose: str, source: Path) -> Path:
     """For what is made from this file. Other contents get another folder."""
     folder = cache_root() / f"{purpose}-{hashlib.sha256(source.read_bytes()).hexdigest()[:16]}"

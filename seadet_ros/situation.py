@@ -1,7 +1,7 @@
 """One snapshot of own ship, tracks, pod, alerts and health, for a program with no other topic."""
 
 import json
-from math import degrees, isfinite
+from math import degrees
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +9,13 @@ import numpy as np
 from seadet_ros.findings import Finding
 from seadet_ros.navigation.geodesy import Georeference
 from seadet_ros.tracking.alerts import LEVELS, Alerts
-from seadet_ros.tracking.reports import SMALLEST_M, TrackReport, Tracks
+from seadet_ros.tracking.reports import SMALLEST_M, Tracks
+from seadet_ros.watchdog import SensorState
 
 VERSION = 1
+_ZONE_KEYS = ("from_deg", "to_deg", "inner_m", "outer_m")
+
+Document = dict[str, Any]
 
 
 class PodStatus(NamedTuple):
@@ -27,38 +31,42 @@ class Situation(NamedTuple):
     is_blind: bool
     pod: PodStatus
     earth: Georeference
+    sensors: list[SensorState]
+    guard_zones: list[tuple[float, ...]]
 
-    def as_json(self) -> str:
-        """What is unknown is null."""
-        return json.dumps(_rounded(self._document()), separators=(",", ":"))
-
-    def _document(self) -> dict[str, Any]:
+    def document(self) -> Document:
+        """What is unknown is None."""
         found, earth = self.found, self.earth
-        boat = found.boat.position[:2] if found.boat else np.full(2, np.nan)
         own_ship = view = None
         if found.boat and found.boat_velocity_mps is not None:
-            own_ship = {
-                **self._motion(boat, found.boat_velocity_mps, earth.locate(boat)),
-                "heading_deg": earth.bearing_deg(found.boat.rotation[:2, 0]),
-            }
+            boat = found.boat.position[:2]
+            (own_ship,) = _rows(
+                **self._motion(boat[None], found.boat_velocity_mps[None], [earth.locate(boat)]),
+                heading_deg=_known([earth.bearing_deg(found.boat.rotation[:2, 0])]),
+                yaw_rad=_known([found.boat.yaw_rad], 4),
+            )
         if found.view:
             camera, field_rad = found.view
-            view = {
-                "bearing_deg": earth.bearing_deg(camera.rotation[:2, 2]),
-                "field_deg": degrees(field_rad),
-            }
+            x, y = camera.rotation[:2, 2]
+            (view,) = _rows(
+                bearing_deg=_known([earth.bearing_deg(np.array([x, y]))]),
+                field_deg=_known([degrees(field_rad)]),
+                yaw_rad=_known([np.arctan2(y, x)], 4),
+            )
         return {
             "version": VERSION,
-            "stamp_s": found.stamp_ns / 1e9,
+            "stamp_s": round(found.stamp_ns / 1e9, 3),
             "frame_id": found.frame_id,
+            "x_axis_deg": _known([earth.bearing_deg(np.array([1.0, 0.0]))])[0],
             "own_ship": own_ship,
-            "tracks": [self._track(track, boat) for track in found.tracks],
+            "tracks": self._tracks(),
             "pod": {
                 "enabled": self.pod.enabled,
                 "track_id": self.pod.track_id or None,
                 "selected_id": self.pod.selected_id or None,
                 "view": view,
             },
+            "guard_zones": [dict(zip(_ZONE_KEYS, zone, strict=True)) for zone in self.guard_zones],
             "alerts": [
                 {
                     "key": alert.key,
@@ -66,62 +74,79 @@ class Situation(NamedTuple):
                     "level": LEVELS[alert.level],
                     "track_id": alert.track_id or None,
                     "text": alert.text,
+                    "acknowledged": alert.acknowledged,
                 }
                 for alert in self.alerts.alerts
             ],
             "health": {
                 "blind": self.is_blind,
+                "sensors": [each._asdict() for each in self.sensors],
                 "findings": [
                     {"level": each.level.name.lower(), "text": each.text} for each in self.findings
                 ],
             },
         }
 
-    def _track(self, track: TrackReport, boat: np.ndarray) -> dict[str, Any]:
-        offset, is_sized = track.position[:2] - boat, track.length_m > SMALLEST_M
-        return {
-            "id": track.id,
-            "class": track.name,
-            "sources": track.sources.split("+") if track.sources else [],
-            **self._motion(
-                track.position,
-                track.velocity_mps * (1 if track.ranged else np.nan),
-                track.location_deg,
-            ),
-            "range_m": np.hypot(*offset),
-            "bearing_deg": self.earth.bearing_deg(offset),
-            "ranged": track.ranged,
-            "error_m": np.sqrt(track.covariance[0, 0] + track.covariance[1, 1]),
-            "cpa_m": track.cpa_m,
-            "tcpa_s": track.tcpa_s,
-            "length_m": track.length_m if is_sized else None,
-            "width_m": track.width_m if is_sized else None,
-            "ais": track.ais and track.ais._asdict(),
-        }
+    def _tracks(self) -> list[Document]:
+        tracks, boat = self.found.tracks, self.found.boat
+        if not tracks:
+            return []
+        positions = np.array([track.position for track in tracks])[:, :2]
+        velocities_mps = np.array([track.velocity_mps for track in tracks], float)
+        velocities_mps[[not track.ranged for track in tracks]] = np.nan
+        offsets = positions - (boat.position[:2] if boat else np.nan)
+        spreads = np.array([track.covariance for track in tracks])
+        hulls = np.array([(track.length_m, track.width_m, track.yaw_rad) for track in tracks], float)
+        hulls[hulls[:, 0] <= SMALLEST_M] = np.nan
+        return _rows(
+            id=[track.id for track in tracks],
+            **{"class": [track.name for track in tracks]},
+            sources=[track.sources.split("+") if track.sources else [] for track in tracks],
+            **self._motion(positions, velocities_mps, [track.location_deg for track in tracks]),
+            range_m=_known(np.hypot(*offsets.T)),
+            bearing_deg=_known(self.earth.bearing_deg(offsets)),
+            ranged=[track.ranged for track in tracks],
+            error_m=_known(np.sqrt(spreads[:, 0, 0] + spreads[:, 1, 1])),
+            cpa_m=_known([track.cpa_m for track in tracks]),
+            tcpa_s=_known([track.tcpa_s for track in tracks]),
+            length_m=_known(hulls[:, 0]),
+            width_m=_known(hulls[:, 1]),
+            yaw_rad=_known(hulls[:, 2]),
+            ais=[track.ais and track.ais._asdict() for track in tracks],
+        )
 
     def _motion(
         self,
-        position: np.ndarray,
-        velocity_mps: np.ndarray,
-        location_deg: tuple[float, float] | None,
-    ) -> dict[str, Any]:
-        latitude, longitude = location_deg or (None, None)
+        positions: np.ndarray,
+        velocities_mps: np.ndarray,
+        locations_deg: list[tuple[float, float] | None],
+    ) -> dict[str, list[Any]]:
+        latitudes, longitudes = np.transpose([each or (np.nan, np.nan) for each in locations_deg])
         return {
-            "x_m": position[0],
-            "y_m": position[1],
-            "latitude": latitude,
-            "longitude": longitude,
-            "speed_mps": np.hypot(*velocity_mps),
-            "course_deg": self.earth.bearing_deg(velocity_mps),
+            "x_m": _known(positions[:, 0]),
+            "y_m": _known(positions[:, 1]),
+            "latitude": _known(latitudes, 7),
+            "longitude": _known(longitudes, 7),
+            "speed_mps": _known(np.hypot(*velocities_mps.T)),
+            "course_deg": _known(self.earth.bearing_deg(velocities_mps)),
+            "vx_mps": _known(velocities_mps[:, 0]),
+            "vy_mps": _known(velocities_mps[:, 1]),
         }
 
 
-def _rounded(value: Any, key: str = "") -> Any:
-    if isinstance(value, dict):
-        return {name: _rounded(each, name) for name, each in value.items()}
-    if isinstance(value, list):
-        return [_rounded(each) for each in value]
-    if isinstance(value, float):
-        digits = 7 if key.endswith("itude") else 3 if key == "stamp_s" else 2
-        return round(float(value), digits) if isfinite(value) else None
-    return value
+class HeardSituation(NamedTuple):
+    """As it comes on its topic. It is parsed only if it is wanted."""
+
+    text: str
+
+    def document(self) -> Document:
+        return json.loads(self.text)
+
+
+def _known(values: Any, digits: int = 2) -> list[float | None]:
+    rounded = np.round(np.asarray(values, float), digits)
+    return np.where(np.isfinite(rounded), rounded, np.array(None)).tolist()
+
+
+def _rows(**columns: list[Any]) -> list[Document]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

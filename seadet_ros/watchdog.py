@@ -1,6 +1,7 @@
 """Which sensors are alive, and so whether an empty list of tracks means clear water."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,15 @@ SILENT_NS = 5 * SECOND_NS
 START_NS = 3 * SECOND_NS
 """Every publisher is given so long to be heard."""
 _LEAST_BEATS, _MOST_SENSORS = 3, 100
+
+
+class SensorState(NamedTuple):
+    kind: str
+    frame_id: str
+    state: str
+    """One of ok, failed and never heard."""
+    age_s: float | None = None
+    """Since it was last heard."""
 
 
 @dataclass
@@ -31,7 +41,7 @@ class Watchdog:
     def __init__(self, own_ship: OwnShip) -> None:
         self._own_ship = own_ship
         self._heartbeats: dict[tuple[str, str], _Heartbeat] = {}
-        self._started_ns = self._now_ns = 0
+        self._started_ns = self._now_ns = self._ais_ns = 0
 
     def advance(self, now_ns: int) -> None:
         self._started_ns, self._now_ns = self._started_ns or now_ns, now_ns
@@ -46,6 +56,10 @@ class Watchdog:
             heartbeat.last_ns, heartbeat.beats = self._now_ns, heartbeat.beats + 1
         elif len(self._heartbeats) < _MOST_SENSORS:
             self._heartbeats[kind, frame] = _Heartbeat(self._now_ns)
+
+    def hear_ais(self) -> None:
+        """It has no heartbeat, since there may be no vessel to hear."""
+        self._ais_ns = self._now_ns
 
     def add_coverage(self, look: Coverage) -> None:
         """A radar whose every cell is constant or saturated still reports, but sees nothing."""
@@ -72,6 +86,21 @@ class Watchdog:
         if self.frames("radar"):
             return all(self._is_loose(frame) for frame in self.alive("radar"))
         return not camera_sees and self._now_ns - self._started_ns > SILENT_NS
+
+    def sensors(self) -> list[SensorState]:
+        def age_s(heard_ns: int) -> float:
+            return round((self._now_ns - heard_ns) / SECOND_NS, 1)
+
+        fault = "never heard" if self.is_starting else "failed"
+        states = [SensorState("navigation", "", fault if self._pose_fault() else "ok")]
+        for kind in ("radar", "camera", "pod"):
+            states += [
+                SensorState(kind, frame, "ok" if beat.is_alive(self._now_ns) else "failed", age_s(beat.last_ns))
+                for (each, frame), beat in self._heartbeats.items()
+                if each == kind
+            ] or [SensorState(kind, "", "never heard")]
+        ais = ("ok", age_s(self._ais_ns)) if self._ais_ns else ("never heard", None)
+        return [*states, SensorState("ais", "", *ais)]
 
     def findings(self) -> list[Finding]:
         if self.is_starting:

@@ -7,12 +7,15 @@ from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.detector import CameraDetector, Cue, DetectorSettings
 from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import LensHistory, PictureSize, StampedLens
+from seadet_ros.camera.previews import Crops, Preview
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, Transform
 from seadet_ros.settings.declaring import Settings, group, setting
 from seadet_ros.stage import Stage
 
 MOST_CAMERAS = 32
+_PREVIEW_NS, _CROPS_NS = 9 * SECOND_NS // 100, 45 * SECOND_NS // 100
+"""At most about ten and two a second, of each camera."""
 
 
 def camera_names() -> tuple[str, ...]:
@@ -36,6 +39,7 @@ class CameraStage(Stage):
         self._detectors: dict[str, CameraDetector] = {}
         self._sizes: dict[str, PictureSize] = {}
         self._lenses: dict[str, LensHistory] = {}
+        self._shown_ns: dict[tuple[str, type], int] = {}
 
     def describe(self) -> str:
         return self._first.describe()
@@ -49,6 +53,10 @@ class CameraStage(Stage):
                 yield from self._size_of(value)
                 yield (found := detector.detect(value))
                 yield Annotated(value, found)
+                if self._is_due(Preview, value, _PREVIEW_NS):
+                    yield Preview.of(value)
+                if found.boxes and self._is_due(Crops, value, _CROPS_NS):
+                    yield Crops.of(value, found)
             case StampedLens() if (
                 value.frame_id in self._lenses or len(self._lenses) < MOST_CAMERAS
             ):
@@ -77,6 +85,12 @@ class CameraStage(Stage):
         detector.lenses = self._lenses.get(frame) or spare or LensHistory()
         detector.transforms, detector.cue = first.transforms, first.cue
         return detector
+
+    def _is_due(self, kind: type, image: Image, interval_ns: int) -> bool:
+        last_ns = self._shown_ns.get((image.frame_id, kind))
+        if is_due := last_ns is None or abs(image.stamp_ns - last_ns) >= interval_ns:
+            self._shown_ns[image.frame_id, kind] = image.stamp_ns
+        return is_due
 
     def _size_of(self, image: Image) -> Iterator[PictureSize]:
         """Once a second, and when it changes."""

@@ -20,6 +20,8 @@ _ARGUMENTS: dict[str, tuple[str, str, list[str] | None]] = {
     "sim": ("false", "Simulate the sensors: true, a built-in scenario or a YAML file.", None),
     "bag": ("", "Play this bag's sensor topics.", None),
     "rviz": ("false", "Start RViz.", _SWITCH),
+    "console": ("false", "Serve the operator's page.", _SWITCH),
+    "console_address": ("", "Where it listens, such as 0.0.0.0. It then needs a token.", None),
     "radar": ("", "The radar's kind: iq (the default), scan, nmea or none.", None),
     "radar_model": ("", "A shipped model (doppler, gadf_rp) or an ONNX file.", None),
     "camera_model": (
@@ -58,9 +60,9 @@ def _nodes(context: LaunchContext, stages: Sequence[str]) -> list[Node]:
     parameters = Parameters(given["namespace"])
     if given["params_file"]:
         parameters.load(Path(given["params_file"]).expanduser())
-    parameters.set(
-        {name: given[name] for name in ("radar", "radar_model", "camera_model") if given[name]}
-    )
+    passed_on = ("radar", "radar_model", "camera_model", "console_address")
+    parameters.set({name: given[name] for name in passed_on if given[name]})
+    parameters.set({"console": True} if is_on["console"] else {})
     parameters.use_sim_time |= is_on["use_sim_time"]
     default = parameters.of(SimulatorSettings).scenario
     sim = {"true": default, "false": ""}.get(given["sim"].lower(), given["sim"])

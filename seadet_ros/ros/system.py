@@ -5,12 +5,14 @@ import os
 import shutil
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
+from seadet_ros.console.settings import ConsoleSettings
 from seadet_ros.cueing import CueingSettings
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS
@@ -18,11 +20,12 @@ from seadet_ros.pipeline import RADARS, STAGES
 from seadet_ros.recordings.bags import open_bag
 from seadet_ros.recordings.documents import read_yaml
 from seadet_ros.recordings.mounting import EPOCH_NS
-from seadet_ros.resources import share_folder
+from seadet_ros.resources import share_folder, state_root
 from seadet_ros.ros.messages.topics import (
     COMPRESSED_IMAGES,
     RAW_IMAGES,
     TOPICS,
+    TRUTH,
     camera_of,
     of_camera,
     usual_name,
@@ -39,6 +42,7 @@ RADAR_NODES = tuple(name for names in RADARS.values() for name in names)
 CAMERA_NODES = ("camera_detector",)
 ALL_NODES = (*RADAR_NODES, *CAMERA_NODES, "cueing")
 POD_TOPICS = ("pod/command", "pod/aim", "pod/zoom")
+_PORTS_TRIED = 20
 _LINKS = ("nmea_input", "nmea_output")
 TRIAL_NAMESPACES = SIMULATION, REPLAY = "sim", "replay"
 
@@ -61,6 +65,7 @@ class System:
     environment: dict[str, str]
     notes: list[str]
     """About the bag."""
+    is_simulated: bool
 
 
 def plan(
@@ -127,8 +132,11 @@ def plan(
     namespace, remappings, environment = parameters.namespace, _with_siblings(launch.remappings), {}
     if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & set(os.environ):
         environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share_folder() / "config/fastdds.xml")
+    is_simulated = bool(sim) or not TRUTH.keys().isdisjoint(topics)
+    if launch.console:
+        nodes["console"] = _console(parameters, "simulation" if is_simulated else REPLAY if bag else "live")
     if source:
-        nodes[source] = parameters.given[source] | {"wait_for": " ".join(stages)}
+        nodes[source] = parameters.given[source] | {"wait_for": " ".join(nodes)}
         apart = SIMULATION if sim else REPLAY
         if isolate:
             namespace = f"{namespace}/{apart}".lstrip("/")
@@ -139,8 +147,23 @@ def plan(
             on_humble = os.environ.get("ROS_DISTRO") == "humble"
             environment |= {"ROS_LOCALHOST_ONLY": "1"} if on_humble else THIS_MACHINE_ONLY
     return System(
-        nodes, source, start_ns, duration_s, use_sim_time, namespace, remappings, environment, notes
+        nodes, source, start_ns, duration_s, use_sim_time, namespace, remappings, environment, notes, is_simulated
     )
+
+
+def _console(parameters: Parameters, source: str) -> dict[str, Any]:
+    """Its port is chosen here, so that it keeps its address if it is started again.
+
+    It has no use for /clock, which would wake it many times a second with no one looking.
+    """
+    settings, given = parameters.of(ConsoleSettings), parameters.given["console"]
+    settings.token()
+    for step in range(0 if "console_port" in given else _PORTS_TRIED):
+        with suppress(InputError), replace(settings, console_port=settings.console_port + step).listening_socket():
+            settings = replace(settings, console_port=settings.console_port + step)
+            break
+    settings.listening_socket().close()
+    return given | {"console_port": settings.console_port, "console_source": source, "use_sim_time": False}
 
 
 def _with_siblings(remappings: dict[str, str]) -> dict[str, str]:
@@ -177,9 +200,8 @@ def _trial_folder() -> Path:
 
 def _boat_folder(namespace: str) -> Path:
     """It outlasts a kill or a power cut, so that the next run leaves the pod to an operator who had it."""
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
     name = "-".join(["domain", os.environ.get("ROS_DOMAIN_ID") or "0", *namespace.split("/")])
-    folder = home / "seadet_ros" / name.rstrip("-")
+    folder = state_root() / name.rstrip("-")
     folder.mkdir(parents=True, exist_ok=True)
     atexit.register((folder / "cueing.json").unlink, missing_ok=True)
     return folder

@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, TypeVar
 
+from seadet_ros.console.settings import ConsoleSettings
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.clocks import ClockSettings
 from seadet_ros.navigation.own_ship import OwnShipSettings
@@ -48,6 +49,7 @@ class LaunchSettings(Settings):
         choices=("iq", "scan", "nmea", "none"),
     )
     remap: tuple[str, ...] = setting((), "The boat's own topic names, each as OURS:=THEIRS.")
+    console: bool = setting(False, "Serve the operator's page.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -65,6 +67,7 @@ class LaunchSettings(Settings):
 NODES: dict[str, type[Settings]] = {
     "launch": LaunchSettings,
     **{name: wiring.settings for name, wiring in STAGES.items()},
+    "console": ConsoleSettings,
     "simulator": SimulatorSettings,
     "bag_player": PlayerSettings,
 }

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
+from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding, Level
 from seadet_ros.navigation.transforms import SECOND_NS, in_arc
 from seadet_ros.settings.declaring import Settings, setting, zones
@@ -59,6 +60,13 @@ class Alert(NamedTuple):
     text: str
     track_id: int = 0
     details: tuple[tuple[str, str], ...] = ()
+    acknowledged: bool = False
+
+
+class Acknowledgement(NamedTuple):
+    """An operator has seen the alert with this key."""
+
+    key: str
 
 
 class Alerts(NamedTuple):
@@ -77,11 +85,13 @@ class _Watch:
     alarmed_ns: int = 0
     is_in_force: bool = False
     meeting: Encounter | None = None
+    acknowledged: Level = Level.NOTE
+    """The gravest level that an operator has seen it at, since it last eased."""
 
 
 class Alerter:
     def __init__(self, settings: AlertSettings) -> None:
-        self._settings, self._zones = settings, zones(settings.guard_zones, "guard_zones")
+        self._settings, self.zones = settings, zones(settings.guard_zones, "guard_zones")
         self._watches: dict[str, _Watch] = {}
 
     def update(self, found: Tracks, findings: list[Finding], is_blind: bool) -> Alerts:
@@ -103,14 +113,25 @@ class Alerter:
                 alert._replace(level=Level.ERROR) if is_alarm else alert,
                 now_ns,
             )
+            watch.acknowledged = min(watch.acknowledged, watch.alert.level)
             watch.is_in_force |= alert.kind == SENSOR or now_ns - watch.since_ns >= _BEGIN_NS
         for key, watch in list(watches.items()):
             if is_blind and watch.is_in_force and watch.alert.kind != SENSOR:
                 watch.caused_ns = now_ns
             if now_ns - watch.caused_ns > _END_NS * watch.is_in_force:
                 del watches[key]
-        in_force = (watch.alert for watch in watches.values() if watch.is_in_force)
+        in_force = (
+            watch.alert._replace(acknowledged=watch.acknowledged == watch.alert.level)
+            for watch in watches.values()
+            if watch.is_in_force
+        )
         return Alerts(now_ns, sorted(in_force, key=lambda alert: -alert.level))
+
+    def acknowledge(self, key: str) -> None:
+        """It stays in force, and needs acknowledging again if a warning becomes an alarm."""
+        if not self._is_raised(key):
+            raise InputError(f"there is no alert '{key:.40}' to acknowledge")
+        self._watches[key].acknowledged = self._watches[key].alert.level
 
     def _is_raised(self, key: str) -> bool:
         return key in self._watches and self._watches[key].is_in_force
@@ -181,10 +202,11 @@ class Alerter:
         is_at_rest = np.hypot(*track.velocity_mps) < AT_REST_MPS
         limit_m = self._settings.alert_cpa_m * (_AT_REST_SHARE if is_at_rest else 1)
         limit_m = leeway * (limit_m + (end_on * track.length_m + (1 - end_on) * track.width_m) / 2)
-        return float(ndtr((limit_m - apart_m) / spread_m) - ndtr((-limit_m - apart_m) / spread_m))
+        miss = NormalDist(apart_m, spread_m)
+        return miss.cdf(limit_m) - miss.cdf(-limit_m)
 
     def _intrusions(self, found: Tracks, tracks: list[TrackReport]) -> Iterator[Alert]:
-        if not (self._zones and found.boat):
+        if not (self.zones and found.boat):
             return
         offsets = (np.array([track.position for track in tracks]) - found.boat.position)[:, :2] @ (
             1,
@@ -192,7 +214,7 @@ class Alerter:
         )
         ranges_m, bearings_deg = np.abs(offsets), np.degrees(found.boat.yaw_rad - np.angle(offsets))
         halves_m = np.array([track.length_m for track in tracks]) / 2
-        for number, (start, end, inner_m, outer_m) in enumerate(self._zones, 1):
+        for number, (start, end, inner_m, outer_m) in enumerate(self.zones, 1):
             within = (inner_m <= ranges_m + halves_m) & (ranges_m - halves_m <= outer_m)
             for row in np.flatnonzero(within & in_arc(bearings_deg, start, end)).tolist():
                 track = tracks[row]

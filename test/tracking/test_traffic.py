@@ -168,7 +168,7 @@ def test_ttm_leaves_out_what_has_ais_and_the_situation_holds_it_all():
     (sentence,) = TtmWriter(log.pipeline.cueing.own_ship).sentences(log.all(Tracks)[-1])
     buoy_id = log.all(Tracks)[-1].tracks[1].id
     assert sentence.startswith(f"$RATTM,{buoy_id:02},1.080,180.0")
-    now = json.loads(log.all(Situation)[-1].as_json(), parse_constant=pytest.fail)
+    now = json.loads(json.dumps(log.all(Situation)[-1].document(), allow_nan=False))
     assert (now["version"], now["own_ship"]["heading_deg"], now["health"]["blind"]) == (
         1,
         90,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from seadet_ros.radar.plots import BearingSettings, CellScores, Land
 from seadet_ros.radar.scanning.cfar import Integrator, deviations, is_clear, solid_echoes
 from seadet_ros.radar.scanning.echoes import Echoes, are_side_lobes, find_echoes
 from seadet_ros.radar.scanning.land import PULSE_SHARE, GroundMap, LandView, largest_echo_m
+from seadet_ros.radar.scanning.picture import PlanPicture, draw_plan
 from seadet_ros.radar.scanning.sweep import BEHIND, CHUNK, ROW_RAD, ROWS, Sector, Sweep
 from seadet_ros.settings.declaring import grouped, setting
 from seadet_ros.tracking.measurements import (
@@ -38,7 +40,6 @@ _MOST_SWING_RAD = np.radians(1.5)
 """Plots are steadied against the land by up to this. Past it, the tracks must turn instead."""
 _STALE_NS = 2 * SECOND_NS
 _MOST_PLOTS = 300
-_PICTURE_PX = 600
 
 
 @dataclass(frozen=True)
@@ -65,15 +66,6 @@ class ScanSettings(BearingSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         grouped(self.blanked_sectors_deg, 2, "blanked_sectors_deg")
-
-
-@dataclass(frozen=True)
-class PlanPicture:
-    """The last turn in grey, with the radar in the middle and the fixed frame's y upwards."""
-
-    stamp_ns: int
-    frame_id: str
-    draw: Callable[[], np.ndarray]
 
 
 class ScanDetector:
@@ -122,7 +114,7 @@ class ScanDetector:
                 radar = self._pose_at(sector.frame_id, sector.stamp_ns)
                 points = np.concatenate([np.zeros((0, 2)), *self._land.values()])
                 yield Land(sector.stamp_ns, sector.frame_id, _level(radar, points))
-                yield PlanPicture(sector.stamp_ns, sector.frame_id, self._draw)
+                yield PlanPicture(sector.stamp_ns, sector.frame_id, cache(partial(draw_plan, sweep, self._steadying_rad)))
 
     @property
     def _steadying_rad(self) -> float:
@@ -246,12 +238,6 @@ class ScanDetector:
         ranges_m = sweep.ranges_m[0] + cells * (sweep.ranges_m[1] - sweep.ranges_m[0])
         towards = np.stack([np.cos(azimuths_rad), np.sin(azimuths_rad)], axis=1)
         return sweep.origins[rows[at_rows.astype(int)]] + ranges_m[:, None] * towards
-
-    def _draw(self) -> np.ndarray:
-        echoes, half = self._sweep.echoes, _PICTURE_PX / 2
-        grey = cv2.convertScaleAbs(np.sqrt(echoes.clip(0) / (echoes.max() or 1)), alpha=255)
-        flags = cv2.WARP_INVERSE_MAP | cv2.WARP_FILL_OUTLIERS
-        return cv2.warpPolar(grey, (_PICTURE_PX,) * 2, (half, half), half, flags)[::-1]
 
 
 def _level(radar: Pose, points: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 from seadet_ros.radar.plots import Land
-from seadet_ros.radar.scanning.detector import PlanPicture
+from seadet_ros.radar.scanning.picture import PlanPicture
 from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.ros.messages.common import (
     Fields,

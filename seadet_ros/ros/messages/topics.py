@@ -18,7 +18,7 @@ from seadet_ros.pod.model import PodCommand
 from seadet_ros.radar.coherent.encoder import Tiles
 from seadet_ros.radar.coherent.pulses import PulseBlock
 from seadet_ros.radar.plots import CellScores, Land
-from seadet_ros.radar.scanning.detector import PlanPicture
+from seadet_ros.radar.scanning.picture import PlanPicture
 from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.ros.messages import (
     awareness,
@@ -34,8 +34,10 @@ from seadet_ros.ros.messages import (
 )
 from seadet_ros.ros.messages.common import Fields
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
-from seadet_ros.situation import Situation
-from seadet_ros.tracking.alerts import Alerts
+from seadet_ros.situation import HeardSituation, Situation
+from seadet_ros.tracking.radar_view import RadarView
+from seadet_ros.camera.previews import Crops, Preview
+from seadet_ros.tracking.alerts import Acknowledgement, Alerts
 from seadet_ros.tracking.fusion import LaserRange
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 from seadet_ros.tracking.obstacles import Obstacles
@@ -64,7 +66,7 @@ _IMAGE, _SCAN = "sensor_msgs/msg/Image", "sensor_msgs/msg/LaserScan"
 _CLOUD, _JOINTS = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/JointState"
 _ODOMETRY, _FIX = "nav_msgs/msg/Odometry", "sensor_msgs/msg/NavSatFix"
 _TEXT, _DIAGNOSTICS = "std_msgs/msg/String", "diagnostic_msgs/msg/DiagnosticArray"
-_INFO = "sensor_msgs/msg/CameraInfo"
+_INFO, _COMPRESSED = "sensor_msgs/msg/CameraInfo", "sensor_msgs/msg/CompressedImage"
 _2D, _3D = "vision_msgs/msg/Detection2DArray", "vision_msgs/msg/Detection3DArray"
 
 
@@ -82,6 +84,7 @@ def _transforms(static: bool) -> Topic:
 
 
 RAW_IMAGES, COMPRESSED_IMAGES = "camera/image_raw", "camera/image_raw/compressed"
+PREVIEWS, CROPS = "camera/preview/compressed", "camera/crops/compressed"
 SECTORS, PLOTS = "radar/sector", "radar/detections"
 COVERAGE, SWING = "radar/coverage", "radar/swing"
 PULSES = ("radar/iq", "radar/beam")
@@ -134,7 +137,7 @@ SENSORS = {
     ),
     RAW_IMAGES: Topic(_IMAGE, Image, images.write_image, images.read_image, depth=1),
     COMPRESSED_IMAGES: Topic(
-        "sensor_msgs/msg/CompressedImage",
+        _COMPRESSED,
         images.CompressedImage,
         images.write_compressed,
         images.read_compressed,
@@ -235,12 +238,16 @@ TOPICS = _Topics(
         "obstacles/scan": Topic(_SCAN, Obstacles, tracks.write_scan, depth=5),
         "tracks/distant": Topic(_3D, DistantTracks, tracks.write_distant, tracks.read_distant),
         "alerts": Topic(_DIAGNOSTICS, Alerts, awareness.write_alerts, awareness.read_alerts),
-        "situation": Topic(_TEXT, Situation, lambda now: [{"data": now.as_json()}], depth=1),
+        "alerts/acknowledge": Topic(_TEXT, read=lambda text: [Acknowledgement(text.data.strip())]),
+        "situation": Topic(_TEXT, Situation, awareness.write_document, lambda text: [HeardSituation(text.data)], depth=1),
+        "situation/radar": Topic(_TEXT, RadarView, awareness.write_document, lambda text: [RadarView.of_json(text.data)], depth=1),
+        PREVIEWS: Topic(_COMPRESSED, Preview, awareness.write_jpeg, partial(awareness.read_jpeg, Preview), depth=8),
+        CROPS: Topic(_COMPRESSED, Crops, awareness.write_jpeg, partial(awareness.read_jpeg, Crops), depth=8),
         "tracks/boxes": Topic(
             _2D, TrackBoxes, detections.write_boxes, partial(detections.read_boxes, TrackBoxes)
         ),
         "radar/land": Topic(_CLOUD, Land, scanning.write_land, scanning.read_land, depth=5),
-        "radar/image": Topic(_IMAGE, PlanPicture, scanning.write_plan, depth=1),
+        "radar/image": Topic(_IMAGE, PlanPicture, scanning.write_plan, awareness.read_plan, depth=1),
         "radar/markers": Topic(
             "visualization_msgs/msg/MarkerArray", Tiles, markers.write_beam_marker, depth=5
         ),

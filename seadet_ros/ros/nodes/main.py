@@ -37,6 +37,7 @@ scan_detector = _executable("scan_detector")
 nmea_bridge = _executable("nmea_bridge")
 camera_detector = _executable("camera_detector")
 cueing = _executable("cueing")
+console = _executable("console")
 simulator = _executable("simulator")
 bag_player = _executable("bag_player")
 
