@@ -14,9 +14,9 @@ from seadet_ros.tracking.alerts import Alerter, Alerts, AlertSettings
 from seadet_ros.tracking.fusion import Fusion
 from seadet_ros.tracking.obstacles import ObstacleMap, Obstacles
 from seadet_ros.tracking.radar_view import RadarView, RadarViewer
-from seadet_ros.watchdog import Watchdog
 from seadet_ros.tracking.reporting import Reporter
 from seadet_ros.tracking.reports import DistantTracks, Tracks
+from seadet_ros.watchdog import Watchdog
 
 _ALERT_NS = 9 * SECOND_NS // 10
 
@@ -71,7 +71,16 @@ class Briefer:
             obstacles,
             self._reporter.distant(now_ns),
             alerts,
-            Situation(tracks, self._alerts, self._findings, is_blind, pod, self._own_ship.earth, sensors, zones),
+            Situation(
+                tracks,
+                self._alerts,
+                self._findings,
+                is_blind,
+                pod,
+                self._own_ship.earth,
+                sensors,
+                zones,
+            ),
             self.radar.view(now_ns),
         )
 

@@ -134,7 +134,9 @@ class Cueing(Stage):
         self.controller = Controller(settings.controller, own_ship, self.fusion, self.cameras)
         self.placer = BoxPlacer(own_ship, self.cameras, self.fusion, self.controller)
         self._watchdog, self._assembler = Watchdog(own_ship), Assembler()
-        self._briefer = Briefer(settings.alerts, own_ship, self.fusion, self._watchdog, self.findings)
+        self._briefer = Briefer(
+            settings.alerts, own_ship, self.fusion, self._watchdog, self.findings
+        )
         self._other_joints: list[str] = []
         self._now_ns = self._reported_ns = 0
 

@@ -96,7 +96,9 @@ class Situation(NamedTuple):
         velocities_mps[[not track.ranged for track in tracks]] = np.nan
         offsets = positions - (boat.position[:2] if boat else np.nan)
         spreads = np.array([track.covariance for track in tracks])
-        hulls = np.array([(track.length_m, track.width_m, track.yaw_rad) for track in tracks], float)
+        hulls = np.array(
+            [(track.length_m, track.width_m, track.yaw_rad) for track in tracks], float
+        )
         hulls[hulls[:, 0] <= SMALLEST_M] = np.nan
         return _rows(
             id=[track.id for track in tracks],

@@ -95,7 +95,12 @@ class Watchdog:
         states = [SensorState("navigation", "", fault if self._pose_fault() else "ok")]
         for kind in ("radar", "camera", "pod"):
             states += [
-                SensorState(kind, frame, "ok" if beat.is_alive(self._now_ns) else "failed", age_s(beat.last_ns))
+                SensorState(
+                    kind,
+                    frame,
+                    "ok" if beat.is_alive(self._now_ns) else "failed",
+                    age_s(beat.last_ns),
+                )
                 for (each, frame), beat in self._heartbeats.items()
                 if each == kind
             ] or [SensorState(kind, "", "never heard")]

@@ -1,4 +1,5 @@
 # Up a channel and round a bend, past a quay, marks and an anchored ship, among traffic and a shower.
+# Three of the five vessels have AIS.
 duration_s: 150
 sea_state: 2
 boat:
@@ -14,8 +15,8 @@ land:
 rain:
   - {east_m: 250, north_m: -450, radius_m: 220, echo_db: 12, speed_kn: 6, course_deg: 20}
 targets:
-  - {name: ferry, kind: vessel, size_m: 120, range_m: 1900, bearing_deg: 20, speed_kn: 14, course_deg: 195}
-  - {name: tanker, kind: vessel, size_m: 180, range_m: 1350, bearing_deg: 192, course_deg: 30}
+  - {name: ferry, mmsi: 999000101, kind: vessel, size_m: 120, range_m: 1900, bearing_deg: 20, speed_kn: 14, course_deg: 195}
+  - {name: tanker, mmsi: 999000102, kind: vessel, size_m: 180, range_m: 1350, bearing_deg: 192, course_deg: 30}
   - name: rib
     kind: vessel
     size_m: 11
@@ -26,6 +27,6 @@ targets:
     turn_deg_per_s: 10
     turns: [{at_s: 60, by_deg: -70}, {at_s: 85, by_deg: 70}]
   - {name: launch, kind: vessel, size_m: 12, range_m: 620, bearing_deg: 255, speed_kn: 7, course_deg: 0}
-  - {name: astern, kind: vessel, size_m: 15, range_m: 1050, bearing_deg: 166, speed_kn: 7, course_deg: 0}
+  - {name: astern, mmsi: 999000103, kind: vessel, size_m: 15, range_m: 1050, bearing_deg: 166, speed_kn: 7, course_deg: 0}
   - {name: port mark, size_m: 3.0, range_m: 800, bearing_deg: 350, echo_db: 14}
   - {name: starboard mark, size_m: 3.0, range_m: 620, bearing_deg: 50, echo_db: 14}

@@ -7,15 +7,15 @@ from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.detector import CameraDetector, Cue, DetectorSettings
 from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import LensHistory, PictureSize, StampedLens
-from seadet_ros.camera.previews import Crops, Preview
+from seadet_ros.camera.previews import Crops, Preview, cropped
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, Transform
 from seadet_ros.settings.declaring import Settings, group, setting
 from seadet_ros.stage import Stage
 
 MOST_CAMERAS = 32
-_PREVIEW_NS, _CROPS_NS = 9 * SECOND_NS // 100, 45 * SECOND_NS // 100
-"""At most about ten and two a second, of each camera."""
+_PREVIEW_NS, _CROP_NS = 9 * SECOND_NS // 100, SECOND_NS // 24
+"""The least time for each preview of a camera, and for each box that is cropped."""
 
 
 def camera_names() -> tuple[str, ...]:
@@ -55,7 +55,7 @@ class CameraStage(Stage):
                 yield Annotated(value, found)
                 if self._is_due(Preview, value, _PREVIEW_NS):
                     yield Preview.of(value)
-                if found.boxes and self._is_due(Crops, value, _CROPS_NS):
+                if found.boxes and self._is_due(Crops, value, _CROP_NS * len(cropped(found.boxes))):
                     yield Crops.of(value, found)
             case StampedLens() if (
                 value.frame_id in self._lenses or len(self._lenses) < MOST_CAMERAS

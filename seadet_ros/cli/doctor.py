@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from seadet_ros.cli.options import output
+from seadet_ros.cli.options import Namespace, Overrides, ParamsFile, Topics, output, read_parameters
 from seadet_ros.cli.terminal import progress, say
-from seadet_ros.cli.trials import Namespace, Overrides, ParamsFile, Topics, read_parameters
 from seadet_ros.errors import InputError
 
 _LISTEN_S = 5.0

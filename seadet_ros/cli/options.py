@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,9 @@ from seadet_ros.errors import InputError
 from seadet_ros.outputs import Signature, refuse_foreign
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.settings.declaring import Settings, allowed_values
+
+if TYPE_CHECKING:
+    from seadet_ros.settings.parameters import Parameters
 
 
 def option(kind: type[Settings], name: str, *flags: str) -> Any:
@@ -35,6 +38,29 @@ def refuse_overwriting(target: Path, signature: Signature, *inputs: Path) -> Non
         refuse_foreign(target, signature)
 
 
+def read_parameters(
+    file: Path | None,
+    namespace: str,
+    overrides: list[str] | None,
+    topics: list[str] | None = None,
+    **options: Any,
+) -> "Parameters":
+    from seadet_ros.settings.parameters import LaunchSettings, Parameters
+
+    parameters = Parameters(namespace)
+    if file:
+        parameters.load(file)
+    for override in overrides or []:
+        name, equals, value = override.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, not '{override}'")
+        parameters.set({name.strip().removesuffix(":"): value.strip()})
+    parameters.set(given(**options))
+    if topics:
+        parameters.set({"remap": (*parameters.of(LaunchSettings).remap, *topics)})
+    return parameters
+
+
 Prf = Annotated[float | None, option(Capture, "prf_hz", "--prf")]
 Carrier = Annotated[float | None, option(Capture, "carrier_hz")]
 Range = Annotated[float | None, option(Capture, "range_m")]
@@ -44,3 +70,15 @@ ModelName = Annotated[
     str | None, typer.Option("--model", help="A shipped model's name, or an ONNX file.")
 ]
 Replace = Annotated[bool, typer.Option("--replace", help="Write over an earlier result.")]
+ParamsFile = Annotated[Path | None, typer.Option(help="A ROS parameter file.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A node's parameter. May be repeated."),
+]
+Topics = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--topic", metavar="OURS:=THEIRS", help="Another name for a topic. May be repeated."
+    ),
+]
+Namespace = Annotated[str, typer.Option(help="Of the nodes, and of the parameter file's sections.")]

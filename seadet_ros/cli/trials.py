@@ -2,41 +2,31 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from seadet_ros.cli.options import (
     Carrier,
     Cell,
+    Namespace,
+    Overrides,
+    ParamsFile,
     Polarisation,
     Prf,
     Range,
     Replace,
+    Topics,
     given,
     option,
     output,
+    read_parameters,
 )
 from seadet_ros.cli.terminal import progress, say
 from seadet_ros.errors import InputError
 from seadet_ros.outputs import staged_folder
 from seadet_ros.recordings.capture import Capture
 
-if TYPE_CHECKING:
-    from seadet_ros.settings.parameters import Parameters
-
-ParamsFile = Annotated[Path | None, typer.Option(help="A ROS parameter file.")]
-Overrides = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="A node's parameter. May be repeated."),
-]
-Topics = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--topic", metavar="OURS:=THEIRS", help="Another name for a topic. May be repeated."
-    ),
-]
-Namespace = Annotated[str, typer.Option(help="Of the nodes, and of the parameter file's sections.")]
 Duration = Annotated[float | None, typer.Option(help="Stop after this many seconds.")]
 Seed = Annotated[int | None, typer.Option(help="Of the simulated sea and sensor errors.")]
 Folder = Annotated[Path, output("The folder for the results.")]
@@ -59,6 +49,10 @@ def run(
     isolate: Annotated[
         bool, typer.Option(help="Keep a simulation's or a bag's topics under /sim or /replay.")
     ] = True,
+    console: Annotated[bool, typer.Option("--console", help="Serve the operator's page.")] = False,
+    record: Annotated[
+        bool, typer.Option("--record", help="Keep the inputs too, in the bag DIR/outputs.")
+    ] = False,
     topics: Topics = None,
     params_file: ParamsFile = None,
     overrides: Overrides = None,
@@ -71,6 +65,7 @@ def run(
     from seadet_ros.cueing import CueingSettings
     from seadet_ros.ros.system import plan
     from seadet_ros.trials.live import live_trial
+    from seadet_ros.trials.output_bag import refuse_replacing
 
     parameters = read_parameters(
         params_file,
@@ -81,26 +76,33 @@ def run(
         rate=rate,
         seed=seed,
         radar=radar,
+        console=console or None,
     )
+    if record and not folder:
+        raise InputError("--record needs a folder for the results: give -o DIR")
+    if bag:
+        refuse_replacing(Path(bag), folder)
     system = plan(parameters, sim=sim, bag=bag, isolate=isolate)
     start_ns = system.start_ns or (0 if system.use_sim_time else time.time_ns())
-    with live_trial(
-        folder, replace, start_ns, parameters.of(CueingSettings).own_ship, say
-    ) as trial:
+    cueing, carrier_hz = (
+        parameters.of(CueingSettings),
+        parameters.given["clutter_encoder"].get("carrier_hz"),
+    )
+    with live_trial(folder, replace, start_ns, cueing.own_ship, say, carrier_hz) as trial:
         from seadet_ros.ros.nodes.supervisor import supervise
+        from seadet_ros.ros.nodes.tap import input_topics
 
         say(f"Starting {', '.join(system.nodes)}. Ctrl-C stops them.")
         results = trial.results
-        results.notes = system.notes
+        results.notes, results.is_simulated = system.notes, system.is_simulated
         results.record_settings(parameters, system.nodes)
         with progress("Running") as tell:
 
             def tick() -> None:
-                trial.keep()
                 with suppress(OSError):  # The terminal has gone.
                     tell(results.elapsed_s, system.duration_s)
 
-            failure = supervise(system, results, tick)
+            failure = supervise(system, trial, input_topics(cueing.camera_names) * record, tick)
             lost = trial.finish()
     _summarise(results.summary(), folder)
     if failure or lost:
@@ -120,15 +122,17 @@ def replay(
     from seadet_ros.recordings.bags import open_bag
     from seadet_ros.settings.parameters import LaunchSettings
     from seadet_ros.trials import running as trials
+    from seadet_ros.trials.output_bag import refuse_replacing
     from seadet_ros.trials.results import FILES
 
+    refuse_replacing(bag, folder)
     parameters = read_parameters(params_file, namespace, overrides, topics)
     with (
         open_bag(bag, parameters.of(LaunchSettings).remappings) as opened,
         staged_folder(folder, FILES, replace) as scratch,
         progress("Replaying") as tell,
     ):
-        summary = trials.replay(opened, parameters, scratch, say, tell)
+        summary = trials.replay(opened, parameters, scratch, say, tell, for_review=True)
     _summarise(summary, folder)
 
 
@@ -214,29 +218,6 @@ def align(
             fit_alignment(survey, parameters.of(CueingSettings).controller.pod.slew_deg_per_s)
         )
     )
-
-
-def read_parameters(
-    file: Path | None,
-    namespace: str,
-    overrides: list[str] | None,
-    topics: list[str] | None = None,
-    **options: Any,
-) -> "Parameters":
-    from seadet_ros.settings.parameters import LaunchSettings, Parameters
-
-    parameters = Parameters(namespace)
-    if file:
-        parameters.load(file)
-    for override in overrides or []:
-        name, equals, value = override.partition("=")
-        if not equals:
-            raise InputError(f"--set takes NAME=VALUE, not '{override}'")
-        parameters.set({name.strip().removesuffix(":"): value.strip()})
-    parameters.set(given(**options))
-    if topics:
-        parameters.set({"remap": (*parameters.of(LaunchSettings).remap, *topics)})
-    return parameters
 
 
 def _summarise(summary: dict[str, Any], folder: Path | None) -> None:

@@ -16,7 +16,7 @@ MOST_BYTES = 14_000_000
 """In base 64, and with the portraits, this makes a report of under 25 MB."""
 _INTERVALS_S = {SITUATION: 0.9, HEALTH: 0.9, RADAR: 0.9, VIDEO: 1.9, CAMERA: 0.0}
 _HALVED_FROM_S, _HALVED_QUALITY = 1.5, 60
-"""Once a camera's pictures have been thinned to this interval, more small ones serve better than few large."""
+"""Once a camera's pictures are thinned to this interval, many small ones serve better than few large."""
 _OVERHEAD_BYTES = 100
 """Of a record, in memory and in the page."""
 _LAST_BLOCK = b"\x03\x00"
@@ -93,4 +93,6 @@ class Film:
 def _deflated(time_s: float, item: Item) -> bytes:
     """Blocks that refer to nothing before them, so any choice of records makes one valid stream."""
     packer = zlib.compressobj(wbits=-zlib.MAX_WBITS)
-    return packer.compress(f"[{time_s:.3f},{item.text}]\n".encode()) + packer.flush(zlib.Z_FULL_FLUSH)
+    return packer.compress(f"[{time_s:.3f},{item.text}]\n".encode()) + packer.flush(
+        zlib.Z_FULL_FLUSH
+    )

@@ -1,25 +1,18 @@
-"""What a trial's report needs, gathered as it runs, and thinned so that a long one takes no more room."""
+"""What a report's summary needs, gathered as the trial runs. A long trial takes no more memory."""
 
 import heapq
 import json
 import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, Generic, NamedTuple, TypeVar
 
-import cv2
-import numpy as np
-
-from seadet_ros.camera.boxes import Box, Image
 from seadet_ros.tracking.classes import UNKNOWN
-from seadet_ros.tracking.reports import TrackBoxes
 
 T = TypeVar("T")
 
-_PICTURE_PX = (360, 240)
-_FRAMES_KEPT = 6
-_MOST_PICTURES = _MOST_ENDED = 200
+_MOST_ENDED = 200
 _ENDED_AFTER_S = 10.0
 """A track that has not been reported for this long will not be again."""
 
@@ -51,8 +44,6 @@ class Thinned(Generic[T]):
 
 class Moment(NamedTuple):
     time_s: float
-    east_m: float
-    north_m: float
     range_m: float
     bearing_deg: float
     speed_mps: float
@@ -71,7 +62,6 @@ class TrackHistory:
     """When the pod came to it, and left."""
     picture: bytes = b""
     """A JPEG of the clearest look at it."""
-    clarity: float = 0.0
 
     @property
     def last_s(self) -> float:
@@ -80,7 +70,7 @@ class TrackHistory:
     @property
     def interest(self) -> tuple[bool, bool, float]:
         """The greater, the more it deserves its place in the report."""
-        return self.name != UNKNOWN, bool(self.picture), self.last_s - self.first_s
+        return bool(self.picture), self.name != UNKNOWN, self.last_s - self.first_s
 
     def feature(self) -> str:
         """As GeoJSON. It has no geometry without a fix, or while its range is a guess."""
@@ -108,13 +98,9 @@ class TrialHistory:
         """Those that have not ended."""
         self._spool, self._ended = spool, list[TrackHistory]()
         self._ended_names: Counter[str] = Counter()
-        self.boat: Thinned[np.ndarray] = Thinned(600)
         self.hits: Thinned[tuple[float, float, float]] = Thinned(4000)
         """Time, range, and score above the threshold."""
-        self.land = np.zeros((0, 2))
-        self._frames: deque[Image] = deque(maxlen=_FRAMES_KEPT)
         self._watch, self._watched = [0.0, 0.0], 0
-        self._pictures = 0
 
     @property
     def shown(self) -> list[TrackHistory]:
@@ -143,11 +129,6 @@ class TrialHistory:
             self._spool.seek(0, os.SEEK_END)
         yield from (track.feature().encode() for track in self.tracks.values())
 
-    @property
-    def wants_frames(self) -> bool:
-        unseen = (s.name != UNKNOWN and not s.picture for s in self.tracks.values())
-        return self._pictures < _MOST_PICTURES and any(unseen)
-
     def watch(self, time_s: float, track_id: int) -> None:
         if track_id != self._watched or time_s > self._watch[1] + 1:
             self._watch, self._watched = [time_s, time_s], track_id * (track_id in self.tracks)
@@ -155,26 +136,6 @@ class TrialHistory:
                 self.tracks[track_id].watched_s.add(self._watch)
         self._watch[1] = time_s
 
-    def add_frame(self, frame: Image) -> None:
-        self._frames.append(frame)
-
-    def add_boxes(self, owned: TrackBoxes) -> None:
-        origin = owned.stamp_ns, owned.frame_id
-        frame = next(
-            (each for each in self._frames if (each.stamp_ns, each.frame_id) == origin), None
-        )
-        for box in owned.boxes:
-            track_history, clarity = self.tracks.get(box.id), box.score * min(box.size.max(), 250)
-            room = track_history and (track_history.picture or self._pictures < _MOST_PICTURES)
-            if frame and track_history and room and clarity > 1.1 * track_history.clarity:
-                self._pictures += not track_history.picture
-                track_history.picture, track_history.clarity = _portrait(frame.pixels, box), clarity
-
-
-def _portrait(pixels: np.ndarray, box: Box) -> bytes:
-    zoom = min((_PICTURE_PX / (1.8 * np.maximum(box.size, 1))).min(), 4)
-    span = np.minimum(np.array(_PICTURE_PX) / zoom, 2 * max(pixels.shape)).round().astype(int)
-    crop = cv2.getRectSubPix(pixels, span.tolist(), box.centre.tolist())
-    return cv2.imencode(".jpg", cv2.resize(crop, _PICTURE_PX, interpolation=cv2.INTER_CUBIC))[
-        1
-    ].tobytes()
+    def add_portrait(self, track_id: int, jpeg: bytes) -> None:
+        if track_id in self.tracks:
+            self.tracks[track_id].picture = jpeg

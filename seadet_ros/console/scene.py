@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,14 @@ SHOWN_TOPICS = (
     *("situation", "situation/radar", "radar/image"),
     *("camera/size", "camera/detections", "tracks/boxes", PREVIEWS, CROPS),
 )
-SITUATION, HEALTH, RADAR, VIDEO, CAMERA, PORTRAIT = "situation", "health", "radar", "video", "camera", "portrait"
+SITUATION, HEALTH, RADAR, VIDEO, CAMERA, PORTRAIT = (
+    "situation",
+    "health",
+    "radar",
+    "video",
+    "camera",
+    "portrait",
+)
 """The kinds of item."""
 
 _TRACK_DIGITS = {
@@ -34,7 +42,7 @@ _TRACK_DIGITS = {
 """The figures that the page draws, and their decimal places."""
 _IMAGES_KEPT, _HEALTH_LASTS_S = 12, 3.5
 _CLEAR_PX, _CLEARER = 250, 1.1
-"""A box's clarity is its score times its size up to this. A portrait gives way to one so many times as clear."""
+"""Clarity is a box's score times its size, up to this. A portrait gives way to one so many times as clear."""
 _MOST_PORTRAITS = 500
 _VIDEO_QUALITY, _PORTRAIT_QUALITY = 50, 80
 
@@ -86,8 +94,10 @@ class Scene:
                 yield Item(VIDEO, "", lambda: radar.document()["searched"], partial(_video, value))
             case Health():
                 self._health[value.source] = time_s, value.headlines
-                lasting = [said for at_s, said in self._health.values() if time_s - at_s < _HEALTH_LASTS_S]
-                yield Item(HEALTH, "", lambda: list(dict.fromkeys(sum(lasting, []))))
+                lasting = [
+                    said for at_s, said in self._health.values() if time_s - at_s < _HEALTH_LASTS_S
+                ]
+                yield Item(HEALTH, "", lambda: list(dict.fromkeys(chain(*lasting))))
             case PictureSize():
                 self._sizes[value.frame_id] = value
             case Boxes() | Preview() | Crops() if value.frame_id in self._sizes:
@@ -110,7 +120,9 @@ class Scene:
             if Crops in parts:
                 yield from self._portraits(parts.pop(Crops), boxes, owners)
         if Preview in parts:
-            yield Item(CAMERA, camera, partial(self._describe, parts[Boxes]), parts.pop(Preview).jpeg)
+            yield Item(
+                CAMERA, camera, partial(self._describe, parts[Boxes]), parts.pop(Preview).jpeg
+            )
 
     def _describe(self, found: Boxes) -> Document:
         size, owners = self._sizes[found.frame_id], self._owners.get(found.frame_id, {})
@@ -118,7 +130,12 @@ class Scene:
             "stamp_s": round(found.stamp_ns / 1e9, 3),
             "size": [size.width, size.height],
             "boxes": [
-                [*map(round, box.corners), box.name, round(box.score, 2), owners.get(_identity(box), 0)]
+                [
+                    *map(round, box.corners),
+                    box.name,
+                    round(box.score, 2),
+                    owners.get(_identity(box), 0),
+                ]
                 for box in found.boxes
             ],
         }
@@ -144,7 +161,9 @@ def _identity(box: Box) -> object:
 def _by_columns(situation: Document) -> Document:
     """Its tracks as a list for each key that the page uses, which compresses to a fifth."""
     tracks = situation["tracks"]
-    columns = {key: [track[key] for track in tracks] for key in ("id", "class", "sources", "ranged", "ais")}
+    columns = {
+        key: [track[key] for track in tracks] for key in ("id", "class", "sources", "ranged", "ais")
+    }
     for key, digits in _TRACK_DIGITS.items():
         columns[key] = [track[key] and round(track[key], digits) for track in tracks]
     health = {key: situation["health"][key] for key in ("blind", "sensors")}

@@ -81,7 +81,9 @@ class Server:
         if self._token:
             given = request.query.get("token", "").encode(errors="replace")
             if not secrets.compare_digest(given, self._token.encode()):
-                raise web.HTTPUnauthorized(text="Open the address that the console printed, with its token.")
+                raise web.HTTPUnauthorized(
+                    text="Open the address that the console printed, with its token."
+                )
         elif request.host.lower().partition(":")[0] not in (LOOPBACK, "localhost"):
             raise web.HTTPForbidden(text="Open it as localhost, or set console_address.")
         return await handler(request)
@@ -96,7 +98,10 @@ class Server:
         await socket.prepare(request)
         self.viewers.add(viewer := Viewer(socket, self._portraits.values()))
         self._boat.watch(True)
-        tasks = [asyncio.create_task(each) for each in (viewer.send_until_gone(), self._hear(socket, viewer))]
+        tasks = [
+            asyncio.create_task(each)
+            for each in (viewer.send_until_gone(), self._hear(socket, viewer))
+        ]
         try:
             ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             with suppress(ConnectionError):
@@ -125,7 +130,9 @@ class Server:
         except (ValueError, RecursionError):
             command = None
         match command:
-            case [int() | float() as seen_s, _, _] if not seen_s > time.monotonic() - _OLDEST_COMMAND_S:
+            case [int() | float() as seen_s, _, _] if (
+                not seen_s > time.monotonic() - _OLDEST_COMMAND_S
+            ):
                 raise InputError("the link held it up for too long")
             case [int() | float(), "select", str(track_id)] if track_id.isdecimal() or not track_id:
                 self._boat.select(track_id)

@@ -23,13 +23,18 @@ class ConsoleSettings(Settings):
         "If not, only this computer can connect.",
     )
     console_port: int = setting(
-        8780, "If it is not given and this port is taken, a launch uses the next free one.", "", (1, 65_535)
+        8780,
+        "If it is not given and this port is taken, a launch uses the next free one.",
+        "",
+        (1, 65_535),
     )
     console_token_file: str = setting(
         "", "Holds the token. The default is made at first use, in ~/.local/state/seadet_ros."
     )
     console_source: str = setting(
-        "live", "What the page says that it shows. A launch fills it in.", choices=("live", "simulation", "replay")
+        "live",
+        "What the page says that it shows. A launch fills it in.",
+        choices=("live", "simulation", "replay"),
     )
 
     def listening_socket(self) -> socket.socket:
@@ -53,10 +58,20 @@ class ConsoleSettings(Settings):
                 print(secrets.token_urlsafe(24), file=file)
         token = path.read_text("utf-8-sig", "replace").strip()
         if len(token) < _SHORTEST_TOKEN or not (token.isascii() and token.isprintable()):
-            raise InputError(f"{path} must hold one line of at least {_SHORTEST_TOKEN} ASCII characters")
+            raise InputError(
+                f"{path} must hold one line of at least {_SHORTEST_TOKEN} ASCII characters"
+            )
         return token
 
     def url(self, token: str) -> str:
         host = self.console_address or LOOPBACK
-        host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        return f"http://{host}:{self.console_port}/" + f"?token={quote(token, safe='')}" * bool(token)
+        host = (
+            socket.gethostname()
+            if host in ("0.0.0.0", "::")
+            else f"[{host}]"
+            if ":" in host
+            else host
+        )
+        return f"http://{host}:{self.console_port}/" + f"?token={quote(token, safe='')}" * bool(
+            token
+        )

@@ -78,7 +78,9 @@ class Viewer:
         if self._pictures and not self._pieces:
             item = self._pictures.pop(next(iter(self._pictures)))
             whole = f"{item.text}\n".encode() + item.jpeg
-            self._pieces += (whole[at : at + _PIECE_BYTES] for at in range(0, len(whole), _PIECE_BYTES))
+            self._pieces += (
+                whole[at : at + _PIECE_BYTES] for at in range(0, len(whole), _PIECE_BYTES)
+            )
         if not self._pieces:
             return None
         piece = self._pieces.popleft()

@@ -33,6 +33,7 @@ from seadet_ros.ros.messages.topics import (
     AIM,
     COMPRESSED_IMAGES,
     COVERAGE,
+    NMEA_SHIP,
     PLOTS,
     PULSES,
     RAW_IMAGES,
@@ -47,7 +48,11 @@ from seadet_ros.ros.messages.topics import (
 )
 from seadet_ros.ros.standalone import message_filters
 
-_RECORDED = SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COVERAGE, SWING, *AIM)}
+_RECORDED = (
+    SENSORS | TRUTH | {name: TOPICS[name] for name in (PLOTS, COVERAGE, SWING, *NMEA_SHIP, *AIM)}
+)
+_WRITTEN = {name: topic for name, topic in _RECORDED.items() if name not in NMEA_SHIP}
+"""A fix or an attitude is written once, as gps/fix or imu."""
 _STAMPED = (
     "odom",
     "/tf",
@@ -183,14 +188,23 @@ class BagWriter:
     def write(self, time_ns: int, reading: object) -> None:
         if isinstance(reading, Image):
             reading = CompressedImage.of(reading)
-        for name, topic in _RECORDED.items():
+        for name, topic in _WRITTEN.items():
             for fields in topic.messages(reading):
-                data = serialise(topic.type, fields)
-                self._writer.write(self._connection(routed(name, reading), topic), time_ns, data)
+                self.add(time_ns, routed(name, reading), topic, serialise(topic.type, fields))
 
     def copy(self, time_ns: int, name: str, kind: str, data: bytes) -> None:
         """A message as it came, on any topic."""
-        self._writer.write(self._connection(name, Topic(kind)), time_ns, data)
+        self.add(time_ns, name, Topic(kind), data)
+
+    def add(self, time_ns: int, name: str, topic: Topic, data: bytes) -> None:
+        self._writer.write(self._connection(name, topic), time_ns, data)
+
+    def flush(self) -> None:
+        """What has been written so far can then be read, even if the bag is never closed."""
+        storage: Any = self._writer.storage
+        if storage.chunk.msgs:
+            storage.close_chunk()
+            storage.bio.flush()
 
     def _connection(self, name: str, topic: Topic) -> Connection:
         if name not in self._connections:
@@ -210,11 +224,11 @@ class BagWriter:
 
 
 @contextmanager
-def create_bag(path: Path, carrier_hz: float | None = None) -> Iterator[BagWriter]:
+def create_bag(path: Path, carrier_hz: float | None = None, **custom: str) -> Iterator[BagWriter]:
     """MCAP's own compression is used, since a scanning radar's video is nearly all zeros."""
     writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
     writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-    if carrier_hz:
-        writer.set_custom_data(_CARRIER_KEY, repr(carrier_hz))
+    for key, value in (custom | ({_CARRIER_KEY: repr(carrier_hz)} if carrier_hz else {})).items():
+        writer.set_custom_data(key, value)
     with writer:
         yield BagWriter(writer)

@@ -134,7 +134,9 @@ def plan(
         environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share_folder() / "config/fastdds.xml")
     is_simulated = bool(sim) or not TRUTH.keys().isdisjoint(topics)
     if launch.console:
-        nodes["console"] = _console(parameters, "simulation" if is_simulated else REPLAY if bag else "live")
+        nodes["console"] = _console(
+            parameters, "simulation" if is_simulated else REPLAY if bag else "live"
+        )
     if source:
         nodes[source] = parameters.given[source] | {"wait_for": " ".join(nodes)}
         apart = SIMULATION if sim else REPLAY
@@ -147,7 +149,16 @@ def plan(
             on_humble = os.environ.get("ROS_DISTRO") == "humble"
             environment |= {"ROS_LOCALHOST_ONLY": "1"} if on_humble else THIS_MACHINE_ONLY
     return System(
-        nodes, source, start_ns, duration_s, use_sim_time, namespace, remappings, environment, notes, is_simulated
+        nodes,
+        source,
+        start_ns,
+        duration_s,
+        use_sim_time,
+        namespace,
+        remappings,
+        environment,
+        notes,
+        is_simulated,
     )
 
 
@@ -159,11 +170,18 @@ def _console(parameters: Parameters, source: str) -> dict[str, Any]:
     settings, given = parameters.of(ConsoleSettings), parameters.given["console"]
     settings.token()
     for step in range(0 if "console_port" in given else _PORTS_TRIED):
-        with suppress(InputError), replace(settings, console_port=settings.console_port + step).listening_socket():
+        with (
+            suppress(InputError),
+            replace(settings, console_port=settings.console_port + step).listening_socket(),
+        ):
             settings = replace(settings, console_port=settings.console_port + step)
             break
     settings.listening_socket().close()
-    return given | {"console_port": settings.console_port, "console_source": source, "use_sim_time": False}
+    return given | {
+        "console_port": settings.console_port,
+        "console_source": source,
+        "use_sim_time": False,
+    }
 
 
 def _with_siblings(remappings: dict[str, str]) -> dict[str, str]:

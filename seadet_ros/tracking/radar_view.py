@@ -47,7 +47,9 @@ class RadarViewer:
 
     def view(self, now_ns: int) -> RadarView | None:
         """About once a second, on a boat that has a radar."""
-        if now_ns - self._viewed_ns < _EVERY_NS or not (self._coverage or self._viewed_ns or self._scans):
+        if now_ns - self._viewed_ns < _EVERY_NS or not (
+            self._coverage or self._viewed_ns or self._scans
+        ):
             return None
         self._viewed_ns = now_ns
         while self._scans and now_ns - self._scans[0][0] > _SHOWN_NS:
@@ -66,7 +68,9 @@ class RadarViewer:
         if look := self._coverage:
             with suppress(MissingTransformError):
                 origin, turn = self._fusion.radar(look.frame_id, look.stamp_ns)
-                stated = self._own_ship.pose(self._own_ship.radar_frame(look.frame_id), look.stamp_ns)
+                stated = self._own_ship.pose(
+                    self._own_ship.radar_frame(look.frame_id), look.stamp_ns
+                )
                 yaw_rad = np.arctan2(turn[1, 0], turn[0, 0])
                 figures = {
                     "stamp_s": look.stamp_ns / SECOND_NS,
@@ -87,7 +91,9 @@ class RadarViewer:
         for _, scan in self._scans:
             with suppress(MissingTransformError):
                 origin, turn = self._fusion.radar(scan.frame_id, scan.stamp_ns)
-                placed.append(origin + np.array([each.position for each in scan.measurements]) @ turn.T)
+                placed.append(
+                    origin + np.array([each.position for each in scan.measurements]) @ turn.T
+                )
         return np.concatenate(placed)
 
 

@@ -7,7 +7,7 @@ from typing import cast
 
 from seadet_ros.cueing import Cueing
 from seadet_ros.errors import InputError
-from seadet_ros.findings import Finding, FindingLog
+from seadet_ros.findings import Finding, FindingLog, Health
 from seadet_ros.intake import Intake
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.pipeline import STAGES
@@ -51,7 +51,7 @@ class Pipeline:
     def run(self, steps: Steps) -> Iterator[tuple[int, object, int]]:
         """Yields each reading, and each output once the stages that listen to it have had it.
 
-        Each finding is yielded too, as it begins. With each come the time,
+        Each finding is yielded too, as it begins, and the health once a second. With each come the time,
         and how long the stages had worked on it.
         """
         for index, (now_ns, readings) in enumerate(steps):
@@ -73,7 +73,9 @@ class Pipeline:
                     )
             if abs(now_ns - self._reviewed_ns) >= SECOND_NS:
                 self._reviewed_ns = now_ns
-                yield from ((now_ns, each, 0) for each in self._log.update(self.findings())[0])
+                found = sorted(self.findings(), key=lambda finding: -finding.level)
+                yield from ((now_ns, each, 0) for each in self._log.update(found)[0])
+                yield now_ns, Health("", [each.headline for each in found]), 0
 
     def findings(self) -> list[Finding]:
         parts: list[Intake | Stage] = [*self._intakes.values(), *self.stages.values()]

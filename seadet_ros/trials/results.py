@@ -11,26 +11,26 @@ from typing import Any
 
 import numpy as np
 
-from seadet_ros.camera.boxes import Boxes, Image
+from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.lens import StampedLens
+from seadet_ros.console.film import Film
+from seadet_ros.console.history import Moment, Thinned, TrackHistory, TrialHistory
+from seadet_ros.console.report import FILES as REPORT_FILES
+from seadet_ros.console.report import write_geojson, write_report
+from seadet_ros.console.scene import PORTRAIT, Scene
 from seadet_ros.errors import InputError
 from seadet_ros.evaluation.trial import TrialScore
 from seadet_ros.intake import Intake
 from seadet_ros.navigation.clocks import ClockSettings
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipInput, OwnShipSettings
-from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, along_and_across
-from seadet_ros.outputs import staged_folder, table_signature
+from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError
+from seadet_ros.outputs import Signature, staged_folder, table_signature
 from seadet_ros.pod.model import PodCommand
-from seadet_ros.radar.plots import CellScores, Land
+from seadet_ros.radar.plots import CellScores
 from seadet_ros.recordings import tables
-from seadet_ros.report.history import Moment, Thinned, TrackHistory, TrialHistory
-from seadet_ros.report.trial import FILES as REPORT_FILES
-from seadet_ros.report.trial import write_trial_report
 from seadet_ros.ros.messages.topics import (
     AIM,
-    COMPRESSED_IMAGES,
     NAVIGATION,
-    RAW_IMAGES,
     TOPICS,
     TRACKS,
     TRUTH,
@@ -41,6 +41,7 @@ from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 from seadet_ros.tracking.alerts import LEVELS, SENSOR, Alerts
 from seadet_ros.tracking.classes import UNKNOWN
 from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, TrackReport, Tracks
+from seadet_ros.trials import output_bag
 
 TABLES = {
     "radar_detections": tables.RADAR_COLUMNS,
@@ -53,25 +54,32 @@ _MOST_LATENCIES, _MOST_NOTES = 10_000, 400
 _EARLIER_WIDTHS = (7, 14, 17)
 """Of the tables that have gained columns."""
 _REPORTS = {"summary.json": rb'{\n  "duration_s": .*\n  "radar_windows": ', **REPORT_FILES}
-FILES = {
-    f"{name}.csv": table_signature(columns, *(columns[:width] for width in _EARLIER_WIDTHS))
-    for name, columns in TABLES.items()
-} | _REPORTS
-RECORDED = (
-    *(*NAVIGATION, *TRUTH, "camera/camera_info", RAW_IMAGES, COMPRESSED_IMAGES),
-    *("radar/points", "radar/land", "camera/detections", "tracks/boxes", *TRACKS, *AIM),
-    *("tracks/distant", "alerts"),
+FILES: dict[str, Signature] = (
+    {
+        f"{name}.csv": table_signature(columns, *(columns[:width] for width in _EARLIER_WIDTHS))
+        for name, columns in TABLES.items()
+    }
+    | _REPORTS
+    | {output_bag.NAME: output_bag.SIGNATURE}
 )
-"""The topics whose values a live trial's results need."""
+TABULATED = (
+    *(*NAVIGATION, *TRUTH, "camera/camera_info", "radar/points", "camera/detections"),
+    *(*TRACKS, *AIM, "tracks/distant", "alerts"),
+)
+"""The topics whose values a live trial's tables and summary need."""
 
 
 class Results:
-    """Times count from `start_ns`. `say` is given each thing worth telling a person."""
+    """Times count from `start_ns`. `say` is given each thing worth telling a person.
+
+    With no `film`, no report.html is made.
+    """
 
     def __init__(
         self,
         files: dict[str, tables.Table],
         history: TrialHistory,
+        film: Film | None,
         start_ns: int,
         settings: OwnShipSettings,
         say: Callable[[str], None],
@@ -79,7 +87,8 @@ class Results:
         self._tables, self._start_ns, self._say = files, start_ns, say
         self._own_ship, self._score = OwnShip(settings), TrialScore()
         self._intake, self._boat = Intake(ClockSettings()), np.full(3, np.nan)
-        self.history = history
+        self.history, self._scene, self._film = history, Scene(), film
+        self.is_simulated = False
         self._tracks = self.history.tracks
         self.notes: list[str] = []
         self._cued, self._alerts = 0, set[tuple[str, int]]()
@@ -94,22 +103,12 @@ class Results:
     def add(self, value: object, now_ns: int, work_ns: int = 0) -> None:
         """Any reading or output, delivered at `now_ns` plus the time spent working on it."""
         self.elapsed_s = max(self.elapsed_s, self._seconds(now_ns))
+        self.show(value)
         match value:
             case TrueTargets():
                 self._score.add_targets(value)
             case TrueBoxes():
                 self._score.add_boxes(self._seconds(value.stamp_ns), value)
-            case TrackBoxes():
-                self.history.add_boxes(value)
-            case Image():
-                self.history.add_frame(value)
-            case Land():
-                with suppress(MissingTransformError):
-                    radar = self._own_ship.pose(
-                        self._own_ship.radar_frame(value.frame_id), value.stamp_ns
-                    )
-                    points = radar.position[:2] + value.points @ along_and_across(radar.yaw_rad)
-                    self.history.land = self._own_ship.earth.east_north(points)
             case StampedLens() if not camera_of(value.frame_id):
                 self._score.lens = value.lens
             case CellScores():
@@ -119,7 +118,7 @@ class Results:
                     value.ranges_m, value.scores - value.thresholds, strict=True
                 ):
                     self.history.hits.add((self._seconds(value.stamp_ns), range_m, margin))
-            case Boxes():
+            case Boxes() if not isinstance(value, TrackBoxes):
                 self._latencies_ms["camera"].add((now_ns + work_ns - value.stamp_ns) / 1e6)
                 stamp = "{}.{:09d}".format(*divmod(value.stamp_ns, SECOND_NS))
                 rows, frame = tables.camera_rows(stamp, value.boxes), tables.as_text(value.frame_id)
@@ -135,6 +134,14 @@ class Results:
             case _ if isinstance(value, OwnShipInput):
                 with suppress(InputError):
                     self._own_ship.add(self._intake.take(_topic_of(value), value, now_ns))
+
+    def show(self, value: object) -> None:
+        """In the report, if it is something that the page draws."""
+        for item in self._scene.add(value, self.elapsed_s) if self._film else ():
+            if item.kind == PORTRAIT:
+                self.history.add_portrait(int(item.name), item.jpeg)
+            elif self._film:
+                self._film.add(self.elapsed_s, item)
 
     def note(self, value: str, is_said: bool = False) -> None:
         if not is_said:
@@ -154,7 +161,9 @@ class Results:
         summary = self.summary(finished)
         with staged_folder(folder, _REPORTS, replace=True) as scratch:
             (scratch / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
-            write_trial_report(self.history, summary, scratch)
+            write_geojson(self.history, scratch)
+            if self._film:
+                write_report(self.history, self._film, summary, scratch)
 
     @property
     def fault(self) -> str:
@@ -184,6 +193,7 @@ class Results:
             "notes": self.notes,
             "skipped": dict(self.skipped),
             **self._score.summary(),
+            "simulated": self.is_simulated,
             "finished": finished,
             **self._made_by,
         }
@@ -196,7 +206,6 @@ class Results:
         self._boat = np.full(3, np.nan)
         with suppress(MissingTransformError):
             self._boat = self._own_ship.boat(found.stamp_ns).position
-            self.history.boat.add(self._own_ship.earth.east_north(self._boat[:2]))
         self._score.add_tracks(time_s, found, self._boat)
         if found.tracks:
             self._add_track_rows(time_s, found)
@@ -215,7 +224,6 @@ class Results:
                 *(np.hypot(*offsets.T), earth.bearing_deg(offsets)),
                 *(np.hypot(*velocities_mps.T), earth.bearing_deg(velocities_mps)),
                 np.sqrt(spreads[:, 0, 0] + spreads[:, 1, 1]),
-                *earth.east_north(positions).T,
             ]
         )
         lines, times = [], (f"{time_s:.3f}", f"{found.stamp_ns / SECOND_NS:.3f}")
@@ -226,12 +234,10 @@ class Results:
             else earth.locate_all(positions)
         )
         for track, place, row in zip(tracks, places, figures.tolist(), strict=True):
-            _, _, range_m, bearing_deg, speed_mps, _, _, east_m, north_m = row
+            _, _, range_m, bearing_deg, speed_mps, _, _ = row
             if not isinstance(found, DistantTracks):
-                self._follow(
-                    track, Moment(time_s, east_m, north_m, range_m, bearing_deg, speed_mps, place)
-                )
-            lines.append(tables.track_line(*times, track, row[:7], place))
+                self._follow(track, Moment(time_s, range_m, bearing_deg, speed_mps, place))
+            lines.append(tables.track_line(*times, track, row, place))
         self._tables["tracks"].add_lines(lines)
 
     def _follow(self, track: TrackReport, now: Moment) -> None:
@@ -297,14 +303,19 @@ def _topic_of(value: OwnShipInput) -> str:
 
 @contextmanager
 def open_results(
-    folder: Path, start_ns: int, settings: OwnShipSettings, say: Callable[[str], None]
+    folder: Path,
+    start_ns: int,
+    settings: OwnShipSettings,
+    say: Callable[[str], None],
+    has_report: bool = True,
 ) -> Iterator[Results]:
     with ExitStack() as stack:
         files = {
             name: stack.enter_context(tables.open_table(folder / f"{name}.csv", columns))
             for name, columns in TABLES.items()
         }
-        spool = TemporaryFile(dir=folder)  # noqa: SIM115
-        stack.callback(spool.raw.close)  # With no flush, which a full disk would refuse.
-        history = TrialHistory(spool)
-        yield Results(files, history, start_ns, settings, say)
+        spools = [TemporaryFile(dir=folder) for _ in range(2)]  # noqa: SIM115
+        for spool in spools:
+            stack.callback(spool.raw.close)  # With no flush, which a full disk would refuse.
+        film = Film(spools[1]) if has_report else None
+        yield Results(files, TrialHistory(spools[0]), film, start_ns, settings, say)

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from making import SECOND, START, seascape
+from seadet_ros.report.history import Thinned
 
 from seadet_ros.camera.boxes import Box, Image
 from seadet_ros.navigation.own_ship import OwnShipSettings
 from seadet_ros.navigation.transforms import Pose, Transform
-from seadet_ros.report.history import Thinned
 from seadet_ros.tracking.reports import TrackBoxes, TrackReport, Tracks
 from seadet_ros.trials.results import open_results
 

@@ -114,7 +114,11 @@ class ScanDetector:
                 radar = self._pose_at(sector.frame_id, sector.stamp_ns)
                 points = np.concatenate([np.zeros((0, 2)), *self._land.values()])
                 yield Land(sector.stamp_ns, sector.frame_id, _level(radar, points))
-                yield PlanPicture(sector.stamp_ns, sector.frame_id, cache(partial(draw_plan, sweep, self._steadying_rad)))
+                yield PlanPicture(
+                    sector.stamp_ns,
+                    sector.frame_id,
+                    cache(partial(draw_plan, sweep, self._steadying_rad)),
+                )
 
     @property
     def _steadying_rad(self) -> float:

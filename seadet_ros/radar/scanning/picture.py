@@ -24,7 +24,9 @@ class PlanPicture:
 def draw_plan(sweep: Sweep, turn_rad: float) -> np.ndarray:
     """`turn_rad` is added to each azimuth."""
     echoes, ranges_m = sweep.echoes, sweep.ranges_m
-    grey = cv2.convertScaleAbs(np.sqrt(echoes.clip(0)), alpha=255 / np.sqrt(max(echoes.max(), 1e-30)))
+    grey = cv2.convertScaleAbs(
+        np.sqrt(echoes.clip(0)), alpha=255 / np.sqrt(max(echoes.max(), 1e-30))
+    )
     grey = grey[(np.arange(ROWS + 1) - round(turn_rad / ROW_RAD)) % ROWS]
     cell_m = ranges_m[1] - ranges_m[0]
     to_cells = np.array([[ranges_m[-1] / _RADIUS_PX / cell_m, 0, -ranges_m[0] / cell_m], [0, 1, 0]])

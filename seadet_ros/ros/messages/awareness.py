@@ -4,15 +4,15 @@ import json
 
 import numpy as np
 
+from seadet_ros.camera.previews import Crops, Preview
 from seadet_ros.findings import CURRENT, Health, Level
 from seadet_ros.nmea.ais import AisSentences
-from seadet_ros.ros.messages.common import Fields, Message, header, origin_of, stamp_of
-from seadet_ros.camera.previews import Crops, Preview
 from seadet_ros.radar.scanning.picture import PlanPicture
+from seadet_ros.ros.messages.common import Fields, Message, header, origin_of, stamp_of
 from seadet_ros.ros.messages.images import array_of
 from seadet_ros.situation import Situation
-from seadet_ros.tracking.radar_view import RadarView
 from seadet_ros.tracking.alerts import Alert, Alerts
+from seadet_ros.tracking.radar_view import RadarView
 
 
 def read_ais(text: Message) -> list[AisSentences]:

@@ -10,6 +10,7 @@ from seadet_ros.camera.boxes import Boxes, Image
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import PictureSize, StampedLens
+from seadet_ros.camera.previews import Crops, Preview
 from seadet_ros.navigation.geodesy import Attitude, Fix, GroundVelocity
 from seadet_ros.navigation.transforms import Motion, Transform
 from seadet_ros.nmea.ais import AisSentences
@@ -35,12 +36,11 @@ from seadet_ros.ros.messages import (
 from seadet_ros.ros.messages.common import Fields
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
 from seadet_ros.situation import HeardSituation, Situation
-from seadet_ros.tracking.radar_view import RadarView
-from seadet_ros.camera.previews import Crops, Preview
 from seadet_ros.tracking.alerts import Acknowledgement, Alerts
 from seadet_ros.tracking.fusion import LaserRange
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing
 from seadet_ros.tracking.obstacles import Obstacles
+from seadet_ros.tracking.radar_view import RadarView
 from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, Tracks
 
 
@@ -239,15 +239,37 @@ TOPICS = _Topics(
         "tracks/distant": Topic(_3D, DistantTracks, tracks.write_distant, tracks.read_distant),
         "alerts": Topic(_DIAGNOSTICS, Alerts, awareness.write_alerts, awareness.read_alerts),
         "alerts/acknowledge": Topic(_TEXT, read=lambda text: [Acknowledgement(text.data.strip())]),
-        "situation": Topic(_TEXT, Situation, awareness.write_document, lambda text: [HeardSituation(text.data)], depth=1),
-        "situation/radar": Topic(_TEXT, RadarView, awareness.write_document, lambda text: [RadarView.of_json(text.data)], depth=1),
-        PREVIEWS: Topic(_COMPRESSED, Preview, awareness.write_jpeg, partial(awareness.read_jpeg, Preview), depth=8),
-        CROPS: Topic(_COMPRESSED, Crops, awareness.write_jpeg, partial(awareness.read_jpeg, Crops), depth=8),
+        "situation": Topic(
+            _TEXT,
+            Situation,
+            awareness.write_document,
+            lambda text: [HeardSituation(text.data)],
+            depth=1,
+        ),
+        "situation/radar": Topic(
+            _TEXT,
+            RadarView,
+            awareness.write_document,
+            lambda text: [RadarView.of_json(text.data)],
+            depth=1,
+        ),
+        PREVIEWS: Topic(
+            _COMPRESSED,
+            Preview,
+            awareness.write_jpeg,
+            partial(awareness.read_jpeg, Preview),
+            depth=8,
+        ),
+        CROPS: Topic(
+            _COMPRESSED, Crops, awareness.write_jpeg, partial(awareness.read_jpeg, Crops), depth=8
+        ),
         "tracks/boxes": Topic(
             _2D, TrackBoxes, detections.write_boxes, partial(detections.read_boxes, TrackBoxes)
         ),
         "radar/land": Topic(_CLOUD, Land, scanning.write_land, scanning.read_land, depth=5),
-        "radar/image": Topic(_IMAGE, PlanPicture, scanning.write_plan, awareness.read_plan, depth=1),
+        "radar/image": Topic(
+            _IMAGE, PlanPicture, scanning.write_plan, awareness.read_plan, depth=1
+        ),
         "radar/markers": Topic(
             "visualization_msgs/msg/MarkerArray", Tiles, markers.write_beam_marker, depth=5
         ),

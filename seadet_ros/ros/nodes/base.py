@@ -17,7 +17,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from seadet_ros.errors import BUG_STATUS, InputError
-from seadet_ros.findings import Finding, FindingLog, Level
+from seadet_ros.findings import CURRENT, Finding, FindingLog, Level
 from seadet_ros.resources import calm_collector
 from seadet_ros.ros.messages.cdr import deserialise, serialise, typestore
 from seadet_ros.ros.messages.common import Fields, Message, header
@@ -150,6 +150,7 @@ class BaseNode(Node):
         }
         counts |= {f"{name} skipped": count for name, count in self._skipped.items()}
         said = {f"finding {each.key}": each.headline for each in self.said}
+        said |= {CURRENT + each.key: each.headline for each in found}
         status = {
             "level": bytes([max((each.level for each in found), default=Level.NOTE)]),
             "name": self.get_fully_qualified_name(),

@@ -15,33 +15,37 @@ from seadet_ros.errors import BUG_STATUS, InputError
 from seadet_ros.ros.nodes.base import running
 from seadet_ros.ros.nodes.recorder import RecorderNode
 from seadet_ros.ros.system import System
-from seadet_ros.trials.results import Results
+from seadet_ros.trials.live import LiveTrial
 
 _GRACE_S = 10.0
 _MOST_RESTARTS, _RESTARTS_WITHIN_S = 2, 60.0
 _PR_SET_PDEATHSIG = 1
 
 
-def supervise(system: System, results: Results, on_tick: Callable[[], None]) -> str | None:
+def supervise(
+    system: System, trial: LiveTrial, inputs: list[str], on_tick: Callable[[], None]
+) -> str | None:
     """Until the source ends, a signal comes or, with real sensors, the duration is up.
 
+    The topics `inputs` are recorded too.
     Returns what went wrong, if anything did, since the results so far are still good.
     """
     os.environ.update(system.environment)
     arguments = ros_arguments(
         {"use_sim_time": system.use_sim_time}, system.remappings, system.namespace
     )
-    buggy: set[str] = set()
+    results, buggy = trial.results, set[str]()
     with (
         started(system) as processes,
-        running(lambda: RecorderNode(results), arguments) as (node, executor),
+        running(lambda: RecorderNode(trial, inputs), arguments) as (node, executor),
     ):
         deadline = time.monotonic() + ((not system.source and system.duration_s) or float("inf"))
         failure, deaths = None, dict[str, list[float]]()
         while not (node.finished or failure) and time.monotonic() < deadline:
             executor.spin_once(timeout_sec=0.1)
+            trial.keep()
             on_tick()
-            for name, process in processes.items():
+            for name, process in list(processes.items()):
                 if (status := process.poll()) is None:
                     continue
                 buggy |= {name} if status == BUG_STATUS else set()
@@ -50,6 +54,9 @@ def supervise(system: System, results: Results, on_tick: Callable[[], None]) -> 
                 deaths[name] = [at for at in deaths.get(name, []) if now - at < _RESTARTS_WITHIN_S]
                 if name == system.source and status == 0:
                     node.finished = True
+                elif name == "console" and len(deaths[name]) >= _MOST_RESTARTS:
+                    del processes[name]  # The boat needs its tracks more than it needs the page.
+                    results.note(f"{stop}, and the other nodes go on without it")
                 elif name == system.source or len(deaths[name]) >= _MOST_RESTARTS:
                     if not results.elapsed_s:
                         raise InputError(stop)
@@ -58,6 +65,7 @@ def supervise(system: System, results: Results, on_tick: Callable[[], None]) -> 
                     deaths[name].append(now)
                     results.note(f"{stop}, and was started again")
                     processes[name] = _start(system, name)
+        node.drain()
     buggy |= {name for name, process in processes.items() if process.returncode == BUG_STATUS}
     buggy |= {node.get_name()} if node.bugs else set()
     bugs = (f"{name} met a bug in seadet_ros: see its traceback above" for name in sorted(buggy))
