@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A domain of the demo's own, so that it meets no other ROS system on this machine.
 DEMO_DOMAIN ?= 87
+SCENARIO ?= harbour
 # Packages are installed uncompiled, and what is used is compiled once, on its first import.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test bench trials reference
 
 demo: .venv/demo.ready
-	ROS_DOMAIN_ID=$(DEMO_DOMAIN) $(BIN)/seadet run --sim buoy_500m -o results/demo --replace
+	ROS_DOMAIN_ID=$(DEMO_DOMAIN) $(BIN)/seadet run --sim $(SCENARIO) --console -o results/demo --replace
 
 test: .venv/test.ready
 	$(BIN)/ruff check .

@@ -8,6 +8,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from seadet_ros.recordings.mounting import EPOCH_NS
+
 _SHARED_SCRIPTS = ("units", "labels", "symbols", "plan", "cameras", "panels", "view")
 
 
@@ -23,5 +25,8 @@ def render(page: str, **values: Any) -> Iterator[str]:
     )
     templates.filters["base64"] = lambda data: b64encode(data).decode()
     return templates.get_template(f"{page}.html").generate(
-        script=script, script_hash=sha256(script.encode()).digest(), **values
+        made_up_start_s=EPOCH_NS / 1e9,
+        script=script,
+        script_hash=sha256(script.encode()).digest(),
+        **values,
     )

@@ -121,7 +121,10 @@ class Alerter:
             if now_ns - watch.caused_ns > _END_NS * watch.is_in_force:
                 del watches[key]
         in_force = (
-            watch.alert._replace(acknowledged=watch.acknowledged == watch.alert.level)
+            watch.alert._replace(
+                text=watch.alert.text + " (clearing)" * (watch.caused_ns < now_ns),
+                acknowledged=watch.acknowledged == watch.alert.level,
+            )
             for watch in watches.values()
             if watch.is_in_force
         )
@@ -147,7 +150,7 @@ class Alerter:
                 continue
             is_raised = self._is_raised(key := f"{COLLISION}/{track.id}")
             offset = complex(*(track.position - found.boat.position)[:2])
-            chance, due_s = self._chance(track, offset, track.velocity_mps - own_mps, is_raised)
+            chance, due_s = self._chance(track, offset, own_mps, is_raised)
             if chance < (_POSSIBLE if is_raised else _LIKELY):
                 continue
             meeting = encounter(offset, course, complex(*track.velocity_mps))
@@ -173,12 +176,13 @@ class Alerter:
             yield Alert(key, COLLISION, level, text, track.id, details)
 
     def _chance(
-        self, track: TrackReport, offset: complex, relative_mps: np.ndarray, is_raised: bool
+        self, track: TrackReport, offset: complex, own_mps: np.ndarray, is_raised: bool
     ) -> tuple[float, float]:
         """That it comes too near, and how soon.
 
         A vessel that keeps pace with us has no closest point to speak of, so its present distance counts.
         """
+        relative_mps = track.velocity_mps - own_mps
         leeway, speed_mps = _LEEWAY if is_raised else 1, float(np.hypot(*relative_mps))
         along, passing, beside = relative_mps / max(speed_mps, 1e-6), 0.0, 0.0
         doubt_mps = _CLOSING_MPS + 2 * np.sqrt(along @ track.covariance[2:, 2:] @ along)
@@ -187,7 +191,8 @@ class Alerter:
             passing = self._within(
                 track, np.array([-along[1], along[0]]), track.cpa_m, track.tcpa_s, leeway
             )
-        if speed_mps < doubt_mps * (1 + is_raised) and np.hypot(*track.velocity_mps) > AT_REST_MPS:
+        both_move = min(np.hypot(*track.velocity_mps), np.hypot(*own_mps)) > AT_REST_MPS
+        if both_move and speed_mps < doubt_mps * (1 + is_raised):
             towards = np.array([offset.real, offset.imag]) / (abs(offset) or 1)
             beside = self._within(track, towards, abs(offset), 0, leeway)
         return max(passing, beside), track.tcpa_s if passing > _POSSIBLE else np.inf

@@ -33,12 +33,15 @@ OUTPUTS = {
 `tracks`, would otherwise take most of the room and of a replay's time."""
 _ONE_A_TRACK, _BURST_NS = ("tracks/odometry", "tracks/fix"), SECOND_NS // 8
 """Each report is a burst of messages on these, which is kept whole."""
+_LONG_LIST_BYTES = 25_000
+"""About 20 tracks. A longer list is kept once a second, and tracks.csv has the rest."""
 
 
 class OutputBag:
     def __init__(self, writer: BagWriter) -> None:
         self.flush, self._writer = writer.flush, writer
         self._kept_ns: dict[tuple[str, str], int] = {}
+        self._intervals_ns = dict(OUTPUTS)
         self._topics: dict[type, list[str]] = {}
         for name in OUTPUTS:
             self._topics.setdefault(TOPICS[name].carries, []).append(name)
@@ -52,13 +55,15 @@ class OutputBag:
 
     def is_due(self, name: str, now_ns: int, frame: str = "") -> bool:
         since_ns = abs(now_ns - self._kept_ns.get((name, frame), -(2**63)))
-        if since_ns >= OUTPUTS.get(name, 0):
+        if since_ns >= self._intervals_ns.get(name, 0):
             self._kept_ns[name, frame] = now_ns
             return True
         return name in _ONE_A_TRACK and since_ns < _BURST_NS
 
     def copy(self, now_ns: int, name: str, data: bytes) -> None:
         """The pod's commands are renamed, so that playing the bag on a boat moves no pod."""
+        if name == "tracks":
+            self._intervals_ns[name] = _NEARLY_A_SECOND_NS * (len(data) > _LONG_LIST_BYTES)
         self._writer.add(now_ns, f"replay/{name}" if name in AIM else name, TOPICS[name], data)
 
 

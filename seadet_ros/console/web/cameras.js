@@ -9,7 +9,8 @@ class Cameras {
   }
 
   draw(state, tracks) {
-    const byId = new Map(tracks.map((track) => [track.id, track]));
+    const tracksById = new Map(tracks.map((track) => [track.id, track]));
+    this.stage.hidden = !state.cameras.has(this.enlarged);
     for (const [name, tile] of this.tiles) tile.hidden = !state.cameras.has(name);
     for (const [name, shot] of state.cameras) {
       const tile = this.tiles.get(name) ?? this.addTile(name);
@@ -18,9 +19,8 @@ class Cameras {
       const ageS = (state.situation?.stamp_s ?? 0) - shot.facts.stamp_s;
       tile.classList.toggle("old", ageS > 2 * PICTURE_OLD_S + (state.slackS ?? 0));
       setText(tile.lastChild, name + (ageS > PICTURE_OLD_S ? ` · ${Math.round(ageS)} s old` : ""));
-      this.drawShot(tile.firstChild, shot, byId);
+      this.drawShot(tile.firstChild, shot, tracksById);
     }
-    this.stage.hidden = !state.cameras.has(this.enlarged);
   }
 
   addTile(name) {

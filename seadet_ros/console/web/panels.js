@@ -35,7 +35,8 @@ function tracksOf(situation) {
     const alert = alerts.find((each) => each.track_id === track.id);
     const [dx, dy] = own ? [track.x_m - own.x_m, track.y_m - own.y_m] : [NaN, NaN];
     const rangeM = own && track.ranged ? Math.hypot(dx, dy) : null;
-    const isClosing = track.tcpa_s > 0 && track.cpa_m != null;
+    const closingMps = own ? Math.hypot(track.vx_mps - own.vx_mps, track.vy_mps - own.vy_mps) : 0;
+    const isClosing = track.tcpa_s > 0 && closingMps > AT_REST_MPS / 2;
     const share = isClosing ? Math.min(CLOSE_S / track.tcpa_s, 1) : 0;
     const nearestM = rangeM == null ? Infinity : Math.sqrt(track.cpa_m ** 2 * (1 - (1 - share) ** 2) + (rangeM * (1 - share)) ** 2);
     const rank = alert ? (alert.level === "alarm" ? 0 : 2) : BEACONS.includes(track.class) ? 1 : 3;
@@ -81,7 +82,7 @@ function showTracks(state, tracks, chosenId, onPick) {
   const { situation, portraits } = state;
   const make = ({ id }) => Object.assign(fromTemplate("track-row"), { onclick: () => onPick(id) });
   fillList(byId("track-list"), tracks, (track) => track.id, make, (row, track) => {
-    const [portrait, facts, approach] = row.firstChild.children;
+    const [portrait, title, cpa, motion, details, tcpa] = row.firstChild.children;
     const isChosen = track.id === chosenId;
     row.className = `${track.level ?? ""} ${isChosen ? "chosen" : ""}`;
     showPortrait(portrait, track, portraits.get(track.id));
@@ -95,11 +96,11 @@ function showTracks(state, tracks, chosenId, onPick) {
       isChosen && track.length_m && `${track.length_m} m long`,
       isChosen && track.ranged && `±${track.error_m} m`,
     ];
-    setText(facts.children[0], track.title);
-    setText(facts.children[1], track.ranged ? `${bearing} ${formatDistance(track.rangeM)} · ${formatSpeed(track.speed)}${course}` : `${bearing}, range unknown`);
-    setText(facts.children[2], about.filter(Boolean).join(" · "));
-    setText(approach.children[0], track.isClosing || track.cpa_m == null ? `CPA ${formatDistance(track.cpa_m)}` : "");
-    setText(approach.children[1], track.isClosing ? (track.tcpa_s < 3600 ? `in ${formatDuration(track.tcpa_s)}` : "in over 1 h") : track.cpa_m == null ? "" : "not closing");
+    setText(title, track.title);
+    setText(motion, track.ranged ? `${bearing} ${formatDistance(track.rangeM)} · ${formatSpeed(track.speed)}${course}` : `${bearing}, range unknown`);
+    setText(details, about.filter(Boolean).join(" · "));
+    setText(cpa, track.isClosing || track.cpa_m == null ? `CPA ${formatDistance(track.cpa_m)}` : "");
+    setText(tcpa, track.isClosing ? (track.tcpa_s < 3600 ? `in ${formatDuration(track.tcpa_s)}` : "in over 1 h") : track.cpa_m == null ? "" : "not closing");
   });
   setText(byId("track-count"), !situation || situation.health.blind ? "unknown" : `${tracks.length}, most dangerous first`);
 }
@@ -120,9 +121,11 @@ function showPortrait(frame, track, url) {
 function showPod(situation, tracks) {
   const pod = situation?.pod;
   const watched = tracks.find((track) => track.id === pod.track_id);
+  const hasPod = situation?.health.sensors.some(({ kind, state }) => ["pod", "camera"].includes(kind) && state !== "never heard");
   let text = "Pod: no target";
   if (!pod) text = "Pod: unknown";
   else if (!pod.enabled) text = "An operator has the pod";
+  else if (!hasPod) text = `No pod is heard${watched ? `. It is cued to track ${watched.title}` : ""}`;
   else if (watched) text = `Pod ${pod.selected_id === watched.id ? "held on" : "on"} track ${watched.title}`;
   setText(byId("pod-state"), text);
   byId("pod").className = pod && !pod.enabled ? "taken" : "";
@@ -134,7 +137,7 @@ function showHealth({ situation, health }) {
   fillList(byId("sensors"), sensors, (each) => each.kind + each.frame_id, listItem, (row, { kind, frame_id, state, age_s }) => {
     const isOneOfSeveral = sensors.filter((other) => other.kind === kind).length > 1;
     const isLate = age_s != null && (state === "failed" || age_s > 30);
-    const words = state === "never heard" ? ": none" : isLate ? `: silent ${formatDuration(age_s)}` : state === "failed" ? ": failed" : "";
+    const words = state === "never heard" ? " none" : isLate ? `: silent ${formatDuration(age_s)}` : state === "failed" ? ": failed" : "";
     row.className = state;
     setText(row, SENSOR_NAMES[kind] + (isOneOfSeveral ? ` ${frame_id}` : "") + words);
   });

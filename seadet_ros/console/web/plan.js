@@ -112,7 +112,6 @@ class Plan {
     for (const track of [...tracks].reverse()) this.drawTrack(track, own, track.id === chosenId);
     if (own) this.drawOwnShip(own);
     this.drawLabels(chosenId, [...covered, ...ticks]);
-    pen.globalAlpha = 1;
   }
 
   // Draws with the origin at a place on the water, and the x axis turned to `yawRad`.
@@ -294,9 +293,9 @@ class Plan {
     const wishes = this.targets.map(({ track, x, y }) => ({ id: track.id, x, y, texts: [track.title.slice(0, 26), `${track.id}`] }));
     wishes.sort((a, b) => (b.id === chosenId) - (a.id === chosenId));
     this.labels = placeLabels(wishes, [...covered, ...symbols], this.size, (text) => pen.measureText(text).width, this.labels);
-    const byId = new Map(this.targets.map(({ track }) => [track.id, track]));
+    const tracksById = new Map(this.targets.map(({ track }) => [track.id, track]));
     for (const { id, x, y, text, place, left, top, height } of this.labels) {
-      const colour = colourOf(byId.get(id));
+      const colour = colourOf(tracksById.get(id));
       if (place.gap > LABEL_PLACES[0].gap) {
         const out = (px) => [x + (place.x * px) / Math.hypot(place.x, place.y), y + (place.y * px) / Math.hypot(place.x, place.y)];
         this.line(out(SYMBOL_PX), out(place.gap + 2), colour, 0.7);

@@ -46,9 +46,10 @@ function formatPosition(latitude, longitude) {
   return latitude == null ? UNKNOWN : `${part(latitude, 2, "NS")} ${part(longitude, 3, "EW")}`;
 }
 
-// A clock that is not Unix time, such as a simulator's, has no time of day.
+// A simulation, and a recording with no date, start at a made-up time. They have no time of day.
 function formatClock(stampS) {
-  return stampS > 1e9 ? new Date(stampS * 1000).toISOString().slice(11, 19) : UNKNOWN;
+  const sinceS = stampS - document.body.dataset.madeUpStartS;
+  return stampS > 1e9 && !(sinceS >= 0 && sinceS < 86400) ? new Date(stampS * 1000).toISOString().slice(11, 19) : UNKNOWN;
 }
 
 const formatClass = (name) => name.replaceAll("_", " ");
