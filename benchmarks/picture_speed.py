@@ -85,7 +85,7 @@ def cueing_python_ms(timed):
         steps = ((now_ns, [each for _, each in at]) for now_ns, at in groupby(part, lambda t: t[0]))
         for _, value, _ in pipeline.run(steps):
             if isinstance(value, Situation):
-                value.as_json()
+                TOPICS["situation"].write(value)
     return 1e3 * (time.process_time() - before_s) / (WHOLE_S - SETTLING_S)
 
 

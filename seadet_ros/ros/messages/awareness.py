@@ -8,7 +8,7 @@ from seadet_ros.camera.previews import Crops, Preview
 from seadet_ros.findings import CURRENT, Health, Level
 from seadet_ros.nmea.ais import AisSentences
 from seadet_ros.radar.scanning.picture import PlanPicture
-from seadet_ros.ros.messages.common import Fields, Message, header, origin_of, stamp_of
+from seadet_ros.ros.messages.common import Fields, Message, header, octet, origin_of, stamp_of
 from seadet_ros.ros.messages.images import array_of
 from seadet_ros.situation import Situation
 from seadet_ros.tracking.alerts import Alert, Alerts
@@ -54,7 +54,7 @@ def read_alerts(array: Message) -> list[Alerts]:
             Alert(
                 status.name,
                 kind,
-                Level(ord(status.level)),
+                Level(octet(status.level)),
                 status.message,
                 track_id,
                 tuple(values.items()),

@@ -35,6 +35,11 @@ def origin_of(message: Message) -> tuple[int, str]:
     return stamp_of(message), message.header.frame_id.lstrip("/")
 
 
+def octet(value: int | bytes) -> int:
+    """rclpy has a byte as bytes, and rosbags as a number."""
+    return ord(value) if isinstance(value, bytes) else value
+
+
 def finite(values: Any, what: str) -> np.ndarray:
     array = np.array(values, float)
     if not np.isfinite(array).all():

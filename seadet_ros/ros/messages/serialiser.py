@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from rosbags.interfaces import Nodetype
 
+from seadet_ros.ros.messages.common import octet
+
 _CODES = {
     "bool": "?",
     "byte": "B",
@@ -45,7 +47,7 @@ class _Source:
     def __init__(self, definitions: Mapping[str, Any]) -> None:
         self._definitions = definitions
         self.lines = ["def serialise(fields):", f" out = bytearray({_PREAMBLE!r})"]
-        self.scope: dict[str, Any] = {"NOTHING": {}, "append": _append, "octet": _octet}
+        self.scope: dict[str, Any] = {"NOTHING": {}, "append": _append, "octet": octet}
         self._run: list[tuple[str, str]] = []
         """The code and the expression of each number that is still to be packed."""
         self._depth = 1
@@ -127,8 +129,3 @@ def _append(out: bytearray, values: Any, dtype: np.dtype, length: int) -> None:
     if array.shape != (length,):
         raise ValueError(f"an array of {length} numbers cannot have the shape {array.shape}")
     out += array.data
-
-
-def _octet(value: int | bytes) -> int:
-    """rclpy has a byte as bytes, and rosbags as a number."""
-    return ord(value) if isinstance(value, bytes) else value

@@ -53,8 +53,6 @@ class Topic:
     read: Callable[[Any], Sequence[Any]] = lambda message: [message]
     depth: int = 50
     latched: bool = False
-    raw: bool = False
-    """Whether a node takes its bytes, and reads them itself."""
     takes: Callable[[Any], bool] = lambda _: True
     """Whether an object of that class belongs on this topic."""
 
@@ -194,7 +192,7 @@ TOPICS = _Topics(
         "radar/features": Topic(_IMAGE, Tiles, radar.write_tiles, depth=80),
         "radar/features_beam": Topic(_SCAN, Tiles, radar.write_tile_beams, depth=400),
         "radar/detections": Topic(
-            _3D, Measurements, detections.write_plots, detections.read_plots, depth=400, raw=True
+            _3D, Measurements, detections.write_plots, detections.read_plots, depth=400
         ),
         COVERAGE: Topic(
             _SCAN, Coverage, detections.write_coverage, detections.read_coverage, depth=400

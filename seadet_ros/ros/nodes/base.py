@@ -156,7 +156,7 @@ class BaseNode(Node):
         said = {f"finding {each.key}": each.headline for each in self.said}
         said |= {CURRENT + each.key: each.headline for each in found}
         status = {
-            "level": bytes([max((each.level for each in found), default=Level.NOTE)]),
+            "level": max((each.level for each in found), default=Level.NOTE),
             "name": self.get_fully_qualified_name(),
             "hardware_id": "seadet_ros",
             "message": "; ".join(each.text for each in found) or "ok",

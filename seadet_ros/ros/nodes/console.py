@@ -4,7 +4,6 @@ import asyncio
 import time
 from contextlib import suppress
 
-from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import SetBool
 
 from seadet_ros.console.scene import SHOWN_TOPICS, Scene
@@ -14,6 +13,7 @@ from seadet_ros.errors import InputError
 from seadet_ros.ros.messages.awareness import read_health
 from seadet_ros.ros.messages.common import Message
 from seadet_ros.ros.nodes.base import BaseNode
+from seadet_ros.ros.nodes.executor import Executor
 from seadet_ros.ros.nodes.parameters import declare
 
 _POLL_S, _SPIN_S = 0.04, 0.5
@@ -30,7 +30,7 @@ class ConsoleNode(BaseNode):
         self.listen(self._show_health, "/diagnostics")
         self.watch(False)
 
-    def run(self, executor: SingleThreadedExecutor) -> None:
+    def run(self, executor: Executor) -> None:
         asyncio.run(self._serve(executor))
 
     def facts(self) -> dict[str, object]:
@@ -58,7 +58,7 @@ class ConsoleNode(BaseNode):
             raise InputError("the cueing node is not running")
         self.publish(topic, {"data": text})
 
-    async def _serve(self, executor: SingleThreadedExecutor) -> None:
+    async def _serve(self, executor: Executor) -> None:
         async with self._server.serving():
             # Not through the logger, which would publish the token on /rosout.
             with suppress(OSError):

@@ -44,12 +44,11 @@ class Listener:
         name: str,
         callback: Callable[[Message], None],
         *,
-        raw: bool | None = None,
+        raw: bool = False,
         depth: int | None = None,
     ) -> None:
-        """`raw` and `depth` override those in the table of topics."""
-        self._raw = TOPICS[name].raw if raw is None else raw
-        self._depth = depth or TOPICS[name].depth
+        """With `raw` the callback gets bytes. `depth` overrides that in the table of topics."""
+        self._raw, self._depth = raw, depth or TOPICS[name].depth
         self._node, self._name, self._callback = node, name, callback
         self._subscription = None
         self._reliability: ReliabilityPolicy | None = None
