@@ -5,6 +5,11 @@ from seadet_ros.navigation.transforms import Pose, Transform, TransformBuffer
 _WORLD_FRAMES = ("odom", "map", "world", "utm")
 
 
+def starboard_down_frame(base: str) -> str:
+    """As MAVROS names the boat's frame with y to starboard and z down."""
+    return f"{base}_frd"
+
+
 class BoatFrames:
     """A boat may have its own names for the two frames that matter, such as map and wamv/base_link.
 
@@ -12,11 +17,8 @@ class BoatFrames:
     """
 
     def __init__(self, fixed: str, base: str, mounts: list[Transform]) -> None:
-        self._fixed, self._base, self._mounted = (
-            fixed,
-            base,
-            {f"{base}_frd", *(link.child for link in mounts)},
-        )
+        self._fixed, self._base = fixed, base
+        self._mounted = {starboard_down_frame(base), *(link.child for link in mounts)}
         self.all = TransformBuffer()
         self.aliases: dict[str, str] = {}
         """The boat's name for each of ours that it lacks."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding, Level
-from seadet_ros.navigation.frames import BoatFrames
+from seadet_ros.navigation.frames import BoatFrames, starboard_down_frame
 from seadet_ros.navigation.geodesy import (
     NMEA_FRAME,
     Attitude,
@@ -63,8 +63,7 @@ class OwnShipSettings(FixedFrameSettings):
 
     @property
     def scan_frame(self) -> str:
-        """As MAVROS names the boat's frame with y to starboard and z down."""
-        return f"{self.base_frame}_frd"
+        return starboard_down_frame(self.base_frame)
 
     @property
     def mounting(self) -> list[Transform]:

@@ -108,9 +108,8 @@ class ArpaBridge(Stage):
         if is_ais(line):
             if parts := self._assemblers[link].add(line):
                 self._ais.extend(parts)
-        elif (
-            line not in self._own_lines
-        ):  # A multiplexer echoes our own tracks, which would then last for ever.
+        # A multiplexer echoes our own tracks, which would then last for ever.
+        elif line not in self._own_lines:
             self._radar_heard_ns = now_ns
             yield from self._read(line, now_ns)
 

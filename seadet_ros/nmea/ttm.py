@@ -145,9 +145,8 @@ def ttm_sentence(
         *(field(place[0], MILE_M, 3, 99), f"{round(place[1], 1) % 360:.1f}", "T"),
         *(field(motion[0], MILE_M / 3600, 1, 99), field(round(motion[1], 1) % 360, 1, 1, 360), "T"),
         *(field(approach[0], MILE_M, 2, 99), field(approach[1], 60, 1, 99), "N"),
-        re.sub(r"[^A-Za-z0-9 _.-]", "_", name)[
-            :12
-        ],  # No delimiter, and the whole within 82 characters.
+        # It may hold no delimiter, and the sentence must stay within 82 characters.
+        re.sub(r"[^A-Za-z0-9 _.-]", "_", name)[:12],
         *(status, "", f"{minutes // 60:02d}{minutes % 60:02d}{seconds:02d}", "A"),
     )
     return f"{pynmea2.TTM('RA', 'TTM', fields)}\r\n"

@@ -160,14 +160,11 @@ def _from_ipix(path: Path, values: dict[str, np.ndarray], sent: str, capture: Ca
     )
     has_site = "radar_lat" in values and "radar_lon" in values
     bearings_deg = values.get("azimuth_angle")
+    # The file declares its samples signed, though they are not, and its longitude is positive west.
     return Recording(
         path,
-        samples.view(np.uint8)
-        if samples.dtype == np.int8
-        else samples,  # Declared signed, but not.
+        samples.view(np.uint8) if samples.dtype == np.int8 else samples,
         described,
         None if bearings_deg is None else np.broadcast_to(bearings_deg, len(samples)),
-        (values["radar_lat"].item(), -values["radar_lon"].item())
-        if has_site
-        else None,  # Positive west.
+        (values["radar_lat"].item(), -values["radar_lon"].item()) if has_site else None,
     )

@@ -214,9 +214,8 @@ def _scan_mcap(path: Path) -> Iterator[_Scanned]:
 def _scan_sqlite(path: Path) -> Iterator[_Scanned]:
     mode = "mode=ro" if _log_of(path).exists() else "immutable=1"
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:
-        database.execute(
-            "PRAGMA writable_schema = ON"
-        )  # Reads a file shorter than its header says.
+        # This lets it read a file that is shorter than its header says.
+        database.execute("PRAGMA writable_schema = ON")
         topics = {
             id_: (name, kind)
             for id_, name, kind in database.execute("SELECT id, name, type FROM topics")

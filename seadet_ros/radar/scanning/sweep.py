@@ -55,19 +55,15 @@ class Sweep:
         self.seen = np.zeros(ROWS, bool)
         self.stamps_ns = np.zeros(ROWS, np.int64)
         self.origins = np.zeros((ROWS, 2))
-        self._weakest, self._strongest = np.inf, 0.0
+        self._weakest, self.strongest = np.inf, 0.0
         self._rate_rps = 2 * np.pi / 2.5
         self._last: Sector | None = None
         self._row = self._done = 0
 
     @property
-    def strongest(self) -> float:
-        return self._strongest
-
-    @property
     def quantum(self) -> float:
         """One level of a quantised video, taken to have 16 or more. Next to nothing for a linear one."""
-        return min(max(self._weakest, self._strongest / 1e4), self._strongest / 15)
+        return min(max(self._weakest, self.strongest / 1e4), self.strongest / 15)
 
     def is_restart(self, sector: Sector) -> bool:
         last = self._last
@@ -120,7 +116,7 @@ class Sweep:
         self._weakest = min(
             self._weakest, cv2.minMaxLoc(sector.echoes, (sector.echoes > 0).view("u1"))[0] or np.inf
         )
-        self._strongest = max(self._strongest, float(sector.echoes.max()))
+        self.strongest = max(self.strongest, float(sector.echoes.max()))
 
         # Progress is counted in the beam's own direction, and a slip backwards is only noise.
         if self._last is None:

@@ -124,7 +124,8 @@ def _measurements(detections: list[Message]) -> list[Measurement]:
     table = finite(rows, "a detection").reshape(-1, 11)
     positions, covariances = table[:, :2], table[:, 7:].reshape(-1, 2, 2)
     covariances[~covariances.any(axis=(1, 2))] = _ASSUMED_VARIANCE_M2 * np.eye(2)
-    if (covariances[:, 0, 0] <= 0).any() or (np.linalg.det(covariances) <= 0).any():
+    xx, xy, yx, yy = covariances.reshape(-1, 4).T
+    if ((xx <= 0) | (xx * yy <= xy * yx)).any():
         raise InputError("a detection's covariance is not positive definite")
     scores = table[:, 2].clip(1e-9, 1 - 1e-9)
     margins = np.log(scores / (1 - scores))

@@ -115,7 +115,8 @@ class _Source:
 def _layout(codes: tuple[str, ...], offset: int) -> Struct:
     layout = "<"
     for code in codes:
-        layout += "x" * (-(offset + calcsize(layout)) % calcsize(code)) + code
+        padding = -offset % calcsize(code)
+        layout, offset = layout + "x" * padding + code, offset + padding + calcsize(code)
     return Struct(layout)
 
 

@@ -1,4 +1,4 @@
-"""An executor that costs a tenth of rclpy's for each message."""
+"""An executor that does less than rclpy's for each message."""
 
 import time
 from collections import deque
