@@ -110,3 +110,13 @@ def test_a_stamp_that_repeats_and_frames_that_come_and_go_take_no_more_room():
         frames.add(Transform(START + second * SECOND, "base", f"object_{second}", Pose()))
     assert len(frames._links) <= 200
     assert frames.joined("odom", "object_1990")
+
+
+def test_a_frame_follows_a_link_that_is_added_moved_or_removed_above_it():
+    links = tree(Transform(START, "base", "radar", Pose(), static=True))
+    assert links.ancestry("radar") == ("radar", "base")
+    for world in ("odom", "map"):
+        links.add(Transform(START, world, "base", Pose()))
+        assert links.ancestry("radar") == ("radar", "base", world)
+    links.remove("base")
+    assert links.root("radar") == "base"

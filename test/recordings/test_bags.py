@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -143,3 +145,10 @@ def test_a_replay_without_the_mounting_says_why_it_has_no_tracks(tmp_path, seade
     )
     assert "no transform from odom to radar_link" in said
     assert len(rows(tmp_path / "a/radar_detections.csv")) == 10
+
+
+def test_reading_bags_loads_no_video_or_ais_decoder_until_one_is_needed():
+    code = (
+        "import sys, seadet_ros.recordings.bags; sys.exit(str({'av', 'pyais'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b"set()\n"

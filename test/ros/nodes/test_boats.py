@@ -205,6 +205,8 @@ def test_vrx_gives_a_cameras_track_on_its_true_bearing(probe, start, tmp_path):
 
     run = start("run", "--params-file", BOATS / "vrx.yaml", "-o", "out")
     mock.until(lambda: run.says("confirmed "), publish)
+    # The recorder has no pose until cueing broadcasts one, which waits to hear whether TF has it.
+    mock.until(lambda: rows(tmp_path / "out/tracks.csv")[-1]["bearing_deg"], publish)
     run.stop()
     row = rows(tmp_path / "out/tracks.csv")[-1]
     assert (row["class"], float(row["bearing_deg"])) == ("vessel", pytest.approx(30, abs=0.5))

@@ -41,10 +41,14 @@ class Voyage:
     def __init__(self, probe, heading_deg=0, turn_deg_per_s=0):
         self.probe, self.now_ns = probe, START
         self.heading = np.radians([turn_deg_per_s, heading_deg])
-        probe.publish("/clock", {"clock": time_fields(START)})
-        probe.wait(0.2)
+        probe.heard["/diagnostics"].clear()
+        probe.until(self._is_at_the_start)
         probe.heard["tracks"].clear()
         probe.heard["pod/command"].clear()
+
+    def _is_at_the_start(self):
+        self.probe.publish("/clock", {"clock": time_fields(START)})
+        return START in map(stamp_of, self.probe.heard["/diagnostics"])
 
     def boat(self, stamp_ns):
         return Pose.from_euler(yaw=np.polyval(self.heading, (stamp_ns - START) / SECOND))

@@ -1,3 +1,4 @@
+from seadet_ros.ros.messages.cdr import deserialise
 from seadet_ros.ros.messages.topics import RAW_IMAGES, TOPICS
 from seadet_ros.ros.nodes.building import message_class
 from seadet_ros.ros.nodes.listening import Listener, quality_of
@@ -42,3 +43,13 @@ def test_a_second_publishers_numbering_is_not_taken_for_drops(probe):
     probe.until(lambda: probe.node.count_publishers(RAW_IMAGES) == 1)
     burst(probe, first, heard, 1)
     assert (listener.received, listener.dropped) == (9, 0)
+
+
+def test_a_listener_may_take_bytes_and_keep_more_than_its_topic_usually_does(probe):
+    heard = []
+    listener = Listener(probe.node, RAW_IMAGES, heard.append, raw=True, depth=5)
+    outlet = join(probe)
+    for number in range(5):
+        outlet.publish(IMAGE(width=number))
+    probe.until(lambda: listener.drain() or len(heard) == 5)
+    assert [deserialise(TOPICS[RAW_IMAGES].type, data).width for data in heard] == [0, 1, 2, 3, 4]

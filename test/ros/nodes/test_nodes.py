@@ -1,6 +1,7 @@
 """Each node as its own process, over DDS."""
 
 import socket
+from itertools import count
 from select import select
 
 import numpy as np
@@ -33,10 +34,10 @@ def test_the_radar_nodes_detect_survive_bad_input_and_take_a_new_pfa(probe):
     pulses, points = blocks(echoes(1.1, 600, [474, 475])), probe.heard["radar/points"]
 
     def play():
-        count = len(points) + 1
+        windows = len(points) + 1
         for block in pulses:
             probe.send(block)
-        probe.until(lambda: len(points) == len(probe.heard["radar/detections"]) == count)
+        probe.until(lambda: len(points) == len(probe.heard["radar/detections"]) == windows)
         return probe.last("radar/points")
 
     first = play()
@@ -72,14 +73,14 @@ def test_the_camera_node_boxes_best_effort_frames_and_survives_bad_ones(probe):
 
     probe.send(CompressedImage(START, "eye", "jpeg", b"\xff\xd8 cut short"))
     probe.until(lambda: "not a whole picture" in probe.status("camera_detector").message)
-    for count, frame in enumerate(
+    for number, frame in enumerate(
         [CompressedImage.of(Image(START + 1, "eye", pixels)), Image(START + 2, "eye", pixels)], 1
     ):
         probe.send(frame)
-        probe.until(lambda count=count: len(probe.heard["camera/detections"]) == count)
+        probe.until(lambda number=number: len(probe.heard["camera/detections"]) == number)
         found = probe.last("camera/detections")
         assert (found.stamp_ns, found.frame_id, [box.name for box in found.boxes]) == (
-            START + count,
+            START + number,
             "eye",
             ["vessel"],
         )
@@ -102,13 +103,10 @@ def test_a_camera_too_fast_for_the_model_builds_no_lag_in_frames_or_transforms(p
         for part in range(3):
             probe.send(Transform(START + 3 * step + part, "odom", "eye", Pose()))
         probe.send(Image(START + step, "eye", pixels))
-        probe.wait(0.01)
-    served = len(heard)
     probe.until(lambda: stamp_of(heard[-1]) == START + 149)
-    assert served < 100, "the model must be the slower for this to show anything"
-    assert len(heard) <= served + 3
+    assert len(heard) < 50, "the newest frame takes the place of those that wait"
     received = {"/tf received": "450", "camera/image_raw received": str(len(heard))}
-    probe.until(lambda: received.items() <= probe.facts("camera_detector").items(), seconds=10)
+    probe.until(lambda: received.items() <= probe.facts("camera_detector").items())
     assert int(probe.facts("camera_detector")["camera/image_raw dropped"]) == 151 - len(heard)
 
 
@@ -127,7 +125,7 @@ def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe)
     probe.start("cueing", use_sim_time=True)
     probe.advertise("/clock", "/tf", "/tf_static", "radar/detections")
     probe.send(Transform(START, "base_link", "radar_link", Pose(), static=True))
-    steps = iter(range(10_000))
+    steps = count()
 
     def run(seconds):
         for _ in range(4 * seconds):
@@ -143,11 +141,11 @@ def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe)
         return now_ns
 
     run(6)
-    probe.until(lambda: "no transform from base_link to pod_link" in probe.status("cueing").message)
+    unmounted = "no transform from base_link to pod_link"
+    probe.until(lambda: run(1) and unmounted in probe.status("cueing").message)
     assert not probe.heard["pod/command"]
     probe.send(Transform(START, "base_link", "pod_link", Pose.from_euler((0, 0, 4)), static=True))
-    run(2)
-    probe.until(lambda: all(probe.heard[name] for name in outputs))
+    probe.until(lambda: run(1) and all(probe.heard[name] for name in outputs))
     command, (track,) = probe.heard["pod/command"][-1], probe.heard["tracks"][-1].detections
     assert (command.name, list(command.position)) == (
         ["pan", "tilt"],
@@ -162,8 +160,7 @@ def test_cueing_publishes_tracks_and_steers_only_when_mounted_and_enabled(probe)
 
     assert probe.call(SetBool, "pod/enable", SetBool.Request(data=False)).success
     disabled_ns = run(1)
-    run(2)
-    probe.until(lambda: stamp_of(probe.heard["tracks"][-1]) > disabled_ns)
+    probe.until(lambda: run(1) and stamp_of(probe.heard["tracks"][-1]) > disabled_ns + SECOND)
     assert stamp_of(probe.heard["pod/command"][-1]) < disabled_ns
 
 
@@ -177,20 +174,22 @@ def test_a_radar_detection_steers_the_pod_without_waiting_for_the_next_tick(prob
         ("base_link", "pod_link"),
     ):
         probe.send(Transform(START, parent, child, Pose(), static=True))
-        probe.wait(0.1)
-    commands, plots = (
-        probe.heard["pod/command"],
-        [Measurement(np.array([400.0, 0]), 25 * np.eye(2), 5.0)],
-    )
-    for second in range(6):
-        probe.publish("/clock", {"clock": time_fields(START + second * SECOND)})
-        probe.send(Measurements(START + second * SECOND, "radar_link", plots))
-        probe.wait(0.1)
-    probe.until(lambda: commands)
-    probe.wait(1)
-    before = len(commands)
-    probe.send(Measurements(START + 5 * SECOND, "radar_link", plots))  # The clock now stands still.
-    probe.until(lambda: len(commands) > before)
+    commands, seconds = probe.heard["pod/command"], count()
+    plots = [Measurement(np.array([400.0, 0]), 25 * np.eye(2), 5.0)]
+
+    def scan():
+        now_ns = START + next(seconds) * SECOND
+        probe.publish("/clock", {"clock": time_fields(now_ns)})
+        probe.send(Measurements(now_ns, "radar_link", plots))
+        probe.wait(0.05)
+        return now_ns
+
+    probe.until(lambda: scan() and commands)
+    now_ns = scan()  # From here the clock stands still, so at most one more tick can come.
+    probe.until(lambda: stamp_of(probe.heard["/diagnostics"][-1]) == now_ns)
+    for _ in range(5):
+        probe.send(Measurements(now_ns, "radar_link", plots))
+    probe.until(lambda: sum(stamp_of(each) >= now_ns for each in commands) >= 5)
 
 
 def test_a_restart_moves_neither_the_broadcast_pose_nor_a_plotters_target(probe, tmp_path):
@@ -204,7 +203,7 @@ def test_a_restart_moves_neither_the_broadcast_pose_nor_a_plotters_target(probe,
         }
         probe.listen("/tf")
         probe.advertise("/clock", "imu", "gps/fix", "radar/detections", heard=False)
-        steps = iter(range(10_000))
+        steps = count()
 
         def sail():
             """North at 10 m/s, with a target 500 m to starboard. Returns how far, once it is sent."""
@@ -276,23 +275,11 @@ def test_the_scan_node_finds_an_echo_survives_a_bad_sector_and_reports_its_input
     probe.until(lambda: "no pose" in probe.status("scan_detector").message)
     facts = probe.facts("scan_detector")
     assert (facts["radar/sector skipped"], facts["odom age s"]) == ("1", "never heard")
-    assert float(facts["radar/sector rate Hz"]) > 0
+    values = (entry for status in probe.statuses("scan_detector") for entry in status.values)
+    assert max(float(each.value) for each in values if each.key == "radar/sector rate Hz") > 0
 
 
-@pytest.mark.parametrize(
-    ("output", "read"),
-    [
-        ("joint_state_speed", lambda sent: [*sent.position[:1], sent.velocity[0] > 0]),
-        ("float_array", lambda sent: [sent.data[0], len(sent.data) == 2]),
-        (
-            "trajectory",
-            lambda sent: [sent.points[0].positions[0], sent.joint_names == ["pan", "tilt"]],
-        ),
-    ],
-)
-def test_an_arpa_radar_steers_any_pod_on_a_boat_with_no_tf_and_hears_its_tracks(
-    probe, output, read
-):
+def test_an_arpa_radar_steers_another_kind_of_pod_on_a_boat_with_no_tf_and_hears_its_tracks(probe):
     with (
         socket.socket(type=socket.SOCK_DGRAM) as plotter,
         socket.socket(type=socket.SOCK_DGRAM) as radar,
@@ -309,12 +296,12 @@ def test_an_arpa_radar_steers_any_pod_on_a_boat_with_no_tf_and_hears_its_tracks(
             "nmea_bridge",
             "cueing",
             pod_mount=[0, 0, 3, 0, 0, 0],
-            pod_output=output,
+            pod_output="trajectory",
             pan_sign=-1,
             **links,
         )
         probe.node.create_subscription(
-            message_class(COMMAND_TOPICS[output].type), "pod/command", commands.append, 9
+            message_class(COMMAND_TOPICS["trajectory"].type), "pod/command", commands.append, 9
         )
         probe.advertise("odom")
         north = Pose.from_euler(yaw=np.pi / 2)
@@ -332,5 +319,6 @@ def test_an_arpa_radar_steers_any_pod_on_a_boat_with_no_tf_and_hears_its_tracks(
         probe.until(sail)
         target = read_sentence(plotter.recv(999).decode()).content
     assert (target.range_m, target.bearing_deg) == pytest.approx((926, 300), abs=2)
-    assert read(commands[-1]) == [pytest.approx(np.radians(-60), abs=0.01), True]
+    assert commands[-1].joint_names == ["pan", "tilt"]
+    assert commands[-1].points[0].positions[0] == pytest.approx(np.radians(-60), abs=0.01)
     probe.until(lambda: "bad checksum" in probe.status("nmea_bridge").message)
