@@ -1,19 +1,23 @@
-"""Small pictures for a person: the whole image, and a close-up of each of its best boxes."""
+"""Small pictures for a person: a camera's whole image, and a close-up of each track."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from seadet_ros.camera.boxes import Box, Boxes, Image
 
-CROP_PX = (300, 200)
-_MOST_CROPS, _MOST_ZOOM = 12, 4
-_CROP_SPAN = 1.8
-"""Times the box's size."""
-_PREVIEW_PX, _PREVIEW_QUALITY, _CROP_QUALITY = 960, 65, 85
+_PREVIEW_PX, _PREVIEW_QUALITY = 960, 65
+_PORTRAIT_PX, _PORTRAIT_QUALITY = (300, 200), 80
+_PORTRAIT_SPAN, _MOST_ZOOM = 1.8, 4
+"""A portrait spans so many times its box, unless that would enlarge it by more than this."""
+_CLEAR_PX, _CLEARER = 250, 1.1
+"""Clarity is a box's score times its size, up to this. A portrait gives way to one so many times as clear."""
+_IMAGES_KEPT, _MOST_TRACKS = 4, 500
 
 
 @dataclass(frozen=True)
@@ -36,25 +40,48 @@ class Preview:
         return cls(image.stamp_ns, image.frame_id, cache(jpeg))
 
 
-@dataclass(frozen=True)
-class Crops:
-    """One below another, in the order of `cropped`."""
+class Portrait(NamedTuple):
+    """The clearest look so far at a track."""
 
     stamp_ns: int
-    frame_id: str
-    jpeg: Callable[[], bytes]
-
-    @classmethod
-    def of(cls, image: Image, found: Boxes) -> "Crops":
-        def jpeg() -> bytes:
-            crops = [_crop(image.pixels, box) for box in cropped(found.boxes)]
-            return as_jpeg(np.concatenate(crops), _CROP_QUALITY)
-
-        return cls(image.stamp_ns, image.frame_id, cache(jpeg))
+    track_id: int
+    jpeg: bytes
 
 
-def cropped(boxes: Sequence[Box]) -> list[Box]:
-    return sorted(boxes, key=lambda box: -box.score)[:_MOST_CROPS]
+class PortraitMaker:
+    """It keeps each camera's last few images, until cueing has said whose their boxes are."""
+
+    def __init__(self) -> None:
+        self._images: dict[str, deque[Image]] = {}
+        self._clarities: dict[int, float] = {}
+
+    def keep(self, image: Image, found: Boxes) -> None:
+        images = self._images.setdefault(image.frame_id, deque(maxlen=_IMAGES_KEPT))
+        if found.boxes:
+            images.append(image)
+
+    def portraits(self, owned: Boxes) -> Iterator[Portrait]:
+        """`owned` has the boxes of one image, under their tracks' ids."""
+        images = self._images.get(owned.frame_id, deque())
+        if (
+            image := next((each for each in images if each.stamp_ns == owned.stamp_ns), None)
+        ) is None:
+            return
+        while images.popleft() is not image:
+            pass
+        for box in owned.boxes:
+            clarity, best = (
+                box.score * min(box.size.max(), _CLEAR_PX),
+                self._clarities.pop(box.id, 0),
+            )
+            if clarity > _CLEARER * best:
+                best = clarity
+                yield Portrait(
+                    owned.stamp_ns, box.id, as_jpeg(_crop(image.pixels, box), _PORTRAIT_QUALITY)
+                )
+            self._clarities[box.id] = best
+            if len(self._clarities) > _MOST_TRACKS:
+                del self._clarities[next(iter(self._clarities))]
 
 
 def as_jpeg(pixels: np.ndarray, quality: int) -> bytes:
@@ -62,6 +89,6 @@ def as_jpeg(pixels: np.ndarray, quality: int) -> bytes:
 
 
 def _crop(pixels: np.ndarray, box: Box) -> np.ndarray:
-    zoom = min((CROP_PX / (_CROP_SPAN * np.maximum(box.size, 1))).min(), _MOST_ZOOM)
-    span = np.minimum(np.array(CROP_PX) / zoom, 2 * max(pixels.shape)).round().astype(int)
-    return cv2.resize(cv2.getRectSubPix(pixels, span.tolist(), box.centre.tolist()), CROP_PX)
+    zoom = min((_PORTRAIT_PX / (_PORTRAIT_SPAN * np.maximum(box.size, 1))).min(), _MOST_ZOOM)
+    span = np.minimum(np.array(_PORTRAIT_PX) / zoom, 2 * max(pixels.shape)).round().astype(int)
+    return cv2.resize(cv2.getRectSubPix(pixels, span.tolist(), box.centre.tolist()), _PORTRAIT_PX)

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from seadet_ros.camera.boxes import Image
+from seadet_ros.camera.boxes import Boxes, Image
 from seadet_ros.camera.detector import CameraDetector, Cue, DetectorSettings
 from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import LensHistory, PictureSize, StampedLens
-from seadet_ros.camera.previews import Crops, Preview, cropped
+from seadet_ros.camera.previews import PortraitMaker, Preview
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, Transform
 from seadet_ros.settings.declaring import Settings, group, setting
 from seadet_ros.stage import Stage
 
 MOST_CAMERAS = 32
-_PREVIEW_NS, _CROP_NS = 9 * SECOND_NS // 100, SECOND_NS // 24
-"""The least time for each preview of a camera, and for each box that is cropped."""
+_PREVIEW_NS = 9 * SECOND_NS // 100
+"""The least time between a camera's previews."""
 
 
 def camera_names() -> tuple[str, ...]:
@@ -39,13 +39,14 @@ class CameraStage(Stage):
         self._detectors: dict[str, CameraDetector] = {}
         self._sizes: dict[str, PictureSize] = {}
         self._lenses: dict[str, LensHistory] = {}
-        self._shown_ns: dict[tuple[str, type], int] = {}
+        self._previewed_ns: dict[str, int] = {}
+        self._portraits = PortraitMaker()
 
     def describe(self) -> str:
         return self._first.describe()
 
     def process(
-        self, value: Image | Transform | StampedLens | Cue, now_ns: int
+        self, value: Image | Boxes | Transform | StampedLens | Cue, now_ns: int
     ) -> Iterator[object]:
         match value:
             case Image():
@@ -53,10 +54,15 @@ class CameraStage(Stage):
                 yield from self._size_of(value)
                 yield (found := detector.detect(value))
                 yield Annotated(value, found)
-                if self._is_due(Preview, value, _PREVIEW_NS):
+                self._portraits.keep(value, found)
+                if (
+                    abs(value.stamp_ns - self._previewed_ns.get(value.frame_id, -_PREVIEW_NS))
+                    >= _PREVIEW_NS
+                ):
+                    self._previewed_ns[value.frame_id] = value.stamp_ns
                     yield Preview.of(value)
-                if found.boxes and self._is_due(Crops, value, _CROP_NS * len(cropped(found.boxes))):
-                    yield Crops.of(value, found)
+            case Boxes():
+                yield from self._portraits.portraits(value)
             case StampedLens() if (
                 value.frame_id in self._lenses or len(self._lenses) < MOST_CAMERAS
             ):
@@ -85,12 +91,6 @@ class CameraStage(Stage):
         detector.lenses = self._lenses.get(frame) or spare or LensHistory()
         detector.transforms, detector.cue = first.transforms, first.cue
         return detector
-
-    def _is_due(self, kind: type, image: Image, interval_ns: int) -> bool:
-        last_ns = self._shown_ns.get((image.frame_id, kind))
-        if is_due := last_ns is None or abs(image.stamp_ns - last_ns) >= interval_ns:
-            self._shown_ns[image.frame_id, kind] = image.stamp_ns
-        return is_due
 
     def _size_of(self, image: Image) -> Iterator[PictureSize]:
         """Once a second, and when it changes."""

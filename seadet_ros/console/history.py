@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, Generic, NamedTuple, TypeVar
 
+from seadet_ros.camera.previews import Portrait
 from seadet_ros.tracking.classes import UNKNOWN
 
 T = TypeVar("T")
@@ -101,6 +102,7 @@ class TrialHistory:
         self.hits: Thinned[tuple[float, float, float]] = Thinned(4000)
         """Time, range, and score above the threshold."""
         self._watch, self._watched = [0.0, 0.0], 0
+        self._portraits: dict[int, bytes] = {}
 
     @property
     def shown(self) -> list[TrackHistory]:
@@ -112,6 +114,11 @@ class TrialHistory:
         return self._ended_names + Counter(track.name for track in self.tracks.values())
 
     def end_tracks(self, time_s: float) -> None:
+        """Call it after each report of tracks."""
+        for track_id in self._portraits.keys() & self.tracks.keys():
+            self.tracks[track_id].picture = self._portraits.pop(track_id)
+        while len(self._portraits) > _MOST_ENDED:
+            del self._portraits[next(iter(self._portraits))]
         ended = [t for t in self.tracks.values() if abs(time_s - t.last_s) > _ENDED_AFTER_S]
         if not ended:
             return
@@ -136,6 +143,6 @@ class TrialHistory:
                 self.tracks[track_id].watched_s.add(self._watch)
         self._watch[1] = time_s
 
-    def add_portrait(self, track_id: int, jpeg: bytes) -> None:
-        if track_id in self.tracks:
-            self.tracks[track_id].picture = jpeg
+    def add_portrait(self, portrait: Portrait) -> None:
+        """It may come before the first report of its track."""
+        self._portraits[portrait.track_id] = portrait.jpeg

@@ -8,22 +8,19 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from seadet_ros.camera.boxes import Box, Boxes
-from seadet_ros.camera.decoding import decode_picture
 from seadet_ros.camera.lens import PictureSize
-from seadet_ros.camera.previews import CROP_PX, Crops, Preview, as_jpeg, cropped
+from seadet_ros.camera.previews import Portrait, Preview, as_jpeg
 from seadet_ros.findings import Health
 from seadet_ros.radar.scanning.picture import PlanPicture
-from seadet_ros.ros.messages.topics import CROPS, PREVIEWS
+from seadet_ros.ros.messages.topics import PORTRAITS, PREVIEWS
 from seadet_ros.situation import Document, HeardSituation, Situation
 from seadet_ros.tracking.radar_view import RadarView
 from seadet_ros.tracking.reports import TrackBoxes
 
 SHOWN_TOPICS = (
     *("situation", "situation/radar", "radar/image"),
-    *("camera/size", "camera/detections", "tracks/boxes", PREVIEWS, CROPS),
+    *("camera/size", "camera/detections", "tracks/boxes", PREVIEWS, PORTRAITS),
 )
 SITUATION, HEALTH, RADAR, VIDEO, CAMERA, PORTRAIT = (
     "situation",
@@ -41,10 +38,7 @@ _TRACK_DIGITS = {
 }
 """The figures that the page draws, and their decimal places."""
 _IMAGES_KEPT, _HEALTH_LASTS_S = 12, 3.5
-_CLEAR_PX, _CLEARER = 250, 1.1
-"""Clarity is a box's score times its size, up to this. A portrait gives way to one so many times as clear."""
-_MOST_PORTRAITS = 500
-_VIDEO_QUALITY, _PORTRAIT_QUALITY = 50, 80
+_VIDEO_QUALITY = 50
 
 
 @dataclass
@@ -79,7 +73,6 @@ class Scene:
         self._sizes: dict[str, PictureSize] = {}
         self._owners: dict[str, dict[object, int]] = {}
         """For each camera, the track of each box that has one, by the box's identity."""
-        self._clarities: dict[int, float] = {}
         self._health: dict[str, tuple[float, list[str]]] = {}
         self._radar: RadarView | None = None
 
@@ -98,12 +91,14 @@ class Scene:
                     said for at_s, said in self._health.values() if time_s - at_s < _HEALTH_LASTS_S
                 ]
                 yield Item(HEALTH, "", lambda: list(dict.fromkeys(chain(*lasting))))
+            case Portrait():
+                yield Item(PORTRAIT, str(value.track_id), dict, lambda: value.jpeg)
             case PictureSize():
                 self._sizes[value.frame_id] = value
-            case Boxes() | Preview() | Crops() if value.frame_id in self._sizes:
+            case Boxes() | Preview() if value.frame_id in self._sizes:
                 yield from self._add_part(value)
 
-    def _add_part(self, value: Boxes | Preview | Crops) -> Iterator[Item]:
+    def _add_part(self, value: Boxes | Preview) -> Iterator[Item]:
         camera, kind = value.frame_id, type(value)
         shots = self._shots.setdefault(camera, deque(maxlen=_IMAGES_KEPT))
         shot = next((each for each in shots if each.stamp_ns == value.stamp_ns), None)
@@ -117,8 +112,6 @@ class Scene:
         if TrackBoxes in parts:
             owners = {box.corners: box.id for box in parts[TrackBoxes].boxes}
             self._owners[camera] = {_identity(box): owners.get(box.corners, 0) for box in boxes}
-            if Crops in parts:
-                yield from self._portraits(parts.pop(Crops), boxes, owners)
         if Preview in parts:
             yield Item(
                 CAMERA, camera, partial(self._describe, parts[Boxes]), parts.pop(Preview).jpeg
@@ -140,18 +133,6 @@ class Scene:
             ],
         }
 
-    def _portraits(
-        self, crops: Crops, boxes: list[Box], owners: dict[tuple[float, ...], int]
-    ) -> Iterator[Item]:
-        for row, box in enumerate(cropped(boxes)):
-            track_id, clarity = owners.get(box.corners), box.score * min(box.size.max(), _CLEAR_PX)
-            if track_id and clarity > _CLEARER * self._clarities.get(track_id, 0):
-                self._clarities.pop(track_id, None)
-                self._clarities[track_id] = clarity
-                if len(self._clarities) > _MOST_PORTRAITS:
-                    del self._clarities[next(iter(self._clarities))]
-                yield Item(PORTRAIT, str(track_id), dict, partial(_portrait, crops.jpeg(), row))
-
 
 def _identity(box: Box) -> object:
     """A stream's boxes have ids that last, so a preview need not wait to hear their tracks."""
@@ -172,9 +153,3 @@ def _by_columns(situation: Document) -> Document:
 
 def _video(picture: PlanPicture) -> bytes:
     return as_jpeg(picture.draw(), _VIDEO_QUALITY)
-
-
-def _portrait(crops: bytes, row: int) -> bytes:
-    height_px = CROP_PX[1]
-    pixels: np.ndarray = decode_picture(crops)[row * height_px : (row + 1) * height_px]
-    return as_jpeg(pixels, _PORTRAIT_QUALITY)

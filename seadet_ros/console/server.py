@@ -47,7 +47,7 @@ class Server:
         self.url = settings.url(self._token)
         self.viewers: set[Viewer] = set()
         self._portraits: dict[str, Item] = {}
-        """For a viewer who joins later. All else soon comes again."""
+        """For a viewer who joins another. All else soon comes again."""
 
     def show(self, item: Item) -> None:
         if item.kind == PORTRAIT:

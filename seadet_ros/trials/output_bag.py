@@ -9,7 +9,15 @@ from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.outputs import Signature
 from seadet_ros.recordings.bags import BagWriter, create_bag
 from seadet_ros.ros.messages.cdr import serialise
-from seadet_ros.ros.messages.topics import AIM, COVERAGE, PLOTS, PREVIEWS, TOPICS, TRANSFORMS
+from seadet_ros.ros.messages.topics import (
+    AIM,
+    COVERAGE,
+    PLOTS,
+    PORTRAITS,
+    PREVIEWS,
+    TOPICS,
+    TRANSFORMS,
+)
 
 NAME = "outputs"
 SIGNATURE: Signature = {
@@ -19,7 +27,9 @@ SIGNATURE: Signature = {
 _NEARLY_A_SECOND_NS = 9 * SECOND_NS // 10
 OUTPUTS = {
     **dict.fromkeys((*TRANSFORMS, PLOTS, COVERAGE, "radar/points", "camera/detections"), 0),
-    **dict.fromkeys(("tracks", "tracks/distant", "tracks/boxes", "alerts", "cue/target", *AIM), 0),
+    **dict.fromkeys(
+        ("tracks", "tracks/distant", "tracks/boxes", PORTRAITS, "alerts", "cue/target", *AIM), 0
+    ),
     **dict.fromkeys(
         (
             *("tracks/odometry", "tracks/fix", "tracks/approach", "obstacles", "obstacles/scan"),

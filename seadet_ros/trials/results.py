@@ -13,11 +13,12 @@ import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.lens import StampedLens
+from seadet_ros.camera.previews import Portrait
 from seadet_ros.console.film import Film
 from seadet_ros.console.history import Moment, Thinned, TrackHistory, TrialHistory
 from seadet_ros.console.report import FILES as REPORT_FILES
 from seadet_ros.console.report import write_geojson, write_report
-from seadet_ros.console.scene import PORTRAIT, Scene
+from seadet_ros.console.scene import Scene
 from seadet_ros.errors import InputError
 from seadet_ros.evaluation.trial import TrialScore
 from seadet_ros.intake import Intake
@@ -137,11 +138,13 @@ class Results:
 
     def show(self, value: object) -> None:
         """In the report, if it is something that the page draws."""
-        for item in self._scene.add(value, self.elapsed_s) if self._film else ():
-            if item.kind == PORTRAIT:
-                self.history.add_portrait(int(item.name), item.jpeg)
-            elif self._film:
-                self._film.add(self.elapsed_s, item)
+        if not self._film:
+            return
+        if isinstance(value, Portrait):
+            self.history.add_portrait(value)
+            return
+        for item in self._scene.add(value, self.elapsed_s):
+            self._film.add(self.elapsed_s, item)
 
     def note(self, value: str, is_said: bool = False) -> None:
         if not is_said:

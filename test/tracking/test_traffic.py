@@ -1,6 +1,7 @@
 """Radar and AIS together, on a boat at rest."""
 
 import json
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -8,12 +9,14 @@ from fleet import MMSI, report, static
 from making import SECOND, START
 from passage import MOUNTS, Log, Passage
 
+from seadet_ros.errors import InputError
+from seadet_ros.navigation.transforms import Pose
 from seadet_ros.nmea.ttm import TtmWriter
 from seadet_ros.recordings.bags import create_bag
 from seadet_ros.situation import Situation
-from seadet_ros.tracking.alerts import Alerts
+from seadet_ros.tracking.alerts import Alerter, Alerts, AlertSettings
 from seadet_ros.tracking.measurements import Coverage, Measurement, Measurements
-from seadet_ros.tracking.reports import DistantTracks, Tracks
+from seadet_ros.tracking.reports import DistantTracks, TrackReport, Tracks
 
 
 def ferry(time_s):
@@ -246,3 +249,22 @@ def test_a_dead_radar_is_an_alarm_and_does_not_end_a_collision_alert():
         ("sensor/radar base_link silent", 2),
         ("collision/1", 1),
     ]
+
+
+def test_an_acknowledged_warning_needs_acknowledging_again_when_it_becomes_an_alarm():
+    alerter, states = Alerter(AlertSettings()), []
+    for second in range(1, 120):
+        to_go_s = 130.0 - second
+        place, velocity_mps = np.array([5 * to_go_s, 0, 0]), np.array([-5.0, 0])
+        track = TrackReport(
+            7, "vessel", 1, place, velocity_mps, np.diag([9, 9, 0.01, 0.01]), 9, None, 0, to_go_s
+        )
+        found = Tracks(START + second * SECOND, "odom", [track], Pose(), None, np.zeros(2))
+        states += [
+            (each.level, each.acknowledged) for each in alerter.update(found, [], False).alerts
+        ]
+        if second in (20, 100):
+            alerter.acknowledge("collision/7")
+    assert [state for state, _ in groupby(states)] == [(1, False), (1, True), (2, False), (2, True)]
+    with pytest.raises(InputError, match="no alert"):
+        alerter.acknowledge("collision/8")

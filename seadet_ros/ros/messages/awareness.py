@@ -4,12 +4,13 @@ import json
 
 import numpy as np
 
-from seadet_ros.camera.previews import Crops, Preview
+from seadet_ros.camera.previews import Portrait, Preview
 from seadet_ros.findings import CURRENT, Health, Level
 from seadet_ros.nmea.ais import AisSentences
 from seadet_ros.radar.scanning.picture import PlanPicture
 from seadet_ros.ros.messages.common import Fields, Message, header, origin_of, stamp_of
-from seadet_ros.ros.messages.images import array_of
+from seadet_ros.ros.messages.images import CompressedImage, array_of, write_compressed
+from seadet_ros.ros.messages.tracks import track_frame, track_in
 from seadet_ros.situation import Situation
 from seadet_ros.tracking.alerts import Alert, Alerts
 from seadet_ros.tracking.radar_view import RadarView
@@ -68,13 +69,23 @@ def write_document(value: Situation | RadarView) -> list[Fields]:
     return [{"data": json.dumps(value.document(), separators=(",", ":"))}]
 
 
-def write_jpeg(picture: Preview | Crops) -> list[Fields]:
-    data = np.frombuffer(picture.jpeg(), np.uint8)
-    return [{"header": header(picture.stamp_ns, picture.frame_id), "format": "jpeg", "data": data}]
+def write_preview(preview: Preview) -> list[Fields]:
+    return write_compressed(
+        CompressedImage(preview.stamp_ns, preview.frame_id, "jpeg", preview.jpeg())
+    )
 
 
-def read_jpeg(kind: type[Preview | Crops], image: Message) -> list[Preview | Crops]:
-    return [kind(*origin_of(image), lambda: bytes(image.data))]
+def read_preview(image: Message) -> list[Preview]:
+    return [Preview(*origin_of(image), lambda: bytes(image.data))]
+
+
+def write_portrait(portrait: Portrait) -> list[Fields]:
+    stamp_ns, track_id, jpeg = portrait
+    return write_compressed(CompressedImage(stamp_ns, track_frame(track_id), "jpeg", jpeg))
+
+
+def read_portrait(image: Message) -> list[Portrait]:
+    return [Portrait(stamp_of(image), track_in(image.header.frame_id), bytes(image.data))]
 
 
 def read_plan(image: Message) -> list[PlanPicture]:

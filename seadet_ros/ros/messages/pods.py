@@ -7,7 +7,7 @@ from seadet_ros.pod.conventions import DriverCommand, Joints
 from seadet_ros.pod.model import PodCommand
 from seadet_ros.pod.zoom import Zoom
 from seadet_ros.ros.messages.common import Fields, Message, finite, header, stamp_of, time_fields
-from seadet_ros.ros.messages.tracks import track_frame
+from seadet_ros.ros.messages.tracks import track_frame, track_in
 
 
 def read_joints(state: Message) -> list[Joints]:
@@ -48,8 +48,7 @@ def read_zoom(factor: Message) -> list[Zoom]:
 
 def read_aim(state: Message) -> list[PodCommand]:
     """Its zoom is on another topic."""
-    number = state.header.frame_id.rpartition("_")[2]
-    return [PodCommand(read_joints(state)[0], np.nan, int(number) if number.isdecimal() else 0)]
+    return [PodCommand(read_joints(state)[0], np.nan, track_in(state.header.frame_id))]
 
 
 def _angles(joints: Joints) -> np.ndarray:

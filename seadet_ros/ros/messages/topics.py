@@ -10,7 +10,7 @@ from seadet_ros.camera.boxes import Boxes, Image
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import PictureSize, StampedLens
-from seadet_ros.camera.previews import Crops, Preview
+from seadet_ros.camera.previews import Portrait, Preview
 from seadet_ros.navigation.geodesy import Attitude, Fix, GroundVelocity
 from seadet_ros.navigation.transforms import Motion, Transform
 from seadet_ros.nmea.ais import AisSentences
@@ -84,7 +84,7 @@ def _transforms(static: bool) -> Topic:
 
 
 RAW_IMAGES, COMPRESSED_IMAGES = "camera/image_raw", "camera/image_raw/compressed"
-PREVIEWS, CROPS = "camera/preview/compressed", "camera/crops/compressed"
+PREVIEWS, PORTRAITS = "camera/preview/compressed", "tracks/portraits/compressed"
 SECTORS, PLOTS = "radar/sector", "radar/detections"
 COVERAGE, SWING = "radar/coverage", "radar/swing"
 PULSES = ("radar/iq", "radar/beam")
@@ -254,14 +254,15 @@ TOPICS = _Topics(
             depth=1,
         ),
         PREVIEWS: Topic(
-            _COMPRESSED,
-            Preview,
-            awareness.write_jpeg,
-            partial(awareness.read_jpeg, Preview),
-            depth=8,
+            _COMPRESSED, Preview, awareness.write_preview, awareness.read_preview, depth=8
         ),
-        CROPS: Topic(
-            _COMPRESSED, Crops, awareness.write_jpeg, partial(awareness.read_jpeg, Crops), depth=8
+        PORTRAITS: Topic(
+            _COMPRESSED,
+            Portrait,
+            awareness.write_portrait,
+            awareness.read_portrait,
+            depth=300,
+            latched=True,
         ),
         "tracks/boxes": Topic(
             _2D, TrackBoxes, detections.write_boxes, partial(detections.read_boxes, TrackBoxes)

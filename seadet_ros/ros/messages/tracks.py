@@ -32,6 +32,12 @@ def track_frame(track_id: int | str) -> str:
     return f"track_{track_id}"
 
 
+def track_in(frame: str) -> int:
+    """The id in a track's frame, or 0."""
+    number = frame.rpartition("_")[2]
+    return int(number) if number.isdecimal() else 0
+
+
 def write_tracks(found: Tracks) -> list[Fields]:
     head = header(found.stamp_ns, found.frame_id)
     return [{"header": head, "detections": [_detection(head, track) for track in found.tracks]}]
