@@ -20,7 +20,7 @@ from seadet_ros.radar.scanning.detector import ScanDetector, ScanSettings
 from seadet_ros.recordings.mounting import EPOCH_NS, default_mounting
 from seadet_ros.sim.scanner import SECTOR_S, SimulatedScanner
 from seadet_ros.sim.scenario import Boat, Radar, Scenario, Target
-from seadet_ros.sim.vessels import Floating, OwnBoat
+from seadet_ros.sim.vessels import OwnBoat, Targets
 from seadet_ros.tracking.measurements import Measurements
 
 FALSE_TRACKS_AN_HOUR = 6
@@ -47,7 +47,7 @@ def voyage(targets, minutes, seed):
     """The boat's transforms, and each detector's plots at its lowest threshold."""
     rng = np.random.default_rng(seed)
     boat = OwnBoat(Boat(), SEA_STATE, rng)
-    floating = [Floating(target, SEA_STATE, rng) for target in targets]
+    floating = Targets(targets, SEA_STATE, rng)
     radar = SimulatedScanner(Scenario(sea_state=SEA_STATE, radar=RADAR), boat, floating, rng)
     own_ship = OwnShip(OwnShipSettings())
     scanners = {
@@ -91,7 +91,7 @@ def count_tracks(log, by):
 
 def detection_rate(log, by, targets):
     """Of the turns after the fifth."""
-    hits, places = set(), np.array([target.path(0.0)[:2] for target in targets])
+    hits, places = set(), targets.at(0.0)[0][:, :2]
     for cueing, found in raised(log, by):
         if found.measurements and found.stamp_ns > EPOCH_NS + 12.5e9:
             origin, turn = cueing.fusion.radar(found.frame_id, found.stamp_ns)
@@ -100,7 +100,7 @@ def detection_rate(log, by, targets):
             near = (abs(abs(seen) - abs(expected)) < 12) & (abs(np.angle(seen / expected)) < 0.07)
             turn = (found.stamp_ns - EPOCH_NS) // (25 * 10**8)
             hits |= {(turn, index) for index in np.flatnonzero(near.any(axis=1))}
-    return len(hits) / len(targets) / np.ceil((60 * TARGET_MINUTES - 12.5) / 2.5)
+    return len(hits) / len(places) / np.ceil((60 * TARGET_MINUTES - 12.5) / 2.5)
 
 
 def main(minutes=30):

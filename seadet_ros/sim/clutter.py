@@ -6,7 +6,6 @@ Frequencies are those that a 9.39 GHz radar sees at 1000 pulses a second.
 from dataclasses import dataclass, fields
 
 import numpy as np
-import scipy.fft
 
 from seadet_ros.radar.coherent.conditioning import MODEL_PRF_HZ, phasor
 
@@ -98,6 +97,8 @@ def speckle(
     rng: np.random.Generator, width_hz: np.ndarray, tail: np.ndarray, pulses: int
 ) -> np.ndarray:
     """Unit-power speckle round zero Doppler, one row for each width."""
+    import scipy.fft  # Slow to import, and only a coherent radar needs it.
+
     hz = scipy.fft.fftfreq(pulses, 1 / MODEL_PRF_HZ).astype(np.float32)
     log_shape = np.log(1 + hz**2 / column(width_hz**2 * tail)) * column(-(tail + 1) / 4)
     shape = np.exp(np.maximum(log_shape, -20))

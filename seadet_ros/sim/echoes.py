@@ -1,7 +1,5 @@
 """The simulated radar: a stepping beam over clutter and targets, from a moving boat."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from seadet_ros.navigation.transforms import wrap
@@ -12,7 +10,7 @@ from seadet_ros.recordings.mounting import RADAR, RADAR_FRAME
 from seadet_ros.sim.clutter import Sea, sea_clutter
 from seadet_ros.sim.routes import azimuth_rad
 from seadet_ros.sim.scenario import Scenario
-from seadet_ros.sim.vessels import Floating, OwnBoat
+from seadet_ros.sim.vessels import OwnBoat, Targets
 
 BLOCK_PULSES = 100
 _OFFSET, _IMAGE = 0.4 + 0.7j, 0.05j
@@ -50,7 +48,7 @@ class SimulatedRadar:
         self,
         scenario: Scenario,
         boat: OwnBoat,
-        targets: Sequence[Floating],
+        targets: Targets,
         rng: np.random.Generator,
     ) -> None:
         radar, sea_state = scenario.radar, scenario.sea_state
@@ -80,14 +78,18 @@ class SimulatedRadar:
         iq *= self._clutter_amplitude(self._ranges_m)
         noise = self._rng.standard_normal((*iq.shape, 2), np.float32).view(np.complex64)[..., 0]
         iq += noise * self._clutter_amplitude(radar.noise_range_m) / 2**0.5
-        for target in self._targets:
-            sight = target.path(time_s[:-1]) - antenna[:-1]
-            range_m = np.linalg.norm(sight, axis=1)
-            off_beam = wrap(np.arctan2(sight[:, 1], sight[:, 0]) - azimuth) / width_rad
+        offsets = self._targets.at(time_s[:-1])[0] - antenna[:-1, None]
+        for offset, amplitude, first_m in zip(
+            offsets.swapaxes(0, 1),
+            self._targets.echo_amplitudes(time_s[:-1]).T,
+            self._targets.first_ranges_m,
+            strict=True,
+        ):
+            range_m = np.linalg.norm(offset, axis=1)
+            off_beam = wrap(np.arctan2(offset[:, 1], offset[:, 0]) - azimuth) / width_rad
             off_cell = (range_m[:, None] - self._ranges_m) / radar.cell_m
             # Two-way, the echo's amplitude halves at the beam's edge.
-            gain = target.echo_amplitude(time_s[:-1]) * 0.5 ** np.minimum(4 * off_beam**2, 30)
-            first_m = target.target.range_m
+            gain = amplitude * 0.5 ** np.minimum(4 * off_beam**2, 30)
             gain *= self._clutter_amplitude(first_m) * (first_m / np.maximum(range_m, 10)) ** 2
             iq += (gain * echo_phasor(-range_m, MODEL_CARRIER_HZ))[:, None] * np.exp(
                 -np.minimum(1.4 * off_cell**2, 30)

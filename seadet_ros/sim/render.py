@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate, pairwise
 
 import cv2
 import numpy as np
@@ -59,6 +60,14 @@ def render(
     for index in np.argsort(ranges_m)[::-1]:
         boxes[index] = _paint(image, lens, camera, weather, figures[index])
     return image, boxes
+
+
+def may_show(lens: Lens, camera: Pose, positions: np.ndarray, sizes_m: np.ndarray) -> np.ndarray:
+    """False for each figure that is surely to one side of the picture. This is quick."""
+    right, _, ahead = ((positions - camera.position) @ camera.rotation).T
+    edge_px = max(lens.centre_px[0], lens.width - lens.centre_px[0])
+    reach_m = 2 * sizes_m
+    return np.abs(right) - reach_m < (ahead + reach_m) * edge_px / lens.focal_px[0]
 
 
 def _sea_and_sky(lens: Lens, camera: Pose, weather: Weather, time_s: float) -> np.ndarray:
@@ -136,19 +145,18 @@ def _paint(
     image: np.ndarray, lens: Lens, camera: Pose, weather: Weather, figure: Figure
 ) -> np.ndarray | None:
     """Paint the figure as a flat that faces the camera, and return its box."""
-    sighting = figure.position - camera.position
-    range_m = float(np.linalg.norm(sighting))
-    if sighting @ camera.rotation[:, 2] < max(0.3 * range_m, 2 * figure.size_m):
+    offset = figure.position - camera.position
+    range_m = float(np.linalg.norm(offset))
+    if offset @ camera.rotation[:, 2] < max(0.3 * range_m, 2 * figure.size_m):
         return None
-    right = np.array([sighting[1], -sighting[0], 0]) / np.hypot(sighting[0], sighting[1])
+    right = np.array([offset[1], -offset[0], 0]) / np.hypot(offset[0], offset[1])
     cos, sin = np.cos(figure.heel_rad), np.sin(figure.heel_rad)
     to_world = np.array([[figure.aspect * cos, sin], [-sin, cos]]) @ [right, [0, 0, 1]]
-    polygons = []
-    for corners, _ in figure.shape:
-        points = (sighting + figure.size_m * corners @ to_world) @ camera.rotation
-        polygons.append(points[:, :2] / points[:, 2:] * lens.focal_px + lens.centre_px)
-    every, frame = np.concatenate(polygons), (lens.width, lens.height)
-    low, high = every.min(axis=0).clip(0, frame), every.max(axis=0).clip(0, frame)
+    polygons, colours = zip(*figure.shape, strict=True)
+    points = (offset + figure.size_m * np.concatenate(polygons) @ to_world) @ camera.rotation
+    pixels = points[:, :2] / points[:, 2:] * lens.focal_px + lens.centre_px
+    frame = (lens.width, lens.height)
+    low, high = pixels.min(axis=0).clip(0, frame), pixels.max(axis=0).clip(0, frame)
     if (high <= low).any():
         return None
 
@@ -157,9 +165,10 @@ def _paint(
     fine = 4 if patch.size < 50_000 else 1
     canvas = cv2.resize(patch, None, fx=fine, fy=fine, interpolation=cv2.INTER_NEAREST)
     clear = np.exp(-2 * range_m / weather.visibility_m)
-    for polygon, (_, colour) in zip(polygons, figure.shape, strict=True):
-        seen = clear * weather.light * colour + (1 - clear) * np.array(weather.haze)
-        sixteenths = np.round(((polygon - (x1, y1)) * fine - 0.5) * 16).astype(np.int32)
-        cv2.fillPoly(canvas, [sixteenths], seen.tolist(), cv2.LINE_AA, shift=4)
+    hazed = clear * weather.light * np.array(colours) + (1 - clear) * np.array(weather.haze)
+    sixteenths = np.round(((pixels - (x1, y1)) * fine - 0.5) * 16).astype(np.int32)
+    spans = pairwise(accumulate(map(len, polygons), initial=0))
+    for (first, last), colour in zip(spans, hazed.tolist(), strict=True):
+        cv2.fillPoly(canvas, [sixteenths[first:last]], colour, cv2.LINE_AA, shift=4)
     patch[:] = cv2.resize(canvas, patch.shape[1::-1], interpolation=cv2.INTER_AREA)
-    return np.r_[low, high]
+    return np.concatenate([low, high])

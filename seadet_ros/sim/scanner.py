@@ -1,7 +1,5 @@
 """The simulated scanning radar: amplitude video of spiky sea, land, rain and fluctuating targets."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
@@ -10,7 +8,7 @@ from seadet_ros.radar.scanning.sweep import Sector
 from seadet_ros.recordings.mounting import RADAR, RADAR_FRAME
 from seadet_ros.sim.scenario import Scenario
 from seadet_ros.sim.terrain import Terrain
-from seadet_ros.sim.vessels import Floating, OwnBoat
+from seadet_ros.sim.vessels import OwnBoat, Targets
 
 SECTOR_S, SPOKES, SECTORS = 0.1, 60, 25
 _STEP_RAD = -2 * np.pi / (SPOKES * SECTORS)
@@ -18,6 +16,8 @@ _SIDE_LOBE = 0.012
 """The amplitude of the first, there and back: 19 dB down each way."""
 _SCATTERER_M = 12.0
 """A hull has one echoing part in each such length."""
+_ECHO_DEPTHS = 4.0
+"""An echo is painted to so many times its depth each way, where it is down by 190 dB."""
 
 
 def beam_pattern(off_beams: np.ndarray) -> np.ndarray:
@@ -36,7 +36,7 @@ class SimulatedScanner:
         self,
         scenario: Scenario,
         boat: OwnBoat,
-        targets: Sequence[Floating],
+        targets: Targets,
         rng: np.random.Generator,
     ) -> None:
         radar = self._radar = scenario.radar
@@ -50,9 +50,12 @@ class SimulatedScanner:
         self._sea = (self._ranges_m[0] / self._ranges_m) ** 3
         self._noise = (self._ranges_m[0] / radar.noise_range_m) ** 3
         self._turn, self._texture = -1, np.zeros(0)
-        self._parts: list[np.ndarray] = []
-        """The complex amplitude of each part of each target."""
-        self._errors_rad = np.zeros(0)
+        self._counts = np.maximum(np.round(targets.sizes_m / _SCATTERER_M), 1).astype(int)
+        self._owners = np.arange(len(self._counts)).repeat(self._counts)
+        """The target that each scatterer is part of. The arrays below are by scatterer too."""
+        shares = [(part + 0.5) / count - 0.5 for count in self._counts for part in range(count)]
+        self._along_m = targets.sizes_m[self._owners] * shares
+        self._amplitudes, self._errors_rad = np.zeros(0, complex), np.zeros(0)
 
     def block(self, stamp_ns: int, start_s: float) -> Sector:
         radar, (turn, part) = self._radar, divmod(round(start_s / SECTOR_S), SECTORS)
@@ -64,18 +67,14 @@ class SimulatedScanner:
         azimuths_rad = yaws_rad + spokes * _STEP_RAD
         (antenna,) = self._boat.path(np.array([middle_s]), RADAR.position)
 
-        power, steady, passing = self._sea * self._texture[spokes] + self._noise, 0.0, None
+        power, steady = self._sea * self._texture[spokes] + self._noise, 0.0
+        targets = self._target_echoes(antenna, azimuths_rad, middle_s)
         if self._terrain:
             land, rain, passing = self._surroundings(antenna, azimuths_rad, middle_s)
             power, steady = power + self._sea * rain, np.sqrt(self._sea * land)
+            targets *= np.sqrt(passing)
         echo = self._rng.standard_normal((*power.shape, 2), np.float32).view(np.complex64)[..., 0]
-        echo = echo * np.sqrt(power / 2) + steady
-        for target, parts, error_rad in zip(
-            self._targets, self._parts, self._errors_rad, strict=True
-        ):
-            self._add_target(
-                echo, target, parts, antenna, azimuths_rad - error_rad, middle_s, passing
-            )
+        echo = echo * np.sqrt(power / 2) + steady + targets
 
         # Near echoes are turned down, as a receiver's sensitivity time control does.
         video = np.abs(echo) / np.sqrt(self._sea + self._noise)
@@ -113,43 +112,31 @@ class SimulatedScanner:
             for each in pictures
         ]
 
-    def _add_target(
-        self,
-        echo: np.ndarray,
-        target: Floating,
-        parts: np.ndarray,
-        antenna: np.ndarray,
-        azimuths_rad: np.ndarray,
-        time_s: float,
-        passing: np.ndarray | None,
-    ) -> None:
-        radar, about = self._radar, target.target
-        along_m = about.size_m * ((np.arange(len(parts)) + 0.5) / len(parts) - 0.5)
-        offsets = complex(*(target.path(time_s) - antenna)[:2]) + along_m * np.exp(
-            1j * target.passage.yaw_rad(time_s)
+    def _target_echoes(
+        self, antenna: np.ndarray, azimuths_rad: np.ndarray, time_s: float
+    ) -> np.ndarray:
+        """The complex amplitudes (spokes, cells) of all the scatterers that are in range."""
+        radar, targets = self._radar, self._targets
+        positions, yaws_rad = (each[self._owners] for each in targets.at(time_s))
+        offsets = (positions - antenna)[:, :2] @ (1, 1j) + self._along_m * np.exp(1j * yaws_rad)
+        ranges_m = np.maximum(np.abs(offsets), 1)
+        reach_m = _ECHO_DEPTHS * np.hypot(radar.cell_m, _SCATTERER_M / 2)
+        near = np.flatnonzero(ranges_m < self._ranges_m[-1] + reach_m)
+        owners, ranges_m = self._owners[near], ranges_m[near]
+
+        first_m = targets.first_ranges_m[owners]
+        amplitudes = self._amplitudes[near] * 10 ** (targets.echoes_db[owners] / 20)
+        amplitudes *= (self._ranges_m[0] / first_m) ** 1.5 * (first_m / ranges_m) ** 2
+        off_rad = wrap(np.angle(offsets[near]) + self._errors_rad[near] - azimuths_rad[:, None])
+        across = beam_pattern((np.degrees(off_rad) / radar.beam_deg).astype(np.float32))
+        depths_m = np.hypot(radar.cell_m, np.minimum(targets.sizes_m[owners], _SCATTERER_M) / 2)
+        off_depths = ((ranges_m[:, None] - self._ranges_m) / depths_m[:, None]).astype(np.float32)
+        along = np.exp(-1.4 * np.minimum(off_depths**2, _ECHO_DEPTHS**2))
+        along[np.abs(off_depths) > _ECHO_DEPTHS] = 0
+        real, imaginary = (
+            across * part.astype(np.float32) @ along for part in (amplitudes.real, amplitudes.imag)
         )
-        ranges_m, depth_m = (
-            np.maximum(np.abs(offsets), 1),
-            np.hypot(radar.cell_m, min(about.size_m, _SCATTERER_M) / 2),
-        )
-        near = slice(
-            *np.searchsorted(
-                self._ranges_m, [ranges_m.min() - 4 * depth_m, ranges_m.max() + 4 * depth_m]
-            )
-        )
-        gains = (
-            10 ** (about.echo_db / 20)
-            * (self._ranges_m[0] / about.range_m) ** 1.5
-            * (about.range_m / ranges_m) ** 2
-        )
-        across = beam_pattern(
-            np.degrees(wrap(np.angle(offsets) - azimuths_rad[:, None])) / radar.beam_deg
-        )
-        along = np.exp(
-            -np.minimum(1.4 * ((ranges_m[:, None] - self._ranges_m[near]) / depth_m) ** 2, 30)
-        )
-        painted = (across * gains * parts) @ along
-        echo[:, near] += painted if passing is None else painted * np.sqrt(passing[:, near])
+        return real + 1j * imaginary
 
     def _next_turn(self, turn: int) -> None:
         """The sea's power is gamma distributed, and alike over a beam and two cells."""
@@ -161,8 +148,14 @@ class SimulatedScanner:
             turn,
             cv2.resize(patches.astype("f4"), (radar.cells, SPOKES * SECTORS)),
         )
-        counts = (max(round(each.target.size_m / _SCATTERER_M), 1) for each in self._targets)
-        self._parts = [
-            np.sqrt(rng.gamma(2, 0.5 / n, n)) * np.exp(2j * np.pi * rng.random(n)) for n in counts
-        ]
-        self._errors_rad = np.radians(rng.normal(0, radar.bearing_noise_deg, len(self._targets)))
+        self._amplitudes = np.array(
+            [
+                amplitude
+                for n in self._counts.tolist()
+                for amplitude in np.sqrt(rng.gamma(2, 0.5 / n, n))
+                * np.exp(2j * np.pi * rng.random(n))
+            ],
+            complex,
+        )
+        errors_deg = rng.normal(0, radar.bearing_noise_deg, len(self._counts))
+        self._errors_rad = np.radians(errors_deg)[self._owners]

@@ -1,104 +1,144 @@
 """How the boat and the targets move, as smooth functions of time. x is east and y north."""
 
-import numpy as np
-from scipy.spatial.transform import Rotation
+from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
+
+from seadet_ros.camera.lens import Lens
 from seadet_ros.navigation.transforms import Pose
-from seadet_ros.sim.render import Figure
-from seadet_ros.sim.routes import Passage, towards
+from seadet_ros.sim.render import Figure, may_show
+from seadet_ros.sim.routes import Passages, towards
 from seadet_ros.sim.scenario import Boat, Target
 from seadet_ros.sim.shapes import SCENARIO_STYLES, draw_shape
 
 _SPEED_NOISE_MPS = 0.02
+_END_ON_ASPECT = 0.35
+"""The share of a vessel's length that shows when it is seen end on."""
 
 
-class Sway:
-    """Three quantities that each swing, as two waves, up to their own largest value."""
+class Sway(NamedTuple):
+    """Three quantities that each swing, as the sum of two waves, up to their own largest value."""
 
-    def __init__(
-        self, rng: np.random.Generator, largest: np.ndarray, periods_s: tuple[float, float]
-    ) -> None:
-        self._largest = largest
-        self._rates = 2 * np.pi / rng.uniform(*periods_s, (2, 3))
-        self._phases = rng.uniform(0, 2 * np.pi, (2, 3))
+    largest: np.ndarray
+    rates_rps: np.ndarray
+    phases_rad: np.ndarray
+
+    @classmethod
+    def drawn(
+        cls, rng: np.random.Generator, largest: np.ndarray, periods_s: tuple[float, float]
+    ) -> "Sway":
+        rates_rps = 2 * np.pi / rng.uniform(*periods_s, (2, 3))
+        return cls(largest, rates_rps, rng.uniform(0, 2 * np.pi, (2, 3)))
+
+    @classmethod
+    def stacked(cls, sways: Sequence["Sway"]) -> "Sway":
+        """One whose values are (..., sways, 3)."""
+        return cls(
+            np.reshape([each.largest for each in sways], (-1, 3)),
+            np.reshape([each.rates_rps for each in sways], (-1, 2, 3)),
+            np.reshape([each.phases_rad for each in sways], (-1, 2, 3)),
+        )
 
     def at(self, time_s: np.ndarray | float) -> np.ndarray:
         """(..., 3) for times (...)."""
-        waves = np.sin(np.multiply.outer(time_s, self._rates) + self._phases)
-        return self._largest * (0.65 * waves[..., 0, :] + 0.35 * waves[..., 1, :])
+        waves = np.sin(np.multiply.outer(time_s, self.rates_rps) + self.phases_rad)
+        return self.largest * (0.65 * waves[..., 0, :] + 0.35 * waves[..., 1, :])
 
 
 class OwnBoat:
     def __init__(self, boat: Boat, sea_state: float, rng: np.random.Generator) -> None:
-        self._passage = Passage(boat, np.zeros(3))
-        self._turning = Sway(rng, np.radians(boat.roll_deg) * np.array([1, 0.4, 0.3]), (4, 8))
-        self._heaving = Sway(rng, sea_state * np.array([0.06, 0.06, 0.12]), (4, 8))
+        self._passage = Passages([boat], [np.zeros(3)])
+        self._turning = Sway.drawn(rng, np.radians(boat.roll_deg) * np.array([1, 0.4, 0.3]), (4, 8))
+        self._heaving = Sway.drawn(rng, sea_state * np.array([0.06, 0.06, 0.12]), (4, 8))
         # Two waves of these sizes have a root mean square of 0.52 of their largest value.
-        self._error = Sway(rng, np.full(3, np.radians(boat.attitude_noise_deg) / 0.52), (3, 20))
-        self._drift = Sway(rng, boat.position_noise_m / 0.52 * np.array([1, 1, 0]), (60, 300))
-        self._rng, self._rate_noise_rps = (
-            np.random.default_rng(rng.integers(2**32)),
-            np.radians(boat.rate_noise_deg_per_s),
+        error_rad, drift_m = (
+            np.radians(boat.attitude_noise_deg) / 0.52,
+            boat.position_noise_m / 0.52,
         )
+        self._error = Sway.drawn(rng, np.full(3, error_rad), (3, 20))
+        self._drift = Sway.drawn(rng, drift_m * np.array([1, 1, 0]), (60, 300))
+        self._rng = np.random.default_rng(rng.integers(2**32))
+        self._rate_noise_rps = np.radians(boat.rate_noise_deg_per_s)
 
     def path(self, time_s: np.ndarray, point: np.ndarray) -> np.ndarray:
         """Where a point on the boat is at those times, (times, 3)."""
-        return self._position(time_s) + Rotation.from_euler("xyz", self._angles(time_s)).apply(
-            point
-        )
+        positions, angles_rad = self._state(time_s)
+        roll, pitch, yaw = np.exp(1j * angles_rad.T)
+        rolled = complex(point[1], point[2]) * roll
+        pitched = (rolled.imag + 1j * point[0]) * pitch
+        yawed = (pitched.imag + 1j * rolled.real) * yaw
+        return positions + np.array([yawed.real, yawed.imag, pitched.real]).T
 
     def pose(self, time_s: float) -> Pose:
-        return Pose.from_euler(self._position(time_s), *self._angles(time_s))
+        position, angles_rad = self._state(time_s)
+        return Pose.from_euler(position, *angles_rad)
 
     def measured_pose(self, time_s: float) -> Pose:
+        position, angles_rad = self._state(time_s)
         return Pose.from_euler(
-            self._position(time_s) + self._drift.at(time_s),
-            *self._angles(time_s) + self._error.at(time_s),
+            position + self._drift.at(time_s), *angles_rad + self._error.at(time_s)
         )
 
     def measured_velocities(self, time_s: float) -> tuple[np.ndarray, np.ndarray]:
         """Linear and angular, in the boat's own frame."""
         half_s = 1e-4
         step = self.pose(time_s - half_s).inverse() @ self.pose(time_s + half_s)
-        turn_rps = Rotation.from_matrix(step.rotation).as_rotvec() / (2 * half_s)
+        # For so slight a turn, the rotation's skew part is its vector.
+        turn_rad = (step.rotation - step.rotation.T)[[2, 0, 1], [1, 2, 0]] / 2
         return (
             step.position / (2 * half_s) + self._rng.normal(0, _SPEED_NOISE_MPS, 3),
-            turn_rps + self._rng.normal(0, self._rate_noise_rps, 3),
+            turn_rad / (2 * half_s) + self._rng.normal(0, self._rate_noise_rps, 3),
         )
 
-    def _position(self, time_s: np.ndarray | float) -> np.ndarray:
-        return self._passage.position(time_s) + self._heaving.at(time_s)
+    def _state(self, time_s: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """Its position (..., 3), and its roll, pitch and yaw (..., 3)."""
+        positions, yaws_rad = self._passage.at(time_s)
+        angles_rad = self._turning.at(time_s)
+        angles_rad[..., 2:] += yaws_rad
+        return positions[..., 0, :] + self._heaving.at(time_s), angles_rad
 
-    def _angles(self, time_s: np.ndarray | float) -> np.ndarray:
-        return np.multiply.outer(self._passage.yaw_rad(time_s), (0, 0, 1)) + self._turning.at(
-            time_s
-        )
 
+class Targets:
+    """All of a scenario's, each carried round by the waves as it goes."""
 
-class Floating:
-    """A target, carried round by the waves as it goes."""
+    def __init__(
+        self, targets: Sequence[Target], sea_state: float, rng: np.random.Generator
+    ) -> None:
+        self.settings = targets
+        self.passages = Passages(targets, [towards(t.bearing_deg, t.range_m) for t in targets])
+        self.sizes_m = np.array([target.size_m for target in targets])
+        self.first_ranges_m = np.array([target.range_m for target in targets])
+        self.echoes_db = np.array([target.echo_db for target in targets])
+        bob_m = (0.05 + 0.08 * sea_state) * np.array([1, 1, 0.5])
+        bobbing, rocking, self._shapes = [], [], []
+        for target in targets:
+            heel_rad = sea_state * (0.015 if target.kind == "vessel" else 0.06)
+            bobbing.append(Sway.drawn(rng, bob_m, (3, 8)))
+            rocking.append(Sway.drawn(rng, np.array([heel_rad, 4, 0]), (2, 6)))
+            self._shapes.append(draw_shape(SCENARIO_STYLES[target.kind], rng))
+        self._bobbing, self._rocking = Sway.stacked(bobbing), Sway.stacked(rocking)
 
-    def __init__(self, target: Target, sea_state: float, rng: np.random.Generator) -> None:
-        self.target = target
-        self.passage = Passage(target, towards(target.bearing_deg, target.range_m))
-        self._bobbing = Sway(rng, (0.05 + 0.08 * sea_state) * np.array([1, 1, 0.5]), (3, 8))
-        heel_rad = 0.015 if target.kind == "vessel" else 0.06
-        self._rocking = Sway(rng, np.array([heel_rad * sea_state, 4, 0]), (2, 6))
-        self._shape = draw_shape(SCENARIO_STYLES[target.kind], rng)
+    def at(self, time_s: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """Positions (..., targets, 3) and yaws (..., targets), for times (...)."""
+        positions, yaws_rad = self.passages.at(time_s)
+        return positions + self._bobbing.at(time_s), yaws_rad
 
-    def path(self, time_s: np.ndarray | float) -> np.ndarray:
-        return self.passage.position(time_s) + self._bobbing.at(time_s)
+    def echo_amplitudes(self, time_s: np.ndarray) -> np.ndarray:
+        """(times, targets), over the clutter band's. Each fades as its target rocks."""
+        return 10 ** ((self.echoes_db + self._rocking.at(time_s)[..., 1]) / 20)
 
-    def echo_amplitude(self, time_s: np.ndarray) -> np.ndarray:
-        """Over the clutter band's. It fades as the target rocks."""
-        return 10 ** ((self.target.echo_db + self._rocking.at(time_s)[:, 1]) / 20)
-
-    def figure(self, time_s: float, seen_from: np.ndarray) -> Figure:
-        position, aspect = self.path(time_s), 1.0
-        if self.target.kind == "vessel":
-            sight = position - seen_from
-            across = np.sin(np.arctan2(sight[1], sight[0]) - self.passage.yaw_rad(time_s))
-            aspect = np.copysign(max(abs(across), 0.35), across)
-        return Figure(
-            self._shape, position, self.target.size_m, self._rocking.at(time_s)[0], aspect
-        )
+    def figures(self, time_s: float, lens: Lens, camera: Pose) -> dict[str, Figure]:
+        """By name, those that may be in the picture."""
+        (positions, yaws_rad), heels_rad = self.at(time_s), self._rocking.at(time_s)[:, 0]
+        figures = {}
+        for index in np.flatnonzero(may_show(lens, camera, positions, self.sizes_m)).tolist():
+            target, aspect = self.settings[index], 1.0
+            if target.kind == "vessel":
+                east, north, _ = positions[index] - camera.position
+                across = np.sin(np.arctan2(north, east) - yaws_rad[index])
+                aspect = np.copysign(max(abs(across), _END_ON_ASPECT), across)
+            figures[target.name] = Figure(
+                self._shapes[index], positions[index], target.size_m, heels_rad[index], aspect
+            )
+        return figures

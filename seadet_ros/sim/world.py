@@ -35,7 +35,7 @@ from seadet_ros.sim.scanner import SimulatedScanner
 from seadet_ros.sim.scenario import FixedCamera, Scenario
 from seadet_ros.sim.transponder import transmissions
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
-from seadet_ros.sim.vessels import Floating, OwnBoat
+from seadet_ros.sim.vessels import OwnBoat, Targets
 
 STEPS_PER_S = 20
 STEP_NS = SECOND_NS // STEPS_PER_S
@@ -46,7 +46,7 @@ class World:
         rng = np.random.default_rng(seed)
         self._scenario = scenario
         self._boat = OwnBoat(scenario.boat, scenario.sea_state, rng)
-        self._targets = [Floating(target, scenario.sea_state, rng) for target in scenario.targets]
+        self._targets = Targets(scenario.targets, scenario.sea_state, rng)
         self.gimbal = Gimbal(scenario.pod, rng)
         scans = scenario.radar.kind == "scan"
         unused = (COMPRESSED_IMAGES, "pod/range", *(PULSES if scans else [SECTORS]))
@@ -99,13 +99,12 @@ class World:
             yield Attitude(stamp_ns, BASE_FRAME, pose.rotation)
             if location := self._earth.locate(pose.position):
                 yield Fix(stamp_ns, BASE_FRAME, *location)
-            yield TrueTargets(
-                stamp_ns, FIXED_FRAME, {t.target.name: t.path(time_s) for t in self._targets}
-            )
+            places = zip(self._scenario.targets, self._targets.at(time_s)[0], strict=True)
+            yield TrueTargets(stamp_ns, FIXED_FRAME, {target.name: at for target, at in places})
         if step and step % 2 == 0:
             yield self._radar.block(stamp_ns - 2 * STEP_NS, time_s - 2 / STEPS_PER_S)
-        for target in self._targets if step % STEPS_PER_S == 0 else ():
-            yield from transmissions(target, self._earth, step // STEPS_PER_S)
+        if step % STEPS_PER_S == 0:
+            yield from transmissions(self._targets, self._earth, step // STEPS_PER_S)
         for fixed in self._scenario.cameras:
             if step % (STEPS_PER_S // fixed.frames_per_s) == 0:
                 lens = Lens.of_view(fixed.width_px, fixed.height_px, np.radians(fixed.field_deg))
@@ -120,16 +119,14 @@ class World:
         pixels, boxes = self._render(time_s, lens, POD @ in_pod)
         yield StampedLens(stamp_ns, CAMERA_FRAME, lens)
         yield Image(stamp_ns, CAMERA_FRAME, pixels)
-        named = zip(self._scenario.targets, boxes, strict=True)
-        seen = [Box(target.name, 1.0, tuple(box)) for target, box in named if box is not None]
-        yield TrueBoxes(stamp_ns, CAMERA_FRAME, seen)
+        yield TrueBoxes(stamp_ns, CAMERA_FRAME, boxes)
 
-    def _render(
-        self, time_s: float, lens: Lens, on_boat: Pose
-    ) -> tuple[np.ndarray, list[np.ndarray | None]]:
+    def _render(self, time_s: float, lens: Lens, on_boat: Pose) -> tuple[np.ndarray, list[Box]]:
         camera = self._boat.pose(time_s) @ on_boat
-        figures = [target.figure(time_s, camera.position) for target in self._targets]
-        return render(lens, camera, self._weather, figures, time_s)
+        figures = self._targets.figures(time_s, lens, camera)
+        pixels, boxes = render(lens, camera, self._weather, list(figures.values()), time_s)
+        named = zip(figures, boxes, strict=True)
+        return pixels, [Box(name, 1.0, tuple(box)) for name, box in named if box is not None]
 
 
 def _mounting(camera: FixedCamera) -> Pose:
