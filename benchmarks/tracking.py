@@ -33,7 +33,10 @@ from stonesoup.updater.kalman import KalmanUpdater
 
 from benchmarks.common import print_table
 from seadet_ros.assignment import assign
+from seadet_ros.navigation.transforms import SECOND_NS, along_and_across, wrap
 from seadet_ros.tracking.association import Scan
+from seadet_ros.tracking.bearings import TrackBearings, angles
+from seadet_ros.tracking.filtering import BEARING_EVERY_NS
 from seadet_ros.tracking.measurements import Measurement
 from seadet_ros.tracking.tracker import Tracker, TrackerSettings
 
@@ -41,6 +44,7 @@ TUNING, REPORTING = (2, 3, 4), (5, 13, 16)
 CUTOFF_M = 50
 NOISES_M, ACCELERATIONS = (3, 5), (0.15, 0.4)
 RADAR, CAMERAS, BEARING_RAD = 2, (3, 4), np.radians(2.5)
+AGREEING_NS, BEARING_GAIN = 3 * SECOND_NS, 1.0
 MARGIN, ERROR_M = 5.0, 10.0
 """As the Python API takes a plot that says nothing of its strength or its error."""
 
@@ -87,12 +91,32 @@ def at_settings(scans, noise_m, settings, with_bearings=False):
     tracker, noise = Tracker(settings), noise_m**2 * np.eye(2)
     for scan in scans:
         for time_s, own, bearings_rad in scan.bearings if with_bearings else ():
-            tracker.add_bearings(round(time_s * 1e9), own, bearings_rad, BEARING_RAD)
+            add_bearings(tracker, round(time_s * 1e9), own, bearings_rad)
         stamp_ns = round(scan.time_s * 1e9)
         tracker.add_scan(
             stamp_ns, Scan.of([Measurement(place, noise, MARGIN) for place in scan.plots])
         )
         yield tracker.predict(tracker.established, stamp_ns)[0][:, :2]
+
+
+def add_bearings(tracker, stamp_ns, eye, azimuths_rad):
+    """Bare bearings, which no node takes. Each counts only if just one track lies on its line.
+
+    Anything at all may lie along a line, so a bearing adds evidence only soon after a plot.
+    """
+    tracks = [track for track in tracker.tracks if track.hits > 1]
+    means, covariances = tracker.predict(tracks, stamp_ns)
+    lines = TrackBearings.to(np.c_[means[:, :2] - eye, 0 * means[:, 0]], covariances, BEARING_RAD)
+    turns_rad = wrap(azimuths_rad - angles(lines.offsets)[:, :1])
+    fits = np.abs(turns_rad) < 2 * lines.spreads_rad[:, :1]
+    for row, column in np.argwhere(fits & (fits.sum(axis=0) == 1)):
+        if (track := tracks[row]).bearing_ns < stamp_ns - BEARING_EVERY_NS:
+            along, across = along_and_across(azimuths_rad[column])
+            noise_m2 = (along @ (track.mean[:2] - eye) * BEARING_RAD) ** 2
+            tracker.filter.correct_along(track, stamp_ns, across, across @ eye, noise_m2)
+            track.bearing_ns = stamp_ns
+            if stamp_ns - track.hit_ns < AGREEING_NS:
+                tracker.existence.see(track, stamp_ns, BEARING_GAIN)
 
 
 def stone_soup_tracker(

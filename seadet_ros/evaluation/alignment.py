@@ -49,7 +49,7 @@ def fit_alignment(survey: Survey, slew_deg_per_s: float) -> dict[str, Estimate]:
         raise InputError(
             "too few boxes with camera_info and a pose: the pod must look at a mark, or radar see AIS vessels"
         )
-    values, covariance = _Adjustment(survey, marks[:_MOST_MARKS]).solve()
+    values, covariance = _OffsetFit(survey, marks[:_MOST_MARKS]).solve()
     errors = np.sqrt(np.diag(covariance))
     errors[2] = np.hypot(errors[2], _TIMING_S)
     in_units = np.c_[values, errors][:4] * np.array([[180 / np.pi]] * 2 + [[1], [180 / np.pi]])
@@ -74,7 +74,7 @@ def as_parameters(estimates: dict[str, Estimate]) -> str:
     return "\n".join(lines)
 
 
-class _Adjustment:
+class _OffsetFit:
     """Least squares over the four offsets and the drift, then each mark's place and velocity."""
 
     def __init__(self, survey: Survey, marks: list[np.ndarray]) -> None:
@@ -147,7 +147,7 @@ class _Adjustment:
     def _pair(self, values: np.ndarray, gate_rad: float) -> list[tuple[int, np.ndarray]]:
         """Each mark's boxes, in order of time: in each frame the nearest, if it is near.
 
-        A last column says how far the camera turns within the doubt about its timing.
+        A last column says how far the camera turns within the error of its timing.
         """
         misses = self._misses(values, self._boxes)
         later = self._misses(values + 0.02 * (np.arange(len(values)) == 2), self._boxes)

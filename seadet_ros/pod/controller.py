@@ -13,7 +13,7 @@ from seadet_ros.navigation.transforms import SECOND_NS, Pose
 from seadet_ros.pod.conventions import Joints
 from seadet_ros.pod.framing import AimError, neighbours_field_rad, search, zoom_for
 from seadet_ros.pod.model import PodCommand, PodSettings, joints_towards, within_limits
-from seadet_ros.pod.scheduler import Prospects, Scheduler, SchedulerSettings
+from seadet_ros.pod.scheduler import Candidates, Scheduler, SchedulerSettings
 from seadet_ros.pod.state import PodState
 from seadet_ros.settings.declaring import Settings, group, setting
 from seadet_ros.tracking.bearings import TrackBearings, angles, direction
@@ -68,7 +68,7 @@ class Controller:
         self.watched: Track | None = None
         self._aim_error = AimError()
         self._arrives_ns = self._chosen_ns = 0
-        self._situation: object = None
+        self._chosen_from: object = None
         self._last: _Aim | None = None
 
     def release(self) -> None:
@@ -96,7 +96,7 @@ class Controller:
             self.watched = None
             if not radar_alive:
                 self.release()
-            return self._retire(now_ns, base)
+            return self._return_home(now_ns, base)
 
         then_ns = now_ns + round(lag_s * SECOND_NS)
         sea_level_m = boat.position[2] + names.waterline_m
@@ -104,11 +104,11 @@ class Controller:
         if self._is_choice_due(now_ns, tracks):
             lines = self._fusion.bearings(tracks, then_ns, *eye)
             self._choose(
-                now_ns, then_ns, tracks, self._prospects(now_ns, tracks, lines, boat, base)
+                now_ns, then_ns, tracks, self._candidates(now_ns, tracks, lines, boat, base)
             )
         if (track := self.watched) is None:
             if not tracks[0].established:
-                return self._retire(now_ns, base)
+                return self._return_home(now_ns, base)
             raise OutOfViewError("every track is in a blind arc or beyond the pod's limits")
 
         if sighting := camera.sighting_of(track, now_ns):
@@ -142,23 +142,25 @@ class Controller:
         return tracks
 
     def _is_choice_due(self, now_ns: int, tracks: list[Track]) -> bool:
-        """Weighing every track is dear, so it is done only on news, or now and then."""
+        """Weighing every track is slow, so it is done only when they change, or four times a second."""
         watched = self.watched if self.watched in tracks else None
         value = (len(tracks), self.scheduler.selected, watched and watched.classification.name)
-        if watched and value == self._situation and now_ns - self._chosen_ns < _CHOOSE_NS:
+        if watched and value == self._chosen_from and now_ns - self._chosen_ns < _CHOOSE_NS:
             return False
-        self._situation, self._chosen_ns = value, now_ns
+        self._chosen_from, self._chosen_ns = value, now_ns
         return True
 
-    def _choose(self, now_ns: int, then_ns: int, tracks: list[Track], prospects: Prospects) -> None:
-        index = self.scheduler.choose(now_ns, tracks, prospects)
+    def _choose(
+        self, now_ns: int, then_ns: int, tracks: list[Track], candidates: Candidates
+    ) -> None:
+        index = self.scheduler.choose(now_ns, tracks, candidates)
         if index is not None and tracks[index] is not self.watched:
-            self._arrives_ns = then_ns + round(min(prospects.slew_s[index], 10) * SECOND_NS)
+            self._arrives_ns = then_ns + round(min(candidates.slew_s[index], 10) * SECOND_NS)
         self.watched = None if index is None else tracks[index]
 
-    def _prospects(
+    def _candidates(
         self, now_ns: int, tracks: list[Track], lines: TrackBearings, boat: Pose, base: Pose
-    ) -> Prospects:
+    ) -> Candidates:
         start = self.pod.position(now_ns)
         wanted = joints_towards(base, lines.offsets, self._cameras.pod.settings.boresight_rad)
         reached, visible = within_limits(self._settings.pod, wanted, start[0])
@@ -166,7 +168,7 @@ class Controller:
         velocities = np.array([track.mean[2:] for track in tracks])
         velocities = velocities - np.nan_to_num(self._own_ship.velocity_mps(now_ns))
         spreads_mps = np.sqrt([track.covariance[2, 2] + track.covariance[3, 3] for track in tracks])
-        return Prospects(
+        return Candidates(
             lines.ranges_m,
             np.degrees(boat.yaw_rad - angles(lines.offsets)[:, 0]),
             threat_time_s(
@@ -175,7 +177,7 @@ class Controller:
             np.where(visible, slew_s, np.inf),
         )
 
-    def _retire(self, now_ns: int, base: Pose) -> Order:
+    def _return_home(self, now_ns: int, base: Pose) -> Order:
         """With no track left: watch where the last one was, go home, and then send nothing."""
         if (last := self._last) is None:
             return Order()
@@ -200,7 +202,7 @@ class Controller:
     def _command(self, now_ns: int, wanted: np.ndarray, zoom: float, track_id: int) -> PodCommand:
         settings, driver = self._settings, self._settings.pod.driver
         pan, tilt = self.pod.command(now_ns, wanted, 1 / settings.command_rate_hz).tolist()
-        zoom = self.pod.zoom.on_trial(now_ns, zoom)
+        zoom = self.pod.zoom.probed(now_ns, zoom)
         if not settings.pod.open_loop:
             self.pod.zoom.command(now_ns, zoom)
         joints = Joints(now_ns, {driver.pan_joint: pan, driver.tilt_joint: tilt})

@@ -24,7 +24,7 @@ def first_look_rad(spread_rad: np.ndarray) -> float:
 
 
 def search(spread_rad: np.ndarray, looked_s: float) -> tuple[float, float]:
-    """An offset in azimuth, and a field: all the doubtful region at once, then closer in parts.
+    """An offset in azimuth, and a field: the whole search region at once, then closer in parts.
 
     The parts run from the middle outwards, to 3.5 standard deviations. Then it all starts again.
     """

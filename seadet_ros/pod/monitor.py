@@ -9,7 +9,7 @@ from seadet_ros.findings import Finding, Level
 from seadet_ros.navigation.transforms import SECOND_NS, wrap
 from seadet_ros.pod.conventions import DriverSettings
 
-_ASTRAY_RAD, _ASTRAY_NS = np.radians(5), 3 * SECOND_NS
+_DEVIATION_RAD, _DEVIATION_NS = np.radians(5), 3 * SECOND_NS
 """A pod that stays so far from its commands for so long, and gets no nearer, does not obey them."""
 _STILL_RAD = np.radians(0.5)
 _MATCH_RAD = np.radians(2)
@@ -31,7 +31,7 @@ class View(NamedTuple):
 class PodMonitor:
     def __init__(self, driver: DriverSettings) -> None:
         self._driver = driver
-        self._astray: tuple[int, np.ndarray, float] | None = None
+        self._deviation: tuple[int, np.ndarray, float] | None = None
         """Since when, from what position, and how far from its command."""
         self._disobedience = ""
         self._votes = np.zeros(2, int)
@@ -41,12 +41,12 @@ class PodMonitor:
     def add_joints(self, stamp_ns: int, position: np.ndarray, told: np.ndarray | None) -> None:
         """`told` is where the commands should have taken it by now, if it is being commanded."""
         error_rad = 0.0 if told is None else float(np.abs(wrap(told - position)).max())
-        if told is None or error_rad < _ASTRAY_RAD:
-            self._astray, self._disobedience = None, ""
-        elif not self._astray or error_rad < self._astray[2] - _ASTRAY_RAD:
-            self._astray = stamp_ns, position, error_rad
-        elif stamp_ns - self._astray[0] > _ASTRAY_NS:
-            is_still = np.abs(position - self._astray[1]).max() < _STILL_RAD
+        if told is None or error_rad < _DEVIATION_RAD:
+            self._deviation, self._disobedience = None, ""
+        elif not self._deviation or error_rad < self._deviation[2] - _DEVIATION_RAD:
+            self._deviation = stamp_ns, position, error_rad
+        elif stamp_ns - self._deviation[0] > _DEVIATION_NS:
+            is_still = np.abs(position - self._deviation[1]).max() < _STILL_RAD
             how = "is stuck" if is_still else "does not obey: it may have another commander"
             self._disobedience = (
                 f"the pod {how}, {np.degrees(error_rad):.0f} degrees from its command"

@@ -42,7 +42,7 @@ class SchedulerSettings(Settings):
         zones(self.priority_zones, "priority_zones")
 
 
-class Prospects(NamedTuple):
+class Candidates(NamedTuple):
     """One value for each track."""
 
     ranges_m: np.ndarray
@@ -63,7 +63,7 @@ class Scheduler:
         self._looked_ns: dict[int, int] = {}
         self.selected = 0
 
-    def choose(self, now_ns: int, tracks: Sequence[Track], prospects: Prospects) -> int | None:
+    def choose(self, now_ns: int, tracks: Sequence[Track], candidates: Candidates) -> int | None:
         """An index into `tracks`."""
         ids = [track.id for track in tracks]
         self._looked_ns = {id_: self._looked_ns[id_] for id_ in ids if id_ in self._looked_ns}
@@ -71,7 +71,7 @@ class Scheduler:
             index: int | None = ids.index(self.selected)
         else:
             self.selected = 0
-            index = self._best(now_ns, tracks, prospects)
+            index = self._best(now_ns, tracks, candidates)
         chosen = 0 if index is None else ids[index]
         if chosen != self._current:
             self._current, self._since_ns = chosen, now_ns
@@ -83,8 +83,8 @@ class Scheduler:
             self._looked_ns[chosen] = now_ns
         return index
 
-    def _best(self, now_ns: int, tracks: Sequence[Track], prospects: Prospects) -> int | None:
-        settings, visible = self._settings, np.isfinite(prospects.slew_s)
+    def _best(self, now_ns: int, tracks: Sequence[Track], candidates: Candidates) -> int | None:
+        settings, visible = self._settings, np.isfinite(candidates.slew_s)
         if not visible.any():
             return None
         named = np.array([track.classification.confirmed for track in tracks])
@@ -93,15 +93,15 @@ class Scheduler:
             np.array([now_ns - self._looked_ns.get(t.id, now_ns) for t in tracks]) / SECOND_NS
         )
         ranged = np.array([track.ranged for track in tracks])
-        danger = ranged * (1 - prospects.threat_s / settings.threat_tcpa_s).clip(0, 1)
+        danger = ranged * (1 - candidates.threat_s / settings.threat_tcpa_s).clip(0, 1)
         kinds = [track.vessel.kind if track.vessel else "" for track in tracks]
         danger = np.maximum(danger, np.isin(kinds, list(BEACONS.values())))
         threat = danger > 0
         reported = (np.array(kinds) != "") & ~threat
         zoned = np.zeros(len(tracks), bool)
         for start, end, inner_m, outer_m in zones(settings.priority_zones, "priority_zones"):
-            within = (inner_m <= prospects.ranges_m) & (prospects.ranges_m <= outer_m)
-            zoned |= within & in_arc(prospects.bearings_deg, start, end)
+            within = (inner_m <= candidates.ranges_m) & (candidates.ranges_m <= outer_m)
+            zoned |= within & in_arc(candidates.bearings_deg, start, end)
         # A threat that has been named must not starve those that have not.
         urgency = np.where(named, 0.2, 1) * (_THREAT * (threat + danger) + _ZONE * zoned)
         worth = (
@@ -109,8 +109,8 @@ class Scheduler:
         )
         worth = (
             worth
-            - prospects.slew_s
-            - 2 * np.log(prospects.ranges_m)
+            - candidates.slew_s
+            - 2 * np.log(candidates.ranges_m)
             + 3 * ranged
             - _REPORTED * reported
         )

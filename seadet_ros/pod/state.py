@@ -25,7 +25,7 @@ _FRESH_NS = SECOND_NS // 10
 _LAGS_S = np.arange(0, 2.001, 0.005)
 
 
-class LagMeter:
+class LagEstimator:
     """The delay at which the commands best fit the joint states."""
 
     _TRUST = np.radians(10) ** 2
@@ -46,11 +46,11 @@ class LagMeter:
 class PodState:
     def __init__(self, settings: PodSettings, own_ship: OwnShip) -> None:
         self._settings, self._own_ship = settings, own_ship
-        self.meter = LagMeter(settings.lag_s)
+        self.meter = LagEstimator(settings.lag_s)
         self._reported = TransformBuffer(hold_s=1.5)
         self._reports: deque[tuple[int, np.ndarray]] = deque(maxlen=200)
         self._epoch_ns = 0
-        self._course = np.zeros((0, 3))
+        self._commanded = np.zeros((0, 3))
         """Seconds, pan and tilt: where the commands take a pod with no lag."""
         self._obeys = False
         self.zoom, self.monitor = ZoomState(settings), PodMonitor(settings.driver)
@@ -59,8 +59,8 @@ class PodState:
         position = self._settings.driver.from_driver(joints)
         self._reported.add(Transform(joints.stamp_ns, "pod", "camera", camera_in_pod(*position)))
         self._reports.append((joints.stamp_ns, position))
-        if len(self._course):
-            told = self._told(joints.stamp_ns, np.append(_LAGS_S, self.meter.lag_s))
+        if len(self._commanded):
+            told = self._commanded_at(joints.stamp_ns, np.append(_LAGS_S, self.meter.lag_s))
             errors_rad = np.linalg.norm(wrap(told - position), axis=1)
             self.meter.add(errors_rad[:-1])
             self._obeys = errors_rad[-1] < _AGREEMENT_RAD
@@ -72,7 +72,7 @@ class PodState:
     @property
     def is_known(self) -> bool:
         """Whether joint states or commands say where it points."""
-        return bool(self._reports or len(self._course))
+        return bool(self._reports or len(self._commanded))
 
     @property
     def is_imagined(self) -> bool:
@@ -81,26 +81,26 @@ class PodState:
 
     def forget_commands(self) -> None:
         """Someone else has the pod, so they no longer say where it is."""
-        self._course, self._obeys = self._course[:0], False
+        self._commanded, self._obeys = self._commanded[:0], False
 
     def position(self, now_ns: int) -> np.ndarray:
         """The pan and tilt from which a command given now starts."""
-        if self._driven(now_ns) or (len(self._course) and not self._reports):
-            return self._course[-1, 1:]
+        if self._driven(now_ns) or (len(self._commanded) and not self._reports):
+            return self._commanded[-1, 1:]
         return self._reports[-1][1] if self._reports else self._settings.home_rad
 
     def command(self, now_ns: int, wanted_rad: np.ndarray, period_s: float) -> np.ndarray:
         """What to send: a step that the pod can make, or the goal itself if it reports no joints."""
         start, driven = self.position(now_ns), self._driven(now_ns)
-        if not len(self._course):
+        if not len(self._commanded):
             self._epoch_ns = now_ns
         now_s = (now_ns - self._epoch_ns) / SECOND_NS
         if not driven:
-            self._course = np.array([[now_s - period_s, *start]])
-        reach = np.radians(self._settings.slew_deg_per_s) * max(now_s - self._course[-1, 0], 0)
+            self._commanded = np.array([[now_s - period_s, *start]])
+        reach = np.radians(self._settings.slew_deg_per_s) * max(now_s - self._commanded[-1, 0], 0)
         step = start + (wanted_rad - start).clip(-reach, reach)
-        recent = self._course[self._course[:, 0] > now_s - 5]
-        self._course = np.vstack([recent, [max(now_s, self._course[-1, 0]), *step]])
+        recent = self._commanded[self._commanded[:, 0] > now_s - 5]
+        self._commanded = np.vstack([recent, [max(now_s, self._commanded[-1, 0]), *step]])
         return step if self._reports else wanted_rad
 
     def lens(self, stated: Lens, stamp_ns: int) -> Lens:
@@ -125,11 +125,11 @@ class PodState:
         if gap_ns is None and own_ship.places(frame):
             return own_ship.pose(frame, stamp_ns)
         if gap_ns is None or (gap_ns > _FRESH_NS and self._obeys):
-            if not len(self._course):
+            if not len(self._commanded):
                 raise MissingTransformError(
                     "the pod's pose is unknown: no TF, joint state or command"
                 )
-            joints = camera_in_pod(*self._told(stamp_ns, np.array([self.meter.lag_s]))[0])
+            joints = camera_in_pod(*self._commanded_at(stamp_ns, np.array([self.meter.lag_s]))[0])
         else:
             with suppress(MissingTransformError):
                 return own_ship.pose(frame, stamp_ns)
@@ -137,11 +137,11 @@ class PodState:
         return own_ship.pose(own_ship.settings.pod_frame, stamp_ns) @ joints
 
     def _driven(self, now_ns: int) -> bool:
-        idle_s = (now_ns - self._epoch_ns) / SECOND_NS - self._course[-1:, 0]
+        idle_s = (now_ns - self._epoch_ns) / SECOND_NS - self._commanded[-1:, 0]
         return bool((idle_s < 1.5).any())
 
-    def _told(self, stamp_ns: int, lags_s: np.ndarray) -> np.ndarray:
+    def _commanded_at(self, stamp_ns: int, lags_s: np.ndarray) -> np.ndarray:
         """(lags, 2): where a pod with each of these lags would be."""
-        times_s, *axes = self._course.T
+        times_s, *axes = self._commanded.T
         then_s = (stamp_ns - self._epoch_ns) / SECOND_NS - lags_s
         return np.stack([np.interp(then_s, times_s, axis) for axis in axes], axis=1)

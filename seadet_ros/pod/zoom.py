@@ -16,7 +16,7 @@ _TELLING = 0.4
 _COMPARED_NS, _SAME_WAY_RAD = 4 * SECOND_NS, np.radians(3)
 """The best boxes of two looks are taken for one thing if the looks are so close in time and direction."""
 _VOTES, _MOST_VOTES = 3, 10
-_TRIAL_NS = 3 * SECOND_NS // 2
+_PROBE_NS = 3 * SECOND_NS // 2
 
 
 class Zoom(NamedTuple):
@@ -41,7 +41,7 @@ class ZoomState:
         self._commands: deque[tuple[int, float, float]] = deque([(0, 0.0, 0.0)], maxlen=200)
         """When each was given, and the logarithms of the zoom then and of its goal."""
         self._looks: deque[_Look] = deque(maxlen=100)
-        self._votes = self._unclaimed = self._trial_ns = 0
+        self._votes = self._unclaimed = self._probe_ns = 0
 
     @property
     def magnifies(self) -> bool:
@@ -59,9 +59,9 @@ class ZoomState:
         settled_ns = times_ns[-1] + self._settings.zoom_s * SECOND_NS
         return float(np.exp(np.interp(stamp_ns, [*times_ns, settled_ns], [*zooms, goals[-1]])))
 
-    def on_trial(self, now_ns: int, factor: float) -> float:
-        """The zoom to command: half of this for a moment, if that would settle the matter."""
-        return max(factor / 2, 1) if 0 <= now_ns - self._trial_ns < _TRIAL_NS else factor
+    def probed(self, now_ns: int, factor: float) -> float:
+        """The zoom to command. It is halved for a moment if that would show whether the camera zooms."""
+        return max(factor / 2, 1) if 0 <= now_ns - self._probe_ns < _PROBE_NS else factor
 
     def add_look(self, stamp_ns: int, axis: np.ndarray, box: Box, is_claimed: bool) -> None:
         """The best box of an image, and whether it went to a radar track. `stamp_ns` is less the lag."""
@@ -79,6 +79,6 @@ class ZoomState:
                 break
         self._looks.append(look)
         self._unclaimed = 0 if is_claimed else self._unclaimed + 1
-        is_open = abs(self._votes) < _VOTES and stamp_ns - self._trial_ns > _COMPARED_NS
+        is_open = abs(self._votes) < _VOTES and stamp_ns - self._probe_ns > _COMPARED_NS
         if is_open and self._unclaimed >= _VOTES and log_zoom > _TELLING:
-            self._trial_ns = stamp_ns
+            self._probe_ns = stamp_ns

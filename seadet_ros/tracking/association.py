@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from seadet_ros.assignment import assign_pairs
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.tracking import motion
-from seadet_ros.tracking.measurements import Measurement
+from seadet_ros.tracking.measurements import MOST_MARGIN, Measurement
 from seadet_ros.tracking.motion import Modes
-from seadet_ros.tracking.tracks import Track, stamps_of
+from seadet_ros.tracking.sensors import SAME_LOOK_NS, Sensor
+from seadet_ros.tracking.tracks import Track, coarse_positions, stamps_of
 
 GATE = 13.8
 """The squared Mahalanobis distance that holds 99.9% of a track's own measurements."""
@@ -19,6 +19,12 @@ MERGING_ERRORS = 2.3
 """Two targets give one echo within so many of its standard deviations, beyond its extent."""
 _SHIP_M = 60.0
 """An echo deeper than this may come in parts."""
+_RENUMBERED = 100.0
+"""The squared Mahalanobis distance past which a sensor has given an old name to a new target."""
+_NAMED_ERROR_M = 500.0
+"""Added to the error of a track that a measurement names, so that the coarse gate passes that pair."""
+_STRENGTH_SPREAD, _MOST_SURPRISE = 1.2, 4.0
+"""How far one target's margin varies from look to look, and the most log odds that a change costs."""
 
 
 class Scan(NamedTuple):
@@ -81,20 +87,35 @@ class Pairs(NamedTuple):
     """(pairs, 2): the variances that the sensor gives, along the line of sight and across it."""
 
 
-def near_pairs(
-    positions: np.ndarray, errors_m: np.ndarray, scan: Scan
+def candidates(
+    tracks: Sequence[Track], stamp_ns: int, scan: Scan, sensor: str, acceleration_mps2: float
+) -> tuple[list[Track], np.ndarray, np.ndarray]:
+    """The tracks that lie near any measurement or are named by one, and the indices of those pairs."""
+    positions, errors_m = coarse_positions(tracks, stamp_ns, acceleration_mps2)
+    if names := set(scan.identities) - {""}:
+        errors_m[[t.identity in names and t.sensor == sensor for t in tracks]] += _NAMED_ERROR_M
+    gates_m = np.sqrt(GATE * (scan.noises[:, 0, 0] + scan.noises[:, 1, 1]))
+    gates_m += scan.extents_m.max(axis=1) / 2
+    rows, columns = overlapping(positions, np.sqrt(GATE) * errors_m, scan.positions, gates_m)
+    near, rows = np.unique(rows, return_inverse=True)
+    return [tracks[row] for row in near.tolist()], rows, columns
+
+
+def overlapping(
+    centres: np.ndarray, radii: np.ndarray, others: np.ndarray, other_radii: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Indices of tracks and of measurements, for all that may lie within a gate."""
-    own_m = (
-        np.sqrt(GATE * (scan.noises[:, 0, 0] + scan.noises[:, 1, 1]))
-        + scan.extents_m.max(axis=1) / 2
-    )
-    gaps_m = cdist(positions, scan.positions)
-    gaps_m -= own_m
-    rows, columns = np.divmod(
-        np.flatnonzero(gaps_m < np.sqrt(GATE) * errors_m[:, None]), len(own_m)
-    )
-    return rows, columns
+    """The indices of each circle and each other circle that overlap.
+
+    The others are sorted by x, so that each circle is compared only with those in its own strip.
+    """
+    order, reach = np.argsort(others[:, 0]), radii + other_radii.max()
+    first, last = np.searchsorted(others[order, 0], [centres[:, 0] - reach, centres[:, 0] + reach])
+    counts = last - first
+    rows = np.arange(len(counts)).repeat(counts)
+    columns = order[np.arange(len(rows)) + (last - counts.cumsum()).repeat(counts)]
+    x, y = (centres[:, axis][rows] - others[:, axis][columns] for axis in (0, 1))
+    near = x * x + y * y < (radii[rows] + other_radii[columns]) ** 2
+    return rows[near], columns[near]
 
 
 def weigh_pairs(
@@ -117,7 +138,7 @@ def weigh_pairs(
     positions, noises, expected = scan.positions[columns], scan.noises[columns], means[rows, :2]
     origin = np.zeros(2) if scan.origin is None else scan.origin
     if scan.origin is not None:
-        positions, noises = _unbent(positions - origin, noises, expected - origin)
+        positions, noises = _linearised(positions - origin, noises, expected - origin)
         positions += origin
 
     along = (expected - origin) / np.maximum(np.hypot(*(expected - origin).T), 1e-9)[:, None]
@@ -132,7 +153,36 @@ def weigh_pairs(
     return Pairs(rows, columns, positions, noises, densities, distances, within, errors_m**2)
 
 
-def choose(pairs: Pairs, gains: np.ndarray, turns: Sequence[np.ndarray]) -> np.ndarray:
+def associate(
+    tracks: Sequence[Track], stamp_ns: int, pairs: Pairs, scan: Scan, sensor: Sensor
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs taken, and their log likelihood ratios, by position and strength, against clutter.
+
+    Tracks that the sensor names choose first, then established tracks, and then tentative ones.
+    """
+    rows, margins = pairs.rows, scan.margins[pairs.columns]
+    facts = np.array(
+        [(t.pd, t.margin, t.established, abs(stamp_ns - t.hit_ns), *t.counted) for t in tracks],
+        float,
+    )[rows]
+    (pd, usual, established, waited_ns), counted = facts[:, :4].T, facts[:, 4:]
+    clutter = sensor.clutter.densities(scan.offsets[pairs.columns], margins, counted)
+    surprise = ((margins.clip(0, MOST_MARGIN) - usual) / _STRENGTH_SPREAD) ** 2 / 2
+    gains = pairs.densities + np.log(pd / clutter) - np.minimum(surprise, _MOST_SURPRISE)
+    fits = (pairs.distances < GATE) & (gains > np.log(1 - pd) - 1)
+    if sensor.reports_looks(stamp_ns) and not sensor.dwells:
+        fits &= waited_ns > SAME_LOOK_NS
+    named = []
+    if any(scan.identities):  # What a sensor tells apart is never merged.
+        ours = np.array([t.identity if t.sensor == sensor.name else "" for t in tracks])[rows]
+        theirs = np.array(scan.identities)[pairs.columns]
+        named.append((ours == theirs) & (ours != "") & (pairs.distances < _RENUMBERED))
+        fits &= (ours == "") | (theirs == "")
+    taken = _choose(pairs, gains, (*named, fits & (established > 0), fits & (established == 0)))
+    return taken, gains[taken]
+
+
+def _choose(pairs: Pairs, gains: np.ndarray, turns: Sequence[np.ndarray]) -> np.ndarray:
     """The indices of the pairs that gain most in all. Those allowed in each of `turns` choose first."""
     taken = np.zeros(0, int)
     free_rows, free_columns = (np.ones(each.max(initial=0) + 1, bool) for each in pairs[:2])
@@ -164,7 +214,7 @@ def centroids(tracks: Sequence[Track], pairs: Pairs, used: np.ndarray, scan: Sca
     return positions
 
 
-def _unbent(
+def _linearised(
     plots: np.ndarray, noises: np.ndarray, expected: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each plot's arc about the origin, laid straight along its tangent at the expected place."""

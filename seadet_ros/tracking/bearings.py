@@ -1,4 +1,4 @@
-"""Directions from the pod, to tracks and to the camera's boxes, and which belong together."""
+"""Directions from a camera, to tracks and to the camera's boxes, and which belong together."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _PLAUSIBLE_M = (0.15, 450.0)
 _GROWTH = 0.3
 """The spread, in logarithms, of one thing's size from frame to frame."""
 _UNPROVEN = 0.15
-"""Until a box has lasted, it is held to this share of the usual doubt, or glitter would do."""
+"""A tentative track's gate is this share of the usual one, so that glitter cannot keep it alive."""
 
 
 def angles(directions: np.ndarray) -> np.ndarray:
@@ -35,7 +35,7 @@ def direction(azimuth_rad: float, elevation_rad: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TrackBearings:
-    """From an eye to each of some tracks, in the fixed frame."""
+    """From a camera to each of some tracks, in the fixed frame."""
 
     offsets: np.ndarray
     """(tracks, 3)."""
@@ -89,7 +89,7 @@ class BoxBearings:
         lines: TrackBearings,
         free: np.ndarray,
     ) -> dict[int, Track]:
-        """Tracks by their boxes: each lies its track's way, with a believable size at its range.
+        """Each box's track. The box must lie in that track's gate, with a plausible size at its range.
 
         `free` says which pairs may be made, and is broadcast to (tracks, boxes).
         """
@@ -112,6 +112,6 @@ class BoxBearings:
         distances = (wrap(offsets) ** 2 / variances).sum(axis=2) + growths**2
         sizes_m = self.sizes_rad * lines.ranges_m[:, None]
         fits = free & (distances < GATE) & (_PLAUSIBLE_M[0] < sizes_m) & (sizes_m < _PLAUSIBLE_M[1])
-        doubts = -np.log([max(box.score, 1e-3) for box in self.boxes])
-        costs = (distances + np.log(variances).sum(axis=2)) / 2 + 2 * doubts
+        low_scores = -np.log([max(box.score, 1e-3) for box in self.boxes])
+        costs = (distances + np.log(variances).sum(axis=2)) / 2 + 2 * low_scores
         return {column: tracks[row] for row, column in assign(np.where(fits, costs, np.inf))}

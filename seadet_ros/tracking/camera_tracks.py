@@ -6,9 +6,9 @@ from seadet_ros.navigation.transforms import SECOND_NS, along_and_across, wrap
 from seadet_ros.tracking.association import GATE, MERGING_ERRORS
 from seadet_ros.tracking.bearings import BoxBearings, angles
 from seadet_ros.tracking.cameras import Camera, Cameras
-from seadet_ros.tracking.classes import oddness
+from seadet_ros.tracking.classes import size_deviations
 from seadet_ros.tracking.tracker import Tracker
-from seadet_ros.tracking.tracks import Track, modes_of, set_modes
+from seadet_ros.tracking.tracks import Track, estimates_of, set_modes
 
 _RANGES_M = np.geomspace(3, 20_000, 150)
 _STEADY_NS, _STEADY_SHARE = 3 * SECOND_NS, 0.7
@@ -22,7 +22,9 @@ def guess_place(
     """A position and its covariance: by how far under the horizon the box is, and by its size."""
     azimuth_rad, elevation_rad = seen.feet_rad[index]
     dips = (elevation_rad + np.arctan2(max(height_m, 0.1), _RANGES_M)) / error_rad
-    surprise = dips**2 + oddness(seen.boxes[index].name, seen.sizes_rad[index] * _RANGES_M) ** 2
+    surprise = (
+        dips**2 + size_deviations(seen.boxes[index].name, seen.sizes_rad[index] * _RANGES_M) ** 2
+    )
     weights = np.exp((surprise.min() - surprise) / 2)
     range_m = np.average(_RANGES_M, weights=weights)
     variance_m2 = np.average((_RANGES_M - range_m) ** 2, weights=weights) + 1
@@ -54,13 +56,13 @@ class CameraTracks:
         self, track: Track | None, stamp_ns: int, position: np.ndarray, covariance: np.ndarray
     ) -> Track:
         """Each guess replaces the last, since they all make the same error."""
-        (fresh,) = self._tracker.start(stamp_ns, position[None], covariance[None])
+        (fresh,) = self._tracker.filter.start(stamp_ns, position[None], covariance[None])
         if track is None:
             track, fresh.ranged = fresh, False
             self._tracker.tracks += [fresh] * (len(self.tracks) < _MOST_TRACKS)
-        set_modes([track], [stamp_ns], modes_of([fresh]))
+        set_modes([track], [stamp_ns], estimates_of([fresh]).modes)
         track.heard_ns = stamp_ns
-        track.floor, track.evidence = np.zeros((2, 2)), min(track.evidence + 1, 5)
+        track.bias, track.evidence = np.zeros((2, 2)), min(track.evidence + 1, 5)
         steady = track.evidence > 1.5 and stamp_ns - track.born_ns >= _STEADY_NS
         if steady and not track.established:
             self._tracker.establish(track)
@@ -80,7 +82,7 @@ class CameraTracks:
             )
             further_m = along @ (track.mean[:2] - other.mean[:2])
             fits = further_m**2 < GATE * along @ track.covariance[:2, :2] @ along
-            sized = oddness(seen.boxes[index].name, seen.sizes_rad[index] * range_m) < 2
+            sized = size_deviations(seen.boxes[index].name, seen.sizes_rad[index] * range_m) < 2
             if (
                 other.ranged
                 and other.established
@@ -88,15 +90,11 @@ class CameraTracks:
                 and fits
                 and sized
             ):
-                modes = modes_of([other])
+                modes = estimates_of([other]).modes
                 modes.means[..., :2] += range_m * along - offset
                 set_modes([track], [other.stamp_ns], modes)
-                track.ranged, track.sensor, track.noise, track.margin = (
-                    True,
-                    other.sensor,
-                    other.noise,
-                    other.margin,
-                )
+                track.ranged, track.sensor = True, other.sensor
+                track.noise, track.margin = other.noise, other.margin
                 track.evidence, track.resolved_ns = other.evidence, seen.stamp_ns
                 return
 
@@ -125,7 +123,7 @@ def _distance(radar_track: Track, track: Track, camera: Camera) -> float:
     offset = radar_track.mean[:2] - eye[:2]
     azimuth_rad = np.arctan2(offset[1], offset[0])
     along, across = along_and_across(azimuth_rad)
-    variance_rad2 = across @ (radar_track.covariance[:2, :2] + radar_track.floor) @ across
+    variance_rad2 = across @ (radar_track.covariance[:2, :2] + radar_track.bias) @ across
     variance_rad2 /= max(offset @ offset, 1)
     turn = wrap(angles(camera.sightings[track].point - eye)[0] - azimuth_rad)
     further = along @ (track.mean[:2] - radar_track.mean[:2])

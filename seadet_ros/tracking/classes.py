@@ -36,7 +36,7 @@ def kind_of(name: str) -> str:
     return name
 
 
-def oddness(name: str, size_m: np.ndarray | float) -> np.ndarray:
+def size_deviations(name: str, size_m: np.ndarray | float) -> np.ndarray:
     """How many standard deviations this size is from the usual one for the class."""
     median_m, spread = _USUAL_SIZES.get(kind_of(name), _ANY_SIZE)
     return np.abs(np.log(size_m / median_m)) / spread
@@ -83,7 +83,7 @@ class Classification:
         if size_m is not None:
             if not self.confirmed:
                 self.boat_sized = size_m > _BOAT_SIZED_M
-            weight *= float(np.clip(2.5 - oddness(box.name, size_m), 0.25, 1))
+            weight *= float(np.clip(2.5 - size_deviations(box.name, size_m), 0.25, 1))
         self.votes[box.name] = self.votes.get(box.name, 0.0) + weight
         leader = max(self.votes, key=self.votes.__getitem__)
         if self.votes[leader] >= _VOTES_NEEDED:

@@ -24,16 +24,9 @@ USUAL_REVISIT_S = 2.5
 class ClutterMap:
     def __init__(self) -> None:
         self._counts = np.zeros((len(MEMORIES_S), _SECTORS, len(_AREAS_M2), _GRADES))
-        """Of the measurements of at least that grade ."""
+        """Of the measurements of at least that grade."""
         self._looks = np.zeros((len(MEMORIES_S), _SECTORS))
         self._stamp_ns: int | None = None
-
-    @staticmethod
-    def cells(offsets: np.ndarray, margins: np.ndarray) -> np.ndarray:
-        """(3, n): sector, ring and grade, for measurements at these offsets (n, 2) from the sensor."""
-        sectors = (np.arctan2(offsets[:, 1], offsets[:, 0]) // _SECTOR_RAD).astype(int) % _SECTORS
-        rings = np.searchsorted(_EDGES_M[1:-1], np.hypot(offsets[:, 0], offsets[:, 1]))
-        return np.array([sectors, rings, margins.clip(0, _GRADES - 1).astype(int)])
 
     def advance(self, stamp_ns: int, all_round: bool) -> None:
         """With `all_round`, the sensor is taken to have looked everywhere at the usual rate."""
@@ -53,8 +46,9 @@ class ClutterMap:
         shared_rad = np.minimum(starts_rad + _SECTOR_RAD, width_rad) - np.maximum(starts_rad, 0)
         self._looks += np.maximum(shared_rad, 0) / _SECTOR_RAD
 
-    def add(self, cells: np.ndarray) -> None:
-        sectors, rings, grades = cells
+    def add(self, offsets: np.ndarray, margins: np.ndarray) -> None:
+        """Count measurements at these offsets (n, 2) from the sensor."""
+        sectors, rings, grades = _cells(offsets, margins)
         places = (sectors[:, None] + (-1, 0, 1)) % _SECTORS * len(_AREAS_M2) + rings[:, None]
         shares = _SHARES[:, None] * (np.arange(_GRADES) <= grades[:, None, None])
         added = np.bincount(
@@ -64,9 +58,16 @@ class ClutterMap:
         )
         self._counts += added.reshape(self._counts[0].shape)
 
-    def densities(self, cells: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """In one look, a square metre, less what the asking track has added at `own` (n, memories)."""
-        sectors, rings, grades = cells
+    def densities(self, offsets: np.ndarray, margins: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Per look and square metre. `own` (n, memories) is what the asking track has itself added."""
+        sectors, rings, grades = _cells(offsets, margins)
         counts = np.maximum(self._counts[:, sectors, rings, grades] - _SHARES[1] * own.T, 0)
         learnt = (counts / np.maximum(self._looks[:, sectors], 1)).max(axis=0) / _AREAS_M2[rings]
         return learnt + _LEAST_PER_M2 * np.exp(-grades / 2)
+
+
+def _cells(offsets: np.ndarray, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The sector, ring and grade of each measurement."""
+    sectors = (np.arctan2(offsets[:, 1], offsets[:, 0]) // _SECTOR_RAD).astype(int) % _SECTORS
+    rings = np.searchsorted(_EDGES_M[1:-1], np.hypot(offsets[:, 0], offsets[:, 1]))
+    return sectors, rings, margins.clip(0, _GRADES - 1).astype(int)

@@ -8,9 +8,8 @@ from math import exp, hypot, log
 import numpy as np
 
 from seadet_ros.navigation.transforms import SECOND_NS
-from seadet_ros.tracking.association import GATE
 from seadet_ros.tracking.clutter import MEMORIES_S, USUAL_REVISIT_S
-from seadet_ros.tracking.measurements import FAINTEST_MARGIN
+from seadet_ros.tracking.measurements import FAINTEST_MARGIN, MOST_MARGIN
 from seadet_ros.tracking.sensors import SAME_LOOK_NS, Sensor
 from seadet_ros.tracking.tracks import Track
 
@@ -21,36 +20,18 @@ _LONGEST_LOOK_S = 5.0
 _DISCOUNT, _MOST_GAIN = 2.5, 4.0
 """Real clutter lasts from one turn to the next, so each hit counts for less than its likelihood says.
 A radar that dwells has already judged whether its echo lasts like a target's."""
-_HOPELESS, _LOST, _MOST = -0.25, 0.5, 2.3
+_DISPROVED, _LOST, _MOST = -0.25, 0.5, 2.3
 """As shares of `evidence_needed`: where a tentative and an established track end, and the most held."""
 _HIDDEN = 0.55
 """How much of a miss it is if land or another echo may hide the target, or if its echo is doubtful."""
 _ADAPTING = 0.15
 """The share of a track's usual strength, extent and Pd that each look replaces."""
 _PD_RANGE = 0.3, 0.95
-MOST_MARGIN = 5.0
-"""Past this, all strengths are alike."""
-_STRENGTH_SPREAD, _MOST_SURPRISE = 1.2, 4.0
-"""How far one target's margin varies from look to look, and the most log odds that a change costs."""
 _CELL_M = 500.0
 """About how far a track goes before it has left its own measurements behind in the clutter map."""
 _MOVED = 8.0
 """Standard deviations of a measurement. No fixed echo wanders so far."""
 _FASTEST_MPS = 40.0
-_UNRESOLVED_NS, _RESOLVED_NS = 20 * SECOND_NS, 90 * SECOND_NS
-"""Tracks that move alike and share one echo for so long are one, unless a camera lately saw two."""
-
-
-def likelihood_ratios(
-    densities: np.ndarray,
-    clutter: np.ndarray,
-    pd: np.ndarray,
-    margins: np.ndarray,
-    usual: np.ndarray,
-) -> np.ndarray:
-    """Their logarithms: that each measurement is its track's, by place and strength, against clutter."""
-    change = (margins.clip(0, MOST_MARGIN) - usual) / _STRENGTH_SPREAD
-    return densities + np.log(pd / clutter) - np.minimum(change**2 / 2, _MOST_SURPRISE)
 
 
 class Existence:
@@ -70,11 +51,11 @@ class Existence:
         self,
         track: Track,
         stamp_ns: int,
+        sensor: Sensor,
         gain: float,
         margin: float,
         extent_m: list[float],
         doubtful: bool,
-        source: Sensor,
     ) -> None:
         """If the sensor does not say where it looks, those since its last hit are taken to have missed it."""
         since_s = abs(stamp_ns - track.hit_ns) / SECOND_NS
@@ -88,16 +69,16 @@ class Existence:
         if stamp_ns - track.looked_ns < _LOOK_NS:
             self.see(track, stamp_ns)
             return
-        if track.by_land and track.established and not (track.bearing_ns or _has_moved(track)):
+        if track.near_land and track.established and not (track.bearing_ns or _has_moved(track)):
             return  # It was established before the land was known, and is left to lapse.
         if doubtful:
             _miss(track, stamp_ns, 1, _HIDDEN)
             return
-        gain = min(gain - _DISCOUNT, _MOST_GAIN) + _DISCOUNT * source.dwells
-        if source.dwells and margin < 0:
+        gain = min(gain - _DISCOUNT, _MOST_GAIN) + _DISCOUNT * sensor.dwells
+        if sensor.dwells and margin < 0:
             # Earlier looks, which have been counted, made this a detection. It adds only its own odds.
             gain = min(gain, margin - FAINTEST_MARGIN)
-        if not source.reports_looks(stamp_ns):
+        if not sensor.reports_looks(stamp_ns):
             looks = (stamp_ns - track.looked_ns) / SECOND_NS / USUAL_REVISIT_S
             gain += max(looks - 1, 0) * log(1 - track.pd)
         self.see(track, stamp_ns, gain)
@@ -111,35 +92,21 @@ class Existence:
                 width_m + share * (extent_m[1] - width_m),
             )
 
-    def look(self, track: Track, stamp_ns: int, chance: float, by_land: bool) -> None:
+    def look(self, track: Track, stamp_ns: int, chance: float, near_land: bool) -> None:
         """`chance` is that of its having been in the beam. It is a miss, unless it was a hit."""
-        track.by_land = by_land
+        track.near_land = near_land
         if track.looked_ns <= stamp_ns - _LOOK_NS and track.hit_ns < stamp_ns - SAME_LOOK_NS:
-            passing = by_land and track.established and _is_under_way(track)
+            passing = near_land and track.established and _is_under_way(track)
             hidden = passing or abs(track.shared_ns - stamp_ns) < SAME_LOOK_NS
             _miss(track, stamp_ns, chance, _HIDDEN if hidden else 1)
 
     def is_proven(self, track: Track) -> bool:
         if track.evidence < self.needed or track.speed_mps[0] > _FASTEST_MPS:
             return False
-        return not track.by_land or (_is_under_way(track) and _has_moved(track))
+        return not track.near_land or (_is_under_way(track) and _has_moved(track))
 
     def is_lost(self, track: Track) -> bool:
-        return track.evidence < self.needed * (_LOST if track.established else _HOPELESS)
-
-
-def are_one(track: Track, holder: Track, stamp_ns: int) -> bool:
-    """Of a track that lies in the echo that `holder` has taken."""
-    if (
-        stamp_ns - track.hit_ns < _UNRESOLVED_NS
-        or stamp_ns - min(track.resolved_ns, holder.resolved_ns) < _RESOLVED_NS
-    ):
-        return False
-    change, spread = (
-        track.mean[2:] - holder.mean[2:],
-        track.covariance[2:, 2:] + holder.covariance[2:, 2:],
-    )
-    return bool(change @ np.linalg.solve(spread + np.eye(2), change) < GATE)
+        return track.evidence < self.needed * (_LOST if track.established else _DISPROVED)
 
 
 def _miss(track: Track, stamp_ns: int, chance: float, weight: float) -> None:

@@ -16,10 +16,11 @@ from seadet_ros.tracking.association import GATE, Scan
 from seadet_ros.tracking.bearings import BoxBearings, TrackBearings, direction
 from seadet_ros.tracking.camera_tracks import CameraTracks, guess_place
 from seadet_ros.tracking.cameras import Camera, Cameras
-from seadet_ros.tracking.classes import oddness
+from seadet_ros.tracking.classes import size_deviations
+from seadet_ros.tracking.filtering import BEARING_EVERY_NS
 from seadet_ros.tracking.measurements import RADAR, Coverage, Measurements
 from seadet_ros.tracking.sightings import Sighting
-from seadet_ros.tracking.tracker import BEARING_EVERY_NS, Tracker, TrackerSettings
+from seadet_ros.tracking.tracker import Tracker, TrackerSettings
 from seadet_ros.tracking.tracks import Track, turn_about
 from seadet_ros.tracking.traffic import Traffic, TrafficSettings
 
@@ -27,7 +28,11 @@ _LASER_NOISE_M = 2.0
 _LASER_RUN, _LASER_RUN_S, _CLOSING_MPS = 3, 5.0, 15.0
 """So many returns within this time, of a range that changes no faster than this, are of one thing."""
 _PROMISE_NS = 5 * SECOND_NS
+"""A tentative track is worth a look for so long after its last plot."""
 _PROOF_FRAMES = 5
+"""A box in so many frames establishes it."""
+_BEARING_GAIN = 1.0
+"""The log odds that a camera's bearing adds."""
 
 
 @dataclass(frozen=True)
@@ -73,13 +78,13 @@ class Fusion:
             turn_about([t for t in self.tracker.tracks if t.sensor], self._radar_origin, turn_rad)
 
     def promising(self, now_ns: int) -> list[Track]:
-        """Not yet tracks, but worth a look: the camera can settle in a second what radar may not in ten."""
+        """Tentative tracks worth a look: the camera can confirm in a second what radar may not in ten."""
         return self.tracker.promising(now_ns - _PROMISE_NS)
 
     def predict(self, tracks: Sequence[Track], stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
         """States and covariances, with the errors that do not average out."""
         states, covariances = self.tracker.predict(tracks, stamp_ns)
-        covariances[:, :2, :2] += np.array([track.floor for track in tracks]).reshape(-1, 2, 2)
+        covariances[:, :2, :2] += np.array([track.bias for track in tracks]).reshape(-1, 2, 2)
         return states, covariances
 
     def bearings(
@@ -131,10 +136,8 @@ class Fusion:
         self._camera_tracks.next_frame(camera)
         if not found.boxes:
             return []
-        stamp_ns, seen = (
-            found.stamp_ns,
-            BoxBearings.of(found.stamp_ns, found.boxes, lens, camera.pose),
-        )
+        stamp_ns = found.stamp_ns
+        seen = BoxBearings.of(stamp_ns, found.boxes, lens, camera.pose)
         strong = np.array([box.score for box in found.boxes]) >= self._settings.camera_track_score
         owners = self._give_to_established(camera, seen, strong, watched)
         for index, track in owners.items():
@@ -145,13 +148,9 @@ class Fusion:
             if self._see(camera, track, seen, index).holds(stamp_ns) and steady:
                 track.resolved_ns = stamp_ns
                 if stamp_ns - track.bearing_ns >= BEARING_EVERY_NS:
-                    self.tracker.add_bearing(
-                        track,
-                        stamp_ns,
-                        seen.eye[:2],
-                        seen.centres_rad[index, 0],
-                        camera.settings.error_rad,
-                    )
+                    line = seen.eye[:2], seen.centres_rad[index, 0], camera.settings.error_rad
+                    self.tracker.filter.add_bearing(track, stamp_ns, *line)
+                    self.tracker.existence.see(track, stamp_ns, _BEARING_GAIN)
         owners |= self._give_to_promising(camera, seen, _spare(strong, owners))
         if self._settings.camera_tracks:
             owners |= self._give_to_camera_tracks(camera, seen, strong, owners)
@@ -223,15 +222,12 @@ class Fusion:
             return
         (state,), (covariance,) = self.predict([track], laser.stamp_ns)
         offset = state[:2] - pod[:2]
-        along = along_and_across(np.arctan2(offset[1], offset[0]))[:1]
-        variance_m2 = (along @ covariance[:2, :2] @ along.T).item() + _LASER_NOISE_M**2
+        along, noise_m2 = along_and_across(np.arctan2(offset[1], offset[0]))[0], _LASER_NOISE_M**2
+        variance_m2 = along @ covariance[:2, :2] @ along + noise_m2
         if (laser.range_m - np.linalg.norm(offset)) ** 2 < GATE * variance_m2:
-            measured, noises = (
-                (along @ pod[:2] + laser.range_m)[None],
-                np.full((1, 1, 1), _LASER_NOISE_M**2),
-            )
-            self.tracker.correct([track], laser.stamp_ns, np.c_[along, 0, 0], measured, noises)
-            self.tracker.see(track, laser.stamp_ns)
+            measured_m = along @ pod[:2] + laser.range_m
+            self.tracker.filter.correct_along(track, laser.stamp_ns, along, measured_m, noise_m2)
+            self.tracker.existence.see(track, laser.stamp_ns)
             track.ranged = True
 
     def _is_steady(self, laser: LaserRange, track: Track, pod: np.ndarray) -> bool:
@@ -242,17 +238,15 @@ class Fusion:
         )
         size_m = track.size_m * laser.range_m / max(np.hypot(*(track.mean[:2] - pod[:2])), 1)
         return agreeing >= _LASER_RUN and bool(
-            oddness(track.classification.looks_like, size_m) < 2.5
+            size_deviations(track.classification.looks_like, size_m) < 2.5
         )
 
     def _see(self, camera: Camera, track: Track, seen: BoxBearings, index: int) -> Sighting:
         stamp_ns, size_rad = seen.stamp_ns, float(seen.sizes_rad[index])
         (state,), _ = self.tracker.predict([track], stamp_ns)
         range_m = max(float(np.linalg.norm(state[:2] - seen.eye[:2])), 1.0)
-        offset, sighting = (
-            range_m * direction(*seen.centres_rad[index]),
-            camera.sightings.get(track),
-        )
+        offset = range_m * direction(*seen.centres_rad[index])
+        sighting = camera.sightings.get(track)
         if sighting and sighting.fits(stamp_ns, seen.eye, offset, size_rad):
             sighting.follow(stamp_ns, seen.eye, offset, size_rad)
         else:

@@ -12,11 +12,11 @@ Estimates = tuple[np.ndarray, np.ndarray]
 
 
 def compare(
-    ais: Estimates, lengths_m: np.ndarray, radar: Estimates, boat: np.ndarray, doubt_rad: float
+    ais: Estimates, lengths_m: np.ndarray, radar: Estimates, boat: np.ndarray, residual_rad: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Squared Mahalanobis distances (vessels, tracks), and the negative log likelihoods.
 
-    `doubt_rad` is the spread of radar's error of bearing.
+    `residual_rad` is the standard deviation of radar's error of bearing.
     """
     (by_ais, ais_spreads), (by_radar, radar_spreads) = ais, radar
     sights, seen = (by_ais[:, :2] - boat) @ (1, 1j), (by_radar[:, :2] - boat) @ (1, 1j)
@@ -32,7 +32,7 @@ def compare(
         (ranges_m - np.abs(seen), both_m2 + along_m2),
         (
             ranges_m * wrap(np.angle(sights)[:, None] - np.angle(seen)),
-            both_m2 + across_m2 + (ranges_m * doubt_rad) ** 2,
+            both_m2 + across_m2 + (ranges_m * residual_rad) ** 2,
         ),
         (
             np.abs(velocities_mps[:, None] - by_radar[:, 2:] @ (1, 1j)),

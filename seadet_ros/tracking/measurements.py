@@ -7,6 +7,8 @@ import numpy as np
 RADAR = "radar"
 FAINTEST_MARGIN = -4.0
 """About where a coherent radar's window is as likely with no target as with one."""
+MOST_MARGIN = 5.0
+"""Past this, all strengths are alike."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Measurements:
     frame_id: str
     measurements: list[Measurement]
     sensor: str = RADAR
-    """Its kind. With `frame`, this tells one sensor from another."""
+    """Its kind. With `frame_id`, this tells one sensor from another."""
 
 
 @dataclass(frozen=True)

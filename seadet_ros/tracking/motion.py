@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-STILL, CRUISING, MANOEUVRING, TO_PORT, TO_STARBOARD = range(5)
+MODELS = 5
+STILL, CRUISING, MANOEUVRING, TO_PORT, TO_STARBOARD = range(MODELS)
 _TURNS_RPS = np.radians([0, 0, 0, 8, -8])
 _ACCELERATIONS = np.array([0, 0.25, 6, 1.2, 1.2])
 """Of each model, as multiples of the tracker's `acceleration_mps2`."""
@@ -29,7 +30,10 @@ _FIRST_WEIGHTS = np.array([0.45, 0.45, 0.1, 1e-6, 1e-6])
 _FIRST_SPEEDS = np.array([0.01, 1, 2.5, 1, 1])
 """The spread of a new track's velocity in each model, as multiples of `unknown_speed_mps`."""
 _STEP, _POSITION, _VELOCITY = np.eye(4, k=2), np.diag([1.0, 1, 0, 0]), np.diag([0.0, 0, 1, 1])
-_LEAVING = _SWITCHES_PER_S.sum(axis=1)
+_LEAVING_PER_S = _SWITCHES_PER_S.sum(axis=1)
+_DESTINATIONS = _SWITCHES_PER_S / _LEAVING_PER_S[:, None]
+_WHITE_NOISE = np.reshape([_VELOCITY, (_STEP + _STEP.T) / 2, _POSITION / 3], (3, 16))
+"""The terms of the process noise of a white acceleration, by powers of the time."""
 
 
 class Modes(NamedTuple):
@@ -53,7 +57,7 @@ class Modes(NamedTuple):
 def first_modes(positions: np.ndarray, covariances: np.ndarray, speed_mps: float) -> Modes:
     """Of tracks whose velocity is unknown."""
     count = len(positions)
-    means = np.zeros((count, len(_FIRST_WEIGHTS), 4))
+    means = np.zeros((count, MODELS, 4))
     whole = np.tile(_VELOCITY * (speed_mps * _FIRST_SPEEDS[:, None, None]) ** 2, (count, 1, 1, 1))
     means[..., :2], whole[..., :2, :2] = positions[:, None], covariances[:, None]
     return Modes(means, whole, np.tile(_FIRST_WEIGHTS, (count, 1)))
@@ -61,11 +65,9 @@ def first_modes(positions: np.ndarray, covariances: np.ndarray, speed_mps: float
 
 def steady_modes(means: np.ndarray, covariances: np.ndarray) -> Modes:
     """Of tracks that are known to hold their courses and speeds."""
-    weights = np.full((len(means), len(_FIRST_WEIGHTS)), 1e-9)
+    weights = np.full((len(means), MODELS), 1e-9)
     weights[:, CRUISING] = 1
-    means, covariances = (
-        each[:, None].repeat(len(_FIRST_WEIGHTS), 1) for each in (means, covariances)
-    )
+    means, covariances = (each[:, None].repeat(MODELS, 1) for each in (means, covariances))
     return Modes(means, covariances, weights)
 
 
@@ -73,10 +75,8 @@ def predict(
     modes: Modes, seconds: np.ndarray, acceleration_mps2: float, agilities: np.ndarray
 ) -> Modes:
     """So many seconds on, for each track."""
-    staying = np.exp(-seconds[:, None] * _LEAVING)
-    switches = (1 - staying)[..., None] * (_SWITCHES_PER_S / _LEAVING[:, None]) + staying[
-        ..., None
-    ] * np.eye(5)
+    staying = np.exp(-seconds[:, None] * _LEAVING_PER_S)[..., None]
+    switches = _DESTINATIONS + staying * (np.eye(MODELS) - _DESTINATIONS)
     # Only what may already be slow can come to rest.
     spreads = modes.covariances[..., 2, 2] + modes.covariances[..., 3, 3] + _SLOW_MPS**2
     switches[..., STILL] *= np.exp(-np.square(modes.means[..., 2:]).sum(axis=2) / spreads)
@@ -159,8 +159,7 @@ def extrapolate(
 
 
 def _white_acceleration(seconds: np.ndarray) -> np.ndarray:
-    dt = seconds[:, None, None]
-    return np.abs(dt) * (dt**2 / 3 * _POSITION + dt / 2 * (_STEP + _STEP.T) + _VELOCITY)
+    return (np.abs(seconds)[:, None] * np.vander(seconds, 3, True) @ _WHITE_NOISE).reshape(-1, 4, 4)
 
 
 def _mixed(modes: Modes, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

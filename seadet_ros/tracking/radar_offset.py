@@ -28,8 +28,8 @@ class RadarOffset:
         self._votes: dict[Vessel, np.ndarray] = {}
 
     @property
-    def doubt_rad(self) -> float:
-        """The spread of what may be left in a plot's bearing."""
+    def residual_rad(self) -> float:
+        """The standard deviation of the error that is left in a plot's bearing."""
         return float(min(np.hypot(self.error_rad, _HEADING_RAD), _UNKNOWN_RAD))
 
     def vote(self, vessel: Vessel, turns_rad: np.ndarray, spread_rad: float) -> None:
@@ -41,7 +41,7 @@ class RadarOffset:
         votes += np.exp(-(apart**2) / 2).max(axis=0) * (1 if vessel.is_under_way else 0.3)
 
     def estimate(self, seconds: float) -> None:
-        """After so long since the last time."""
+        """Fade the votes by the `seconds` since the last time, and take the best offset if it is clear."""
         fade = np.exp(-seconds / _MEMORY_S)
         self._votes = {
             v: fade * votes for v, votes in self._votes.items() if v.id and votes.max() > 0.01

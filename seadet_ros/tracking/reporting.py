@@ -1,8 +1,8 @@
 """Tracks as they are published: at one time, with their closest approach and their place on the Earth."""
 
 from cmath import phase
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,9 @@ from seadet_ros.tracking.tracks import Track
 from seadet_ros.tracking.vessels import Vessel, bow_of
 
 _RADAR_LATELY_NS, _CAMERA_LATELY_NS = 12 * SECOND_NS, 3 * SECOND_NS
+"""A sensor is among a track's sources for so long after it has seen it."""
 _PLAINLY_MISSED = 20
+"""A vessel is `not_on_radar` after so many looks in vain."""
 _DISTANT_TURNS = 50
 """Each distant vessel is reported once in so many reports."""
 
@@ -30,22 +32,8 @@ class Reporter:
         tracks = self._fusion.established
         states, covariances = self._fusion.predict(tracks, now_ns)
         self._weigh_in_ais(tracks, states, covariances, now_ns)
-        pose, velocity_mps, rows = self._placed(states, covariances, now_ns)
-        reports = []
-        for track, row in zip(tracks, rows, strict=True):
-            (length_m, width_m, yaw_rad), named = track.hull, track.classification
-            report = row._replace(
-                id=track.id,
-                name=named.name,
-                confidence=named.confidence,
-                length_m=max(length_m, SMALLEST_M),
-                width_m=max(width_m, SMALLEST_M),
-                yaw_rad=yaw_rad,
-                sources=_sources(track, track.vessel, now_ns),
-            )
-            if not track.ranged:
-                report = report._replace(ranged=False, cpa_m=np.nan, tcpa_s=np.nan)
-            reports.append(self._identified(report, track.vessel) if track.vessel else report)
+        subjects = [(track, track.vessel) for track in tracks]
+        pose, velocity_mps, reports = self._reports(subjects, states, covariances, now_ns)
         return Tracks(
             now_ns, self._own_ship.settings.fixed_frame, reports, pose, view, velocity_mps
         )
@@ -55,13 +43,8 @@ class Reporter:
         due = [v for v in traffic.distant if v.id % _DISTANT_TURNS == self._turn and v.position]
         if not due:
             return None
-        *_, rows = self._placed(*traffic.estimates(due, now_ns), now_ns)
-        reports = [
-            self._identified(
-                row._replace(id=vessel.id, sources=_sources(None, vessel, now_ns)), vessel
-            )
-            for vessel, row in zip(due, rows, strict=True)
-        ]
+        subjects = [(None, vessel) for vessel in due]
+        *_, reports = self._reports(subjects, *traffic.estimates(due, now_ns), now_ns)
         return DistantTracks(now_ns, self._own_ship.settings.fixed_frame, reports)
 
     def _weigh_in_ais(
@@ -92,10 +75,14 @@ class Reporter:
         kept, taken = (each[:, :, None] * each[:, None] for each in (1 - shares, shares))
         covariances[rows] = kept * covariances[rows] + taken * their_covariances
 
-    def _placed(
-        self, states: np.ndarray, covariances: np.ndarray, now_ns: int
+    def _reports(
+        self,
+        subjects: Sequence[tuple[Track | None, Vessel | None]],
+        states: np.ndarray,
+        covariances: np.ndarray,
+        now_ns: int,
     ) -> tuple[Pose | None, np.ndarray, list[TrackReport]]:
-        """Own ship's pose and velocity, and a report of each state that says nothing of what it is."""
+        """Own ship's pose and velocity, and the report of each subject."""
         own_ship, pose = self._own_ship, None
         sea_level_m, approaches = own_ship.settings.waterline_m, np.full((2, len(states)), np.nan)
         velocity_mps = own_ship.velocity_mps(now_ns)
@@ -105,33 +92,52 @@ class Reporter:
                 states[:, :2] - pose.position[:2], states[:, 2:] - velocity_mps
             )
             sea_level_m += pose.position[2]
+        positions, north_turn_rad = states[:, :3].copy(), own_ship.north_turn_rad
+        positions[:, 2] = sea_level_m
         places = own_ship.earth.locate_all(states[:, :2])
-        positions = np.c_[states[:, :2], np.full(len(states), sea_level_m)]
         rows = zip(positions, states[:, 2:], covariances, places, *approaches.tolist(), strict=True)
         reports = [
-            TrackReport(
-                0, UNKNOWN, 0.0, position, velocity, covariance, SMALLEST_M, place, cpa_m, tcpa_s
-            )
-            for position, velocity, covariance, place, cpa_m, tcpa_s in rows
+            _report(track, vessel, now_ns, north_turn_rad, *row)
+            for (track, vessel), row in zip(subjects, rows, strict=True)
         ]
         return pose, velocity_mps, reports
 
-    def _identified(self, report: TrackReport, vessel: Vessel) -> TrackReport:
-        """A camera's finer name for a vessel, such as a user's "ferry", stands."""
-        is_missed = vessel.missed_looks >= _PLAINLY_MISSED
-        changes: dict[str, Any] = {
-            "ais": AisIdentity(vessel.mmsi, vessel.name, vessel.ship_type, is_missed)
-        }
-        if not (report.confidence and kind_of(report.name) == vessel.kind):
-            changes |= {"name": vessel.kind, "confidence": 1.0}
+
+def _report(
+    track: Track | None,
+    vessel: Vessel | None,
+    now_ns: int,
+    north_turn_rad: float,
+    position: np.ndarray,
+    velocity_mps: np.ndarray,
+    covariance: np.ndarray,
+    location_deg: tuple[float, float] | None,
+    cpa_m: float,
+    tcpa_s: float,
+) -> TrackReport:
+    """AIS overrules the other sensors, but a camera's finer name, such as a user's "ferry", stands."""
+    id_, name, confidence, ranged, identity = 0, UNKNOWN, 0.0, True, None
+    length_m, width_m, yaw_rad = track.hull if track else (0.0, 0.0, 0.0)
+    sources = _sources(track, vessel, now_ns)
+    if track:
+        id_, ranged = track.id, track.ranged
+        if track.classification.votes:
+            name, confidence = track.classification.name, track.classification.confidence
+    if not ranged:
+        cpa_m = tcpa_s = np.nan
+    if vessel:
+        id_, is_missed = id_ or vessel.id, vessel.missed_looks >= _PLAINLY_MISSED
+        identity = AisIdentity(vessel.mmsi, vessel.name, vessel.ship_type, is_missed)
+        if not (confidence and kind_of(name) == vessel.kind):
+            name, confidence = vessel.kind, 1.0
         if vessel.length_m:
-            changes |= {
-                "length_m": float(vessel.length_m),
-                "width_m": max(sum(vessel.extent_m[2:]), SMALLEST_M),
-            }
-        if "ais" in report.sources and vessel.position and (bow := bow_of(vessel.position)):
-            changes["yaw_rad"] = phase(bow) - self._own_ship.north_turn_rad
-        return report._replace(**changes)
+            length_m, width_m = float(vessel.length_m), float(sum(vessel.extent_m[2:]))
+        if "ais" in sources and vessel.position and (bow := bow_of(vessel.position)):
+            yaw_rad = phase(bow) - north_turn_rad
+    return TrackReport(
+        id_, name, confidence, position, velocity_mps, covariance, max(length_m, SMALLEST_M),
+        location_deg, cpa_m, tcpa_s, ranged, max(width_m, SMALLEST_M), yaw_rad, sources, identity,
+    )  # fmt: skip
 
 
 def _sources(track: Track | None, vessel: Vessel | None, now_ns: int) -> str:

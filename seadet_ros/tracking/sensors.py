@@ -1,9 +1,9 @@
 """What the tracker knows of each ranging sensor: its clutter, and where it has looked."""
 
 from collections import deque
+from math import erf
 
 import numpy as np
-from scipy.special import ndtr
 
 from seadet_ros.navigation.transforms import SECOND_NS, wrap
 from seadet_ros.tracking.clutter import ClutterMap
@@ -17,8 +17,8 @@ _DWELLING_RAD = np.radians(31)
 
 
 class Sensor:
-    def __init__(self) -> None:
-        self.clutter = ClutterMap()
+    def __init__(self, name: str) -> None:
+        self.name, self.clutter = name, ClutterMap()
         self._looks: deque[tuple[Coverage, np.ndarray]] = deque(maxlen=100)
         self._latest: Coverage | None = None
 
@@ -43,12 +43,13 @@ class Sensor:
 def exposures(
     look: Coverage, offsets: np.ndarray, errors_m: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For targets at offsets (n, 2): the chance that each was on the arc, and whether it lay by land."""
+    """For targets at offsets (n, 2): the chance that each was on the arc, and whether it lay near land."""
     ranges_m = np.maximum(np.hypot(*offsets.T), 1)
     turns_rad = wrap(np.arctan2(offsets[:, 1], offsets[:, 0]) - look.first_rad - look.width_rad / 2)
     spreads_rad = np.maximum(errors_m / ranges_m, 1e-6)
     edges = (np.array([[-0.5], [0.5]]) * look.width_rad - turns_rad) / spreads_rad
     parts = ((turns_rad / max(look.width_rad, 1e-9) + 0.5) * look.ashore_m.shape[1]).astype(int)
     first_m, last_m = look.ashore_m.take(parts, axis=1, mode="clip")
-    chances = ndtr(edges[1]) - ndtr(edges[0]) if look.width_rad < 6 else np.ones(len(offsets))
+    first, last = np.reshape(list(map(erf, (edges.ravel() / 2**0.5).tolist())), (2, -1))
+    chances = (last - first) / 2 if look.width_rad < 6 else np.ones(len(offsets))
     return chances, (first_m < ranges_m) & (ranges_m < last_m)

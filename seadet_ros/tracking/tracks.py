@@ -11,6 +11,7 @@ import numpy as np
 from seadet_ros.navigation.transforms import SECOND_NS, along_and_across
 from seadet_ros.tracking.classes import Classification
 from seadet_ros.tracking.clutter import MEMORIES_S
+from seadet_ros.tracking.estimates import COVARIANCE, MEAN, Estimates
 from seadet_ros.tracking.motion import Modes, usual_accelerations
 from seadet_ros.tracking.vessels import VIRTUAL_AID, Vessel
 
@@ -29,6 +30,10 @@ class TrackState(Enum):
     ENDED = "ended"
 
 
+_ESTABLISHED = TrackState.ESTABLISHED
+"""Looking a member up in its enum is slow, and this one is compared in every loop over the tracks."""
+
+
 @dataclass(eq=False)
 class Track:
     born_ns: int
@@ -40,17 +45,14 @@ class Track:
     """When it last had a measurement to itself."""
     looked_ns: int
     """When a look last counted for it or against it."""
-    modes: Modes
-    mean: np.ndarray
-    """x, y, and their rates, over all the modes."""
-    covariance: np.ndarray
-    floor: np.ndarray
-    """(2, 2): the error that repeats, as a staring beam's does, and so never averages out."""
+    estimate: np.ndarray
+    """Its filter's state, as one row of `Estimates`, so that those of many tracks are gathered quickly."""
+    bias: np.ndarray
+    """(2, 2): the covariance of the error that never averages out, such as a staring beam's."""
     noise: np.ndarray
     """(2, 2): the covariance of its last measurement."""
     birthplace: np.ndarray
-    sketch: np.ndarray
-    """The mean, the errors of place and of velocity, and its acceleration as a share of the usual."""
+    """Where its first measurement lay."""
     state: TrackState = TrackState.TENTATIVE
     ranged: bool = True
     """False while only a camera has seen it, and its range is a guess."""
@@ -74,8 +76,8 @@ class Track:
     """When a camera last saw it."""
     bearing_ns: int = 0
     """When a bearing last corrected it."""
-    by_land: bool = False
-    """Whether it lay on land's fringe or behind it, when last looked at."""
+    near_land: bool = False
+    """Whether it lay next to land or behind it, when last looked at."""
     counted: tuple[float, ...] = (1.0,) * len(MEMORIES_S)
     """What its measurements had added to the clutter map by `hit_ns`."""
     pd: float = 0.7
@@ -96,7 +98,7 @@ class Track:
     """Its last two measurements: when, and where."""
 
     def learn_glint(self, stamp_ns: int, place: complex, stated_m2: list[float]) -> None:
-        """By how far the last measurement lay from the line between this one and the one before."""
+        """By how far the middle of three measurements lies from the line through the other two."""
         if len(self.trail) == 2 and 0 < (span_ns := stamp_ns - self.trail[0][0]) < _STRAIGHT_NS:
             (first_ns, first), (middle_ns, middle) = self.trail
             share = (middle_ns - first_ns) / span_ns
@@ -110,8 +112,17 @@ class Track:
         self.trail = (*self.trail[-1:], (stamp_ns, place))
 
     @property
+    def mean(self) -> np.ndarray:
+        """x, y, and their rates, over all the modes."""
+        return self.estimate[MEAN]
+
+    @property
+    def covariance(self) -> np.ndarray:
+        return self.estimate[COVARIANCE].reshape(4, 4)
+
+    @property
     def established(self) -> bool:
-        return self.state is TrackState.ESTABLISHED
+        return self.state is _ESTABLISHED
 
     @property
     def is_visible(self) -> bool:
@@ -119,7 +130,9 @@ class Track:
 
     @property
     def agility(self) -> float:
-        return max(_NIMBLE_M / max(self.extent_m[0], _NIMBLE_M), _LEAST_AGILITY)
+        """The share of a small craft's acceleration that it can make."""
+        depth_m = self.extent_m[0]
+        return max(_NIMBLE_M / depth_m, _LEAST_AGILITY) if depth_m > _NIMBLE_M else 1.0
 
     @property
     def hull(self) -> tuple[float, float, float]:
@@ -145,73 +158,48 @@ class Track:
         return speed_mps, abs(variance) ** 0.5
 
 
-def modes_of(tracks: Sequence[Track]) -> Modes:
-    return Modes(*map(np.array, zip(*(track.modes for track in tracks), strict=True)))
+def estimates_of(tracks: Sequence[Track]) -> Estimates:
+    return Estimates.stacked([track.estimate for track in tracks])
 
 
 def stamps_of(tracks: Sequence[Track]) -> np.ndarray:
     return np.array([track.stamp_ns for track in tracks], np.int64)
 
 
-def sketches(
-    means: np.ndarray, covariances: np.ndarray, accelerations: np.ndarray | float
-) -> np.ndarray:
-    rows, variances = np.empty((len(means), 7)), covariances.diagonal(axis1=1, axis2=2)
-    rows[:, :4], rows[:, 4:6], rows[:, 6] = (
-        means,
-        np.sqrt(variances[:, ::2] + variances[:, 1::2]),
-        accelerations,
-    )
-    return rows
-
-
-def roughly(
+def coarse_positions(
     tracks: Sequence[Track], stamp_ns: int, acceleration_mps2: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where each is at that time, and at most how far off in one standard deviation. This is quick."""
-    rows = np.array([track.sketch for track in tracks]).reshape(-1, 7)
+    """Where each is at that time, and an upper bound on its standard deviation. This is quick."""
     seconds = (stamp_ns - stamps_of(tracks)) / SECOND_NS
-    since_s = np.abs(seconds)
-    errors_m = rows[:, 4] + since_s * (
-        rows[:, 5] + acceleration_mps2 * rows[:, 6] * np.sqrt(since_s / 3)
-    )
-    return rows[:, :2] + seconds[:, None] * rows[:, 2:4], errors_m
+    return estimates_of(tracks).coarse_positions(seconds, acceleration_mps2)
 
 
 def set_modes(tracks: Sequence[Track], stamps_ns: Sequence[int], modes: Modes) -> None:
-    means, covariances = modes.merged()
     accelerations = usual_accelerations(modes) * [track.agility for track in tracks]
-    estimates = zip(
-        stamps_ns,
-        map(Modes, *modes),
-        means,
-        covariances,
-        sketches(means, covariances, accelerations),
-        strict=True,
-    )
-    for track, estimate in zip(tracks, estimates, strict=True):
-        track.stamp_ns, track.modes, track.mean, track.covariance, track.sketch = estimate
+    rows = Estimates.of(modes, accelerations).rows
+    for track, stamp_ns, row in zip(tracks, stamps_ns, rows, strict=True):
+        track.stamp_ns, track.estimate = stamp_ns, row
 
 
 def turn_about(tracks: Sequence[Track], origin: np.ndarray, turn_rad: float) -> None:
-    """Anticlockwise, as a whole, so that none of them seems to have moved."""
+    """Rotate them anticlockwise, velocities and all, so that none of them seems to have moved."""
     if not tracks:
         return
-    turn, (means, covariances, weights) = along_and_across(turn_rad).T, modes_of(tracks)
+    turn, (means, covariances, weights) = along_and_across(turn_rad).T, estimates_of(tracks).modes
     both, centre = np.kron(np.eye(2), turn), np.r_[origin, 0, 0]
     turned = Modes(centre + (means - centre) @ both.T, both @ covariances @ both.T, weights)
     set_modes(tracks, stamps_of(tracks).tolist(), turned)
     for track in tracks:
         track.birthplace = origin + turn @ (track.birthplace - origin)
-        track.floor, track.noise = (turn @ each @ turn.T for each in (track.floor, track.noise))
+        track.bias, track.noise = (turn @ each @ turn.T for each in (track.bias, track.noise))
         track.azimuth_rad += turn_rad
 
 
 def shift(tracks: Sequence[Track], step_m: np.ndarray) -> None:
-    """With the fixed frame, when own ship's position leaps in it."""
+    """Move them with own ship, when its position in the fixed frame jumps."""
     if not tracks:
         return
-    modes = modes_of(tracks)
+    modes = estimates_of(tracks).modes
     moved = modes._replace(means=modes.means + np.r_[step_m, 0, 0])
     set_modes(tracks, stamps_of(tracks).tolist(), moved)
     for track in tracks:

@@ -19,7 +19,7 @@ from seadet_ros.tracking.measurements import Coverage
 from seadet_ros.tracking.radar_offset import RadarOffset
 from seadet_ros.tracking.sensors import exposures
 from seadet_ros.tracking.tracker import Tracker
-from seadet_ros.tracking.tracks import Track, TrackState, roughly, set_modes
+from seadet_ros.tracking.tracks import Track, TrackState, coarse_positions, set_modes
 from seadet_ros.tracking.vessels import BEACONS, VIRTUAL_AID, Fleet, Position, Vessel, dead_reckon
 
 _JOIN, _PART, _PARTING_S = 16.0, 30.0, 6
@@ -88,9 +88,9 @@ class Traffic:
         except MissingTransformError:
             self.near, self.distant = {}, []
         else:
-            self._place(now_ns, boat, selected, is_due)
+            self._update_near(now_ns, boat, selected, is_due)
             self._join(now_ns, boat, is_due)
-        self._number()
+        self._assign_ids()
         self._last_id = self._tracker.last_id
         if abs(now_ns - self._estimated_ns) >= _ESTIMATE_NS and self._settings.learn_radar_offset:
             self.offset.estimate(min(abs(now_ns - self._estimated_ns) / SECOND_NS, 60))
@@ -105,7 +105,7 @@ class Traffic:
 
     def add_plots(self, stamp_ns: int, origin: np.ndarray, offsets: np.ndarray) -> None:
         """Of a radar at `origin`."""
-        vessels, (places, errors_m) = self._sighted(stamp_ns, origin)
+        vessels, (places, errors_m) = self._echoing(stamp_ns, origin)
         plots = offsets @ (1, 1j)
         halves_m = np.array([vessel.length_m or UNSIZED_M for vessel in vessels]) / 2
         turns_rad = wrap(np.angle(places)[:, None] - np.angle(plots))
@@ -115,13 +115,10 @@ class Traffic:
         )
         at_range &= np.abs(turns_rad) < np.pi / 5
         for row in np.flatnonzero(at_range.any(axis=1)).tolist():
-            vessel, range_m, turns = (
-                vessels[row],
-                max(abs(places[row]), 1),
-                turns_rad[row, at_range[row]],
-            )
+            vessel, range_m = vessels[row], max(abs(places[row]), 1)
+            turns = turns_rad[row, at_range[row]]
             spread_rad = np.hypot(errors_m[row], halves_m[row] / 2) / range_m
-            if np.abs(turns).min() < 3 * np.hypot(spread_rad, self.offset.doubt_rad):
+            if np.abs(turns).min() < 3 * np.hypot(spread_rad, self.offset.residual_rad):
                 vessel.missed_looks = 0
             if (
                 errors_m[row] < _VOTING_M
@@ -140,13 +137,13 @@ class Traffic:
             if length_m := self._ship_m(vessel):
                 ship, reach_m = complex(*(its.mean[:2] - origin)), 2 * ECHO_M + length_m / 2
                 is_lobe = abs(ship) < _LOBES_M and abs(abs(there) - abs(ship)) < reach_m
-                if is_lobe or abs(there - ship) < reach_m + abs(ship) * self.offset.doubt_rad:
+                if is_lobe or abs(there - ship) < reach_m + abs(ship) * self.offset.residual_rad:
                     return True
         return False
 
     def add_coverage(self, look: Coverage, origin: np.ndarray) -> None:
         """A vessel behind land, or by it, may well be hidden."""
-        vessels, (places, errors_m) = self._sighted(look.stamp_ns, origin)
+        vessels, (places, errors_m) = self._echoing(look.stamp_ns, origin)
         first_m, last_m = look.ashore_m
         shadow = replace(look, ashore_m=np.array([first_m, np.where(last_m > first_m, np.inf, 0)]))
         chances, hidden = exposures(shadow, np.c_[places.real, places.imag], errors_m)
@@ -155,15 +152,18 @@ class Traffic:
         for row in np.flatnonzero((chances > 0.5) & in_range & ~hidden & (errors_m < 100)).tolist():
             vessels[row].missed_looks += not vessels[row].is_on_radar
 
-    def _sighted(
+    def _echoing(
         self, stamp_ns: int, origin: np.ndarray
     ) -> tuple[list[Vessel], tuple[np.ndarray, np.ndarray]]:
         """The near vessels that could echo; their offsets, as complex numbers; and the errors of those."""
         vessels = [v for v in self.near if v.kind != VIRTUAL_AID and v.kind not in BEACONS.values()]
-        positions, errors_m = roughly([self.near[vessel] for vessel in vessels], stamp_ns, 0.0)
+        positions, errors_m = coarse_positions(
+            [self.near[vessel] for vessel in vessels], stamp_ns, 0.0
+        )
         return vessels, ((positions - origin) @ (1, 1j), errors_m)
 
-    def _place(self, now_ns: int, boat: np.ndarray, selected: int, is_due: bool) -> None:
+    def _update_near(self, now_ns: int, boat: np.ndarray, selected: int, is_due: bool) -> None:
+        """Choose the vessels that are listed as tracks, and dead-reckon each to the present."""
         vessels = self.fleet.placed(now_ns) if self._own_ship.earth.is_placed else []
         states, covariances = self.estimates(vessels, now_ns)
         own_mps = np.nan_to_num(self._own_ship.velocity_mps(now_ns))
@@ -198,16 +198,13 @@ class Traffic:
             set_modes(list(self.near.values()), [now_ns] * len(rows), modes)
 
     def _track_of(self, vessel: Vessel) -> Track:
-        (track,) = self._tracker.start(vessel.position_ns, np.zeros((1, 2)), np.eye(2)[None])
-        track.state, track.vessel, track.floor, track.hit_ns = (
-            TrackState.ESTABLISHED,
-            vessel,
-            np.zeros((2, 2)),
-            0,
-        )
+        (track,) = self._tracker.filter.start(vessel.position_ns, np.zeros((1, 2)), np.eye(2)[None])
+        track.state, track.vessel = TrackState.ESTABLISHED, vessel
+        track.bias, track.hit_ns = np.zeros((2, 2)), 0
         return track
 
     def _join(self, now_ns: int, boat: np.ndarray, is_due: bool) -> None:
+        """Join each vessel to the radar track that fits it, and part those that no longer fit."""
         vessels = [vessel for vessel in self.near if vessel.kind != VIRTUAL_AID]
         tracks = [
             t
@@ -221,7 +218,7 @@ class Traffic:
             for each in ([self.near[v] for v in vessels], tracks)
         )
         lengths_m = np.array([vessel.length_m or UNSIZED_M for vessel in vessels])
-        distances, costs = compare(by_ais, lengths_m, by_radar, boat, self.offset.doubt_rad)
+        distances, costs = compare(by_ais, lengths_m, by_radar, boat, self.offset.residual_rad)
         for row, vessel in enumerate(vessels):
             if is_due and (track := self.on_radar.get(vessel)) and not vessel.is_overdue(now_ns, 1):
                 is_apart = distances[row, tracks.index(track)] > _PART
@@ -255,12 +252,8 @@ class Traffic:
         vessel.id = min(vessel.id or track.id, track.id)
         if not track.classification.votes:
             track.classification = alone.classification
-        self.on_radar[vessel], track.vessel, vessel.is_on_radar, vessel.missed_looks = (
-            track,
-            vessel,
-            True,
-            0,
-        )
+        self.on_radar[vessel], track.vessel = track, vessel
+        vessel.is_on_radar, vessel.missed_looks = True, 0
 
     def _release(self, vessel: Vessel, now_ns: int) -> None:
         """If AIS has stopped, the vessel coasts on from where radar last had it."""
@@ -277,7 +270,7 @@ class Traffic:
                 vessel.position = Position(*place_deg, complex(*earth.east_north(track.mean[2:])))
                 vessel.position_ns = track.stamp_ns
 
-    def _number(self) -> None:
+    def _assign_ids(self) -> None:
         """Two radar tracks that prove to be one swap ids, so a vessel's may be left on another."""
         for vessel in (*self.near, *self.distant):
             vessel.id = vessel.id or self._tracker.new_id()
