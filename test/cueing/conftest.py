@@ -27,7 +27,7 @@ def fly(monkeypatch, tmp_path):
         lambda ns, frame, *_: PictureSize(ns, frame, 1920, 1080),
     )
 
-    def fly(scenario, bag=None, spoil=lambda reading: reading, **settings):
+    def fly(scenario, write=None, **settings):
         parameters = Parameters()
         parameters.set({"scenario": str(scenario), "radar_threads": 1, **settings})
         kinds = {target.name: target.kind for target in load_scenario(str(scenario)).targets}
@@ -39,11 +39,9 @@ def fly(monkeypatch, tmp_path):
                     for box in reading.boxes
                     if box.size.max() > 8 and rng.random() < 0.9
                 ]
-            if bag:
+            if write:
                 is_frame = isinstance(reading, Image)
-                bag.write(
-                    now_ns, replace(reading, pixels=canvas[:8, :8]) if is_frame else spoil(reading)
-                )
+                write(now_ns, replace(reading, pixels=canvas[:8, :8]) if is_frame else reading)
 
         made = []
         return close_the_loop(parameters, tmp_path, record=record, prepare=made.append), made[

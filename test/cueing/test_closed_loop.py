@@ -6,8 +6,9 @@ from ruamel.yaml import YAML
 
 from seadet_ros.camera.lens import Lens, StampedLens
 from seadet_ros.cueing import CueingSettings
+from seadet_ros.navigation.transforms import Pose, Transform
 from seadet_ros.recordings.bags import create_bag
-from seadet_ros.recordings.mounting import EPOCH_NS
+from seadet_ros.recordings.mounting import EPOCH_NS, RADAR_FRAME
 
 
 @pytest.mark.parametrize(("scenario", "least_held"), [("run_30kn", 0.95), ("coarse_pod", 0.9)])
@@ -35,26 +36,44 @@ def test_a_slower_pod_than_stated_is_measured_and_led_by_that_much(fly, tmp_path
     assert cueing.controller.pod.meter.lag_s == pytest.approx(0.425, abs=0.03)
 
 
-@pytest.mark.parametrize("follows", [True, False], ids=["a true lens", "one lens at any zoom"])
-def test_align_recovers_the_planted_errors_as_parameters_that_load(fly, tmp_path, seadet, follows):
-    def spoil(reading):
-        is_lens = isinstance(reading, StampedLens) and not follows
-        return reading._replace(lens=Lens.of_view(1920, 1080, np.pi / 3)) if is_lens else reading
+def test_align_recovers_the_planted_errors_as_parameters_that_load(fly, tmp_path, seadet):
+    """One run is recorded twice: with a true lens, and with one lens at any zoom.
 
-    with create_bag(tmp_path / "bag") as bag:
-        fly("alignment", bag, spoil, dwell_s=2, revisit_s=0)
-    code, said = seadet("align", tmp_path / "bag", "--set", f"info_follows_zoom={follows}")
-    assert code == 0
-    found = CueingSettings.of(**YAML(typ="safe").load(said)["cueing"]["ros__parameters"])
-    assert found.pod_camera.boresight_rad * 57.296 == pytest.approx([0.8, -0.4], abs=0.1)
-    assert (found.pod_camera.camera_delay_s, found.controller.pod.lag_s) == pytest.approx(
-        (0.08, 0.25), abs=0.02
-    )
+    Each bag also misstates the antenna's mount. One stated to the right needs a positive offset.
+    """
+    offsets_deg = {True: 2.0, False: -1.5}
+
+    def spoilt(reading, follows):
+        if isinstance(reading, Transform) and reading.child == RADAR_FRAME:
+            turn = Pose.from_euler(yaw=-np.radians(offsets_deg[follows]))
+            return reading._replace(pose=reading.pose @ turn)
+        if isinstance(reading, StampedLens) and not follows:
+            return reading._replace(lens=Lens.of_view(1920, 1080, np.pi / 3))
+        return reading
+
+    with create_bag(tmp_path / "True") as true, create_bag(tmp_path / "False") as fixed:
+
+        def write(now_ns, reading):
+            true.write(now_ns, spoilt(reading, True))
+            fixed.write(now_ns, spoilt(reading, False))
+
+        fly("alignment", write, dwell_s=2, revisit_s=0)
+    for follows, offset_deg in offsets_deg.items():
+        code, said = seadet(
+            "align", tmp_path / str(follows), "--set", f"info_follows_zoom={follows}"
+        )
+        assert code == 0
+        found = CueingSettings.of(**YAML(typ="safe").load(said)["cueing"]["ros__parameters"])
+        assert found.fusion.radar_offset_deg == pytest.approx(offset_deg, abs=0.3)
+        assert np.degrees(found.pod_camera.boresight_rad) == pytest.approx([0.8, -0.4], abs=0.1)
+        assert (found.pod_camera.camera_delay_s, found.controller.pod.lag_s) == pytest.approx(
+            (0.08, 0.25), abs=0.02
+        )
 
 
 def test_align_says_what_a_bag_lacks(fly, tmp_path, seadet):
     with create_bag(tmp_path / "bag") as bag:
-        fly("clutter_only", bag, duration_s=2)
+        fly("clutter_only", bag.write, duration_s=2)
     assert "radar establishes no track" in seadet("align", tmp_path / "bag")[0]
 
 
