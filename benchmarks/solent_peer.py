@@ -2,6 +2,9 @@
 
 Its settings are searched one at a time, twice over, on the runs that ours was tuned on. The best
 holds vessels for the most time at no more false tracks than ours has there.
+
+The tuning is not equal. Ours has many more constants, which were set on those runs too, and is told
+where land lies and how large each echo is. Stone Soup gets only the plots and their covariances.
 """
 
 import sys

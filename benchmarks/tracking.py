@@ -1,6 +1,6 @@
 """`python -m benchmarks.tracking DATA`: our tracker and Stone Soup's, on Autoferry's radar plots.
 
-Each is tuned over a grid of the same size on scenarios 2 to 4, and reported on the others. Ours
+Each is tuned over the same grid on scenarios 2 to 4, and reported on the others. Ours
 may not buy its GOSPA there by covering the reference boats less than Stone Soup does.
 """
 
@@ -42,7 +42,7 @@ from seadet_ros.tracking.tracker import Tracker, TrackerSettings
 
 TUNING, REPORTING = (2, 3, 4), (5, 13, 16)
 CUTOFF_M = 50
-NOISES_M, ACCELERATIONS = (3, 5), (0.15, 0.4)
+NOISES_M, ACCELERATIONS, COASTS_S = (3, 5), (0.15, 0.4), (2, 4, 12)
 RADAR, CAMERAS, BEARING_RAD = 2, (3, 4), np.radians(2.5)
 AGREEING_NS, BEARING_GAIN = 3 * SECOND_NS, 1.0
 MARGIN, ERROR_M = 5.0, 10.0
@@ -161,17 +161,18 @@ def measure(tracker, scenarios, choice):
 
 
 TRACKERS = {
-    "Stone Soup": (stone_soup, (2, 4), (6, 8, 10, 13)),
-    "Ours": (ours, (4, 12), (8, 12, 18, 27)),
+    "Stone Soup": (stone_soup, (6, 8, 10, 13)),
+    "Ours": (ours, (8, 12, 18, 27)),
 }
-"""Each with its choices of coast, and of plots or evidence needed."""
+"""Each with its choices of the plots, or the evidence, that establish a track."""
 
 
 def main(data):
     tuning, reporting = ([read_scans(data, n) for n in part] for part in (TUNING, REPORTING))
     rows, least_coverage = [], 0
-    for name, (tracker, *choices) in TRACKERS.items():
-        grid = {c: measure(tracker, tuning, c) for c in product(NOISES_M, ACCELERATIONS, *choices)}
+    for name, (tracker, strictnesses) in TRACKERS.items():
+        choices = product(NOISES_M, ACCELERATIONS, COASTS_S, strictnesses)
+        grid = {choice: measure(tracker, tuning, choice) for choice in choices}
         best = min((c for c in grid if grid[c][4] >= least_coverage), key=grid.get)
         least_coverage = grid[best][4]
         rows.append((name, best, *(f"{value:.2f}" for value in measure(tracker, reporting, best))))

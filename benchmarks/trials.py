@@ -1,7 +1,7 @@
 """`python -m benchmarks.trials FOLDER SEEDS`: the scenarios in closed loop, beside a slew-to-cue.
 
-Each trial's summary is kept in FOLDER, under a digest of the code, models and scenarios. A run that
-was stopped goes on from there.
+No target reports by AIS here. Each trial's summary is kept in FOLDER, under a digest of the code,
+models and scenarios. A run that was stopped goes on from there.
 """
 
 import hashlib
@@ -18,7 +18,8 @@ import numpy as np
 from benchmarks.common import print_table
 from benchmarks.slew_to_cue import SlewToCue
 from seadet_ros.outputs import staged
-from seadet_ros.resources import THREAD_POOLS, share_folder
+from seadet_ros.recordings.documents import read_yaml
+from seadet_ros.resources import THREAD_POOLS, share_folder, shipped_or_path
 from seadet_ros.settings.parameters import Parameters
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.trials.running import close_the_loop
@@ -37,19 +38,26 @@ EMPTY, BUSY, HARBOUR = "clutter_only", "busy", "harbour"
 _SOURCES = ("seadet_ros/**/*.py", "models/*.onnx", "config/scenarios/*", "benchmarks/slew*.py")
 
 
+def without_ais(scenario, folder):
+    """The path of a copy in which no target has a transponder, so that radar's tracking is measured."""
+    values = read_yaml(shipped_or_path(scenario, "config/scenarios", ".yaml", "scenario"))
+    values["targets"] = [target | {"mmsi": 0} for target in values.get("targets", [])]
+    (path := Path(folder, f"{scenario}.yaml")).write_text(json.dumps(values))
+    return str(path)
+
+
 def run_trial(folder, scenario, control, seed):
     path = folder / f"{scenario}-{control}-{seed}.json"
     if not path.exists():
         parameters = Parameters()
-        parameters.set(
-            {"scenario": scenario, "seed": seed, "camera_threads": 1, "radar_threads": 1}
-        )
+        parameters.set({"seed": seed, "camera_threads": 1, "radar_threads": 1})
 
         def prepare(pipeline):
             if control == "plain":
                 pipeline.stages["cueing"] = SlewToCue(pipeline.cueing.settings)
 
         with TemporaryDirectory() as scratch, staged(path) as kept:
+            parameters.set({"scenario": without_ais(scenario, scratch)})
             kept.write_text(json.dumps(close_the_loop(parameters, Path(scratch), prepare=prepare)))
     return json.loads(path.read_text())
 
