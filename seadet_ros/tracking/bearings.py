@@ -82,6 +82,15 @@ class BoxBearings:
         )
         return left < x < right and top - (foot - top) / 4 < bottom < foot - (foot - top) / 4
 
+    def hidden_beyond_m(self, tracks: Sequence[Track], lines: TrackBearings) -> np.ndarray:
+        """For each box, the range past which one of these hulls blocks the view. Infinite if none does."""
+        lengths_m, widths_m, yaws_rad = np.transpose([track.hull() for track in tracks])
+        azimuths_rad = angles(lines.offsets)[:, 0]
+        aspects_rad = yaws_rad - azimuths_rad
+        across_m = lengths_m * np.abs(np.sin(aspects_rad)) + widths_m * np.abs(np.cos(aspects_rad))
+        aside_m = np.abs(wrap(self.centres_rad[:, :1] - azimuths_rad)) * lines.ranges_m
+        return np.where(aside_m < across_m / 2, lines.ranges_m + lengths_m, np.inf).min(axis=1)
+
     def match(
         self,
         tracks: Sequence[Track],

@@ -13,8 +13,11 @@ _CLEAR_PX = 24
 """A smaller box says that something is there, but little about what."""
 _VOTES_NEEDED = 1.5
 _FADE = 0.97
-_UNDER_WAY_MPS = 1.5
+"""A name needs about three good boxes, and each new box fades the earlier votes by this factor."""
+_UNDER_WAY_MPS, _FASTEST_TIDE_MPS = 1.5, 4.0
+"""A moored buoy seems to move at less than the first, and a floater drifts at less than the second."""
 _STILL_MPS, _BOAT_SIZED_M = 2.5, 3.5
+"""A buoy or floater over this size gets its name only once it is surely slower than this."""
 _USUAL_SIZES = {"vessel": (12.0, 1.0), "buoy": (1.5, 0.8), "floater": (0.7, 0.8)}
 _OTHER_NAMES = {
     "vessel": "boat ship yacht sailboat motorboat speedboat ferry tanker trawler tug barge",
@@ -72,8 +75,10 @@ class Classification:
         )
 
     def add_speed(self, speed_mps: float, spread_mps: float) -> None:
-        """Once under way, it stays so until it may well be lying still."""
-        self.under_way = speed_mps - 2 * spread_mps > (0 if self.under_way else _UNDER_WAY_MPS)
+        """Once under way, it stays so until it may well be lying still, or drifting if it can drift."""
+        drifts = kind_of(self.looks_like) == "floater" and not self.boat_sized
+        least_mps = _FASTEST_TIDE_MPS if drifts else _UNDER_WAY_MPS
+        self.under_way = speed_mps - 2 * spread_mps > least_mps - _UNDER_WAY_MPS * self.under_way
         self.has_lain_still |= speed_mps + spread_mps < _STILL_MPS
 
     def add(self, box: Box, size_m: float | None) -> None:

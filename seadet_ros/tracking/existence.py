@@ -29,8 +29,9 @@ _ADAPTING = 0.15
 _PD_RANGE = 0.3, 0.95
 _CELL_M = 500.0
 """About how far a track goes before it has left its own measurements behind in the clutter map."""
-_MOVED = 8.0
-"""Standard deviations of a measurement. No fixed echo wanders so far."""
+_MOVED_ERRORS, _MOVED_EXTENTS = 8.0, 2.0
+"""No fixed echo wanders so many standard deviations of a measurement, and so many times its own extent.
+The middle of a piece of coast shifts along it, as its parts fade in and out."""
 _FASTEST_MPS = 40.0
 
 
@@ -118,9 +119,11 @@ def _miss(track: Track, stamp_ns: int, chance: float, weight: float) -> None:
 
 
 def _has_moved(track: Track) -> bool:
-    """By land, what stays put is land, so only what has moved is a target."""
+    """Near land, what stays put is land, so only what has moved is a target."""
     moved = track.mean[:2] - track.birthplace
-    return bool(moved @ np.linalg.solve(track.noise, moved) > _MOVED**2)
+    if hypot(*moved) < _MOVED_EXTENTS * hypot(*track.extent_m):
+        return False
+    return bool(moved @ np.linalg.solve(track.noise, moved) > _MOVED_ERRORS**2)
 
 
 def _is_under_way(track: Track) -> bool:

@@ -139,7 +139,7 @@ class Fusion:
         stamp_ns = found.stamp_ns
         seen = BoxBearings.of(stamp_ns, found.boxes, lens, camera.pose)
         strong = np.array([box.score for box in found.boxes]) >= self._settings.camera_track_score
-        owners = self._give_to_established(camera, seen, strong, watched)
+        owners, hidden_m = self._give_to_established(camera, seen, strong, watched)
         for index, track in owners.items():
             # Waves that are boxed now and then, one beside the next, would walk the track away.
             steady = (
@@ -151,33 +151,34 @@ class Fusion:
                     line = seen.eye[:2], seen.centres_rad[index, 0], camera.settings.error_rad
                     self.tracker.filter.add_bearing(track, stamp_ns, *line)
                     self.tracker.existence.see(track, stamp_ns, _BEARING_GAIN)
-        owners |= self._give_to_promising(camera, seen, _spare(strong, owners))
+        owners |= self._give_to_promising(camera, seen, _spare(strong, owners), hidden_m)
         if self._settings.camera_tracks:
             owners |= self._give_to_camera_tracks(camera, seen, strong, owners)
         return [replace(found.boxes[at], id=t.id) for at, t in owners.items() if t.established]
 
     def _give_to_established(
         self, camera: Camera, seen: BoxBearings, strong: np.ndarray, watched: Track | None
-    ) -> dict[int, Track]:
+    ) -> tuple[dict[int, Track], np.ndarray]:
         """Those that should be in the picture choose first, and only they take weak boxes.
 
-        Returns the owners, by box.
+        Returns the owners, by box; and for each box, the range past which a hull hides what lies that way.
         """
-        if not (
-            tracks := [track for track in self.established if track.is_visible and track.ranged]
-        ):
-            return {}
+        tracks = [track for track in self.established if track.is_visible and track.ranged]
+        if not tracks:
+            return {}, np.full(len(strong), np.inf)
         lines, axis = self._lines(camera, seen, tracks), camera.pose.rotation[:, 2]
+        hidden_m = seen.hidden_beyond_m(tracks, lines)
+        in_sight = lines.ranges_m[:, None] <= hidden_m
         shown = lines.offsets @ axis > lines.ranges_m * np.cos(camera.field_rad / 2)
         shown[[track is watched for track in tracks]] = True
-        owners = seen.match(tracks, camera.sightings, lines, shown[:, None])
-        others = ~shown[:, None] & _spare(strong, owners)
-        return owners | seen.match(tracks, camera.sightings, lines, others)
+        owners = seen.match(tracks, camera.sightings, lines, in_sight & shown[:, None])
+        others = in_sight & ~shown[:, None] & _spare(strong, owners)
+        return owners | seen.match(tracks, camera.sightings, lines, others), hidden_m
 
     def _give_to_promising(
-        self, camera: Camera, seen: BoxBearings, spare: np.ndarray
+        self, camera: Camera, seen: BoxBearings, spare: np.ndarray, hidden_m: np.ndarray
     ) -> dict[int, Track]:
-        owners = self._match(camera, seen, self.promising(seen.stamp_ns), spare)
+        owners = self._match(camera, seen, self.promising(seen.stamp_ns), spare, hidden_m)
         for index, track in owners.items():
             if self._see(camera, track, seen, index).frames >= _PROOF_FRAMES:
                 self.tracker.establish(track)
@@ -200,11 +201,19 @@ class Fusion:
         return owners
 
     def _match(
-        self, camera: Camera, seen: BoxBearings, tracks: list[Track], free: np.ndarray
+        self,
+        camera: Camera,
+        seen: BoxBearings,
+        tracks: list[Track],
+        free: np.ndarray,
+        hidden_m: np.ndarray | float = np.inf,
     ) -> dict[int, Track]:
-        if not tracks:
+        if not (tracks and free.any()):
             return {}
-        return seen.match(tracks, camera.sightings, self._lines(camera, seen, tracks), free)
+        lines = self._lines(camera, seen, tracks)
+        return seen.match(
+            tracks, camera.sightings, lines, free & (lines.ranges_m[:, None] <= hidden_m)
+        )
 
     def _lines(self, camera: Camera, seen: BoxBearings, tracks: list[Track]) -> TrackBearings:
         sea_level_m = self._own_ship.sea_level_m(seen.stamp_ns)

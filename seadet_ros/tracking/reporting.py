@@ -117,7 +117,7 @@ def _report(
 ) -> TrackReport:
     """AIS overrules the other sensors, but a camera's finer name, such as a user's "ferry", stands."""
     id_, name, confidence, ranged, identity = 0, UNKNOWN, 0.0, True, None
-    length_m, width_m, yaw_rad = track.hull if track else (0.0, 0.0, 0.0)
+    length_m, width_m, yaw_rad = track.hull(track.size_m) if track else (0.0, 0.0, 0.0)
     sources = _sources(track, vessel, now_ns)
     if track:
         id_, ranged = track.id, track.ranged

@@ -14,6 +14,7 @@ SAME_LOOK_NS = 6 * SECOND_NS // 10
 _SILENT_NS = 5 * SECOND_NS
 _DWELLING_RAD = np.radians(31)
 """A sensor that reports on a narrower arc dwells on it, and so repeats its error of bearing."""
+_DEGREES_RAD = np.radians(np.arange(360) + 0.5)
 
 
 class Sensor:
@@ -21,6 +22,8 @@ class Sensor:
         self.name, self.clutter = name, ClutterMap()
         self._looks: deque[tuple[Coverage, np.ndarray]] = deque(maxlen=100)
         self._latest: Coverage | None = None
+        self._ashore_m = np.zeros((2, len(_DEGREES_RAD)))
+        """For each degree of azimuth, the ranges between which its last look showed land."""
 
     @property
     def dwells(self) -> bool:
@@ -32,12 +35,25 @@ class Sensor:
     def add_look(self, look: Coverage, origin: np.ndarray) -> list[tuple[Coverage, np.ndarray]]:
         """Returns the earlier looks whose measurements must all have come by now."""
         self._latest, settled = look, []
+        shares = (_DEGREES_RAD - look.first_rad) % (2 * np.pi) / max(look.width_rad, 1e-9)
+        parts = (shares[shares < 1] * look.ashore_m.shape[1]).astype(int)
+        self._ashore_m[:, shares < 1] = np.where(np.isinf(look.ashore_m[1]), 0, look.ashore_m)[
+            :, parts
+        ]
         self.clutter.advance(look.stamp_ns, all_round=False)
         self.clutter.add_look(look.first_rad, look.width_rad)
         while self._looks and abs(look.stamp_ns - self._looks[0][0].stamp_ns) > SAME_LOOK_NS:
             settled.append(self._looks.popleft())
         self._looks.append((look, origin))
         return settled
+
+    def borders_land(self, offsets: np.ndarray, depths_m: np.ndarray) -> np.ndarray:
+        """Whether land lies within each echo's own depth of it. A coast seen end on breaks up so."""
+        places = offsets @ (1, 1j)
+        steps = depths_m * np.exp(1j * np.angle(places))
+        around = places[:, None] + steps[:, None] * (1, 1j, -1, -1j)
+        first_m, last_m = self._ashore_m[:, np.floor(np.angle(around, deg=True)).astype(int)]
+        return ((first_m < np.abs(around)) & (np.abs(around) < last_m)).any(axis=1)
 
 
 def exposures(

@@ -19,6 +19,8 @@ from seadet_ros.tracking.updating import ScanUpdate
 MAX_TRACKS = 2000
 _LONGEST_WAIT_NS = 100 * SECOND_NS
 """For a beam to return."""
+_IN_BEAM = 0.25
+"""A look counts for a track that has this chance of having been in its arc."""
 _ABSORBING = 0.5
 """A spare measurement within a track's echo, and this share of its gate, is more of that target."""
 
@@ -129,16 +131,19 @@ class Tracker:
 
     def add_coverage(self, look: Coverage, origin: np.ndarray, sensor: str) -> None:
         """`look` is turned into the fixed frame. It may come before its measurements, or after."""
-        existence, acceleration_mps2 = self.existence, self._settings.acceleration_mps2
-        for settled, then in self._sensor(sensor).add_look(look, origin):
+        source, acceleration_mps2 = self._sensor(sensor), self._settings.acceleration_mps2
+        for settled, then in source.add_look(look, origin):
             tracks = [track for track in self.tracks if track.sensor == sensor]
             positions, errors_m = coarse_positions(tracks, settled.stamp_ns, acceleration_mps2)
             chances, near_land = exposures(settled, positions - then, errors_m)
-            for row in (rows := np.flatnonzero(chances > 0.25).tolist()):
-                existence.look(
-                    tracks[row], settled.stamp_ns, float(chances[row]), bool(near_land[row])
-                )
-            self.end([tracks[row] for row in rows if existence.is_lost(tracks[row])])
+            rows = np.flatnonzero(chances > _IN_BEAM)
+            swept = [tracks[row] for row in rows.tolist()]
+            depths_m = np.array([track.extent_m[0] for track in swept])
+            near_land = near_land[rows] | source.borders_land(positions[rows] - then, depths_m)
+            looks = zip(swept, chances[rows].tolist(), near_land.tolist(), strict=True)
+            for track, chance, is_near_land in looks:
+                self.existence.look(track, settled.stamp_ns, chance, is_near_land)
+            self.end([track for track in swept if self.existence.is_lost(track)])
 
     def add_scan(self, stamp_ns: int, scan: Scan, sensor: str = "") -> list[Track | None]:
         """Returns the track that each measurement went to, or started."""
@@ -147,29 +152,23 @@ class Tracker:
         source.clutter.advance(stamp_ns, all_round=not source.reports_looks(stamp_ns))
         if not owners:
             return owners
-        update, spare = (
-            ScanUpdate(stamp_ns, scan, source, self.filter, self.existence),
-            ~scan.doubtful,
+        update = ScanUpdate(stamp_ns, scan, source, self.filter, self.existence)
+        ranged, spare = [track for track in self.tracks if track.ranged], ~scan.doubtful
+        tracks, rows, columns = candidates(
+            ranged, stamp_ns, scan, sensor, self._settings.acceleration_mps2
         )
-        ranged, acceleration_mps2 = (
-            [t for t in self.tracks if t.ranged],
-            self._settings.acceleration_mps2,
-        )
-        tracks, rows, columns = candidates(ranged, stamp_ns, scan, sensor, acceleration_mps2)
         if tracks:
             modes = self.filter.predict_modes(tracks, stamp_ns)
             pairs = weigh_pairs(tracks, modes, stamp_ns, scan, rows, columns)
             taken, gains = associate(tracks, stamp_ns, pairs, scan, source)
+            for row, column in zip(rows[taken].tolist(), columns[taken].tolist(), strict=True):
+                owners[column], spare[column] = tracks[row], False
             if len(taken):
                 shared, duplicates = find_shared(stamp_ns, tracks, pairs, taken)
                 update.correct(tracks, modes, pairs, taken, shared)
                 update.add_hits(tracks, pairs, taken, gains)
-                for row, column in zip(rows[taken].tolist(), columns[taken].tolist(), strict=True):
-                    track = owners[column] = tracks[row]
-                    if not track.established and self._is_ready(track, scan, column):
-                        self.establish(track)
+                self._establish_proven(owners, scan, columns[taken].tolist())
                 self._merge(duplicates)
-            spare[columns[taken]] = False
             if not any(scan.identities):
                 spare[columns[_are_absorbed(stamp_ns, tracks, pairs)]] = False
         source.clutter.add(scan.offsets, scan.margins)
@@ -187,11 +186,13 @@ class Tracker:
             self._sensors[name] = Sensor(name)
         return self._sensors[name]
 
-    def _is_ready(self, track: Track, scan: Scan, column: int) -> bool:
-        """To be established: by its own evidence, or as a target that the sensor already tracks."""
-        if scan.identities[column] and scan.margins[column] > MOST_MARGIN - 0.01:
-            return True
-        return self.existence.is_proven(track) and not self.is_explained(track)
+    def _establish_proven(self, owners: list[Track | None], scan: Scan, columns: list[int]) -> None:
+        """A track is proven by its own evidence, or by being a target that the sensor already tracks."""
+        for column in columns:
+            if (track := owners[column]) and not track.established:
+                vouched = scan.identities[column] and scan.margins[column] > MOST_MARGIN - 0.01
+                if vouched or (self.existence.is_proven(track) and not self.is_explained(track)):
+                    self.establish(track)
 
     def _merge(self, duplicates: list[tuple[Track, Track]]) -> None:
         """Each duplicate ends. If it is the older, the echo's holder takes its id and name."""

@@ -134,17 +134,16 @@ class Track:
         depth_m = self.extent_m[0]
         return max(_NIMBLE_M / depth_m, _LEAST_AGILITY) if depth_m > _NIMBLE_M else 1.0
 
-    @property
-    def hull(self) -> tuple[float, float, float]:
-        """Its length, its width and the yaw of its length.
+    def hull(self, least_m: float = 0.0) -> tuple[float, float, float]:
+        """Its length, its width and the yaw of its length, by its echo, if that is over `least_m`.
 
         One under way lies along its course. The beam hides what is narrow, so its width is a usual one.
         """
         (depth_m, width_m), (_, _, east, north) = self.extent_m, self.mean.tolist()
         if hypot(east, north) > _UNDER_WAY_MPS:
-            length_m = max(hypot(depth_m, width_m), self.size_m)
+            length_m = max(hypot(depth_m, width_m), least_m)
             return length_m, length_m / _SLENDERNESS, atan2(north, east)
-        width_m = max(width_m, self.size_m)
+        width_m = max(width_m, least_m)
         if width_m > depth_m:
             return width_m, max(depth_m, width_m / _SLENDERNESS), self.azimuth_rad + pi / 2
         return depth_m, max(width_m, depth_m / _SLENDERNESS), self.azimuth_rad

@@ -241,7 +241,8 @@ class Traffic:
 
     def _ship_m(self, vessel: Vessel) -> float:
         """Its length if it is a ship under way, and else 0. AIS gives a size only every six minutes."""
-        length_m = vessel.length_m or (self.on_radar[vessel].hull[0] if vessel.is_on_radar else 0)
+        track = self.on_radar.get(vessel)
+        length_m = vessel.length_m or (track.hull(track.size_m)[0] if track else 0)
         return length_m if length_m >= _SHIP_M and vessel.is_under_way else 0.0
 
     def _attach(self, vessel: Vessel, track: Track) -> None:

@@ -632,3 +632,38 @@ def test_a_boat_whose_tf_is_heard_a_second_late_never_gets_a_second_pose():
 
     assert reckoned(Cueing(CueingSettings()), range(99), late) == []
     assert reckoned(Cueing(CueingSettings(broadcast_pose=False)), range(99)) == []
+
+
+@pytest.mark.parametrize(
+    ("looks_like", "size_m", "speed_mps", "name"),
+    [
+        ("floater", 1.0, 2.5, "floater"),
+        ("floater", 1.0, 6.0, "vessel"),
+        ("floater", 4.0, 2.5, "vessel"),
+        ("buoy", 1.0, 2.5, "vessel"),
+    ],
+)
+def test_a_small_floater_may_drift_with_a_fast_tide(looks_like, size_m, speed_mps, name):
+    identity = Classification()
+    for _ in range(12):
+        identity.add(Box(looks_like, 0.8, (0, 0, 60, 90)), size_m)
+        identity.add_speed(speed_mps, 0.1)
+    assert identity.name == name
+
+
+@pytest.mark.parametrize(("ship_depth_m", "name"), [(0, "buoy"), (120, "unknown")])
+def test_a_track_behind_a_ships_hull_takes_no_box(ship_depth_m, name):
+    """Of two boxes on one bearing, the second is more of the nearer target, if that is large."""
+    trial = Trial(buoys=(BUOY, 2 * BUOY))
+    trial.run(8)
+    near, far = sorted(trial.cueing.fusion.tracker.established, key=lambda t: abs(t.mean[0]))
+    for _ in range(8):
+        trial.run(0.1, radar=False)
+        near.extent_m = (ship_depth_m, 0)
+        x, y = trial.pixel(BUOY, trial.now_ns)
+        boxes = [
+            Box("buoy", 0.7, (x - size_px, y - size_px, x + size_px, y + size_px))
+            for size_px in (15, 14)
+        ]
+        trial.cueing.add(Boxes(trial.now_ns, "camera", boxes))
+    assert (near.classification.looks_like, far.classification.looks_like) == ("buoy", name)

@@ -1,12 +1,14 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from making import SECOND
 
-from seadet_ros.assignment import assign, assign_pairs
+from seadet_ros.assignment import assign
 from seadet_ros.navigation.transforms import along_and_across
-from seadet_ros.tracking.association import Scan
+from seadet_ros.tracking.association import Scan, overlapping
 from seadet_ros.tracking.encounters import closest_approach
 from seadet_ros.tracking.measurements import Coverage, Measurement, polar_covariances
 from seadet_ros.tracking.tracker import Tracker, TrackerSettings
@@ -104,12 +106,13 @@ def test_five_hundred_targets_each_keep_one_track():
 
 
 @given(st.integers(0, 2**32 - 1))
-def test_assigning_only_the_allowed_pairs_gives_what_the_whole_table_does(seed):
+def test_assignment_makes_the_most_pairs_and_of_those_the_cheapest(seed):
     rng = np.random.default_rng(seed)
-    costs = np.where(rng.random((7, 9)) < 0.2, rng.random((7, 9)), np.inf)
-    rows, columns = np.nonzero(np.isfinite(costs))
-    chosen = assign_pairs(rows, columns, costs[rows, columns])
-    assert sorted(zip(rows[chosen], columns[chosen], strict=True)) == assign(costs)
+    costs = np.where(rng.random((4, 5)) < 0.35, rng.random((4, 5)), np.inf)
+    chosen = [costs[pair] for pair in assign(costs)]
+    every = costs[range(4), list(permutations(range(5), 4))]
+    best = min((-np.isfinite(each).sum(), each[np.isfinite(each)].sum()) for each in every)
+    assert (-len(chosen), sum(chosen)) == pytest.approx(best)
 
 
 def test_a_plot_from_the_next_beam_joins_its_track_though_the_arc_bends_away():
@@ -251,3 +254,38 @@ def test_a_real_boat_that_weaves_at_speed_keeps_one_id(data):
         ids += [track.id for track, off in zip(tracks, off_m, strict=True) if off < 80]
     assert len(set(ids)) == 1
     assert len(ids) > 0.9 * len(truths)
+
+
+@pytest.mark.parametrize(
+    ("depth_m", "gap_m", "drift_m", "is_tracked"),
+    [
+        (10, 100, 0, True),
+        (200, 100, 0, False),
+        (200, 400, 0, True),
+        (200, 100, 300, False),
+        (200, 100, 600, True),
+    ],
+)
+def test_an_echo_within_its_own_depth_of_land_is_land_until_it_has_moved_twice_that(
+    depth_m, gap_m, drift_m, is_tracked
+):
+    """Land lies on every bearing, beyond the echo, which drifts along it."""
+    tracker, ashore_m = Tracker(TrackerSettings()), np.array([[2000.0 + gap_m], [5000]])
+    for turn in range(30):
+        stamp_ns, place = (
+            turn * 5 * SECOND // 2,
+            2000 * along_and_across(turn * drift_m / 60_000)[0],
+        )
+        tracker.add_coverage(Coverage(stamp_ns, "", 0, 2 * np.pi, 0, 5000, ashore_m), ORIGIN, "")
+        feed(tracker, stamp_ns, [Measurement(place, 100 * np.eye(2), 4.0, (depth_m, 0))], ORIGIN)
+    assert bool(tracker.established) == is_tracked
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_the_coarse_gate_finds_just_the_circles_that_overlap(seed):
+    rng = np.random.default_rng(seed)
+    ours, others = rng.random((rng.integers(9), 3)), rng.random((rng.integers(1, 9), 3))
+    apart = np.linalg.norm(ours[:, None, :2] - others[:, :2], axis=2)
+    found = overlapping(ours[:, :2], ours[:, 2] / 4, others[:, :2], others[:, 2] / 4)
+    expected = np.argwhere(apart < (ours[:, 2:] + others[:, 2]) / 4)
+    assert sorted(np.transpose(found).tolist()) == expected.tolist()
