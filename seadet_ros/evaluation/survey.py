@@ -114,10 +114,8 @@ class _Surveyor:
     def _add_boxes(self, found: Boxes) -> None:
         if self._cueing.cameras[found.frame_id] is not self._cueing.cameras.pod:
             return
-        self._camera_frame, lens = (
-            found.frame_id,
-            self._cueing.placer.lens(found.frame_id, found.stamp_ns),
-        )
+        self._camera_frame = found.frame_id
+        lens = self._cueing.placer.lens(found.frame_id, found.stamp_ns)
         for box in found.boxes:
             # The middle of a box that the frame's edge cuts is not the middle of its object.
             if min(box.corners) > 2 and all(

@@ -92,10 +92,8 @@ def within_limits(
     clear = np.ones(len(pans), bool)
     for start, end in grouped(settings.blind_arcs_deg, 2, "blind_arcs_deg"):
         blind = in_arc(np.degrees(pans), start, end)
-        back, on = (
-            -np.radians((np.degrees(pans) - start) % 360),
-            np.radians((end - np.degrees(pans)) % 360),
-        )
+        back = -np.radians((np.degrees(pans) - start) % 360)
+        on = np.radians((end - np.degrees(pans)) % 360)
         pans, clear = pans + blind * np.where(-back < on, back, on), clear & ~blind
     if not settings.continuous_pan:
         turns = pans + 2 * np.pi * np.array([[0], [-1], [1]])

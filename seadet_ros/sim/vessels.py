@@ -52,10 +52,8 @@ class OwnBoat:
         self._turning = Sway.drawn(rng, np.radians(boat.roll_deg) * np.array([1, 0.4, 0.3]), (4, 8))
         self._heaving = Sway.drawn(rng, sea_state * np.array([0.06, 0.06, 0.12]), (4, 8))
         # Two waves of these sizes have a root mean square of 0.52 of their largest value.
-        error_rad, drift_m = (
-            np.radians(boat.attitude_noise_deg) / 0.52,
-            boat.position_noise_m / 0.52,
-        )
+        error_rad = np.radians(boat.attitude_noise_deg) / 0.52
+        drift_m = boat.position_noise_m / 0.52
         self._error = Sway.drawn(rng, np.full(3, error_rad), (3, 20))
         self._drift = Sway.drawn(rng, drift_m * np.array([1, 1, 0]), (60, 300))
         self._rng = np.random.default_rng(rng.integers(2**32))

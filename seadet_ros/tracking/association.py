@@ -131,10 +131,8 @@ def weigh_pairs(
         modes = modes._replace(
             means=modes.means - late_s[:, None, None] * (modes.means @ np.eye(4, k=-2))
         )
-    means, extents_m = (
-        (modes.weights[:, None] @ modes.means)[:, 0],
-        np.array([t.extent_m for t in tracks]),
-    )
+    means = (modes.weights[:, None] @ modes.means)[:, 0]
+    extents_m = np.array([t.extent_m for t in tracks])
     positions, noises, expected = scan.positions[columns], scan.noises[columns], means[rows, :2]
     origin = np.zeros(2) if scan.origin is None else scan.origin
     if scan.origin is not None:
@@ -205,10 +203,8 @@ def centroids(tracks: Sequence[Track], pairs: Pairs, used: np.ndarray, scan: Sca
         pairs.within & (places[pairs.rows] >= 0) & spare[pairs.columns]
     ).tolist():
         if tracks[pairs.rows[index]].extent_m[0] > _SHIP_M:
-            at, mass = (
-                places[pairs.rows[index]],
-                np.exp(scan.margins[pairs.columns[index]].clip(0, 10)),
-            )
+            at = places[pairs.rows[index]]
+            mass = np.exp(scan.margins[pairs.columns[index]].clip(0, 10))
             masses[at] += mass
             positions[at] += mass / masses[at] * (pairs.positions[index] - positions[at])
     return positions

@@ -91,5 +91,6 @@ class Classification:
             weight *= float(np.clip(2.5 - size_deviations(box.name, size_m), 0.25, 1))
         self.votes[box.name] = self.votes.get(box.name, 0.0) + weight
         leader = max(self.votes, key=self.votes.__getitem__)
-        if self.votes[leader] >= _VOTES_NEEDED:
-            self.looks_like = leader
+        if self.votes[leader] >= _VOTES_NEEDED and leader != self.looks_like:
+            # Each class has its own limit of speed, so the next speed is judged afresh.
+            self.looks_like, self.under_way = leader, False

@@ -54,10 +54,8 @@ def encounter(offset: complex, own_course: complex, its_velocity_mps: complex) -
     """By rules 13 to 15 of the collision regulations. Vectors are x + iy, and `offset` runs to the other."""
     if abs(its_velocity_mps) < AT_REST_MPS:
         return Encounter("stationary", "own ship")
-    bearing_rad, aspect_rad = (
-        phase(offset * own_course.conjugate()),
-        phase(-offset / its_velocity_mps),
-    )
+    bearing_rad = phase(offset * own_course.conjugate())
+    aspect_rad = phase(-offset / its_velocity_mps)
     if abs(aspect_rad) > _ABAFT_RAD:
         return Encounter("overtaking", "own ship")
     if abs(bearing_rad) > _ABAFT_RAD:

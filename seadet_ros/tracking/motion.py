@@ -87,10 +87,8 @@ def predict(
 
     dt = seconds[:, None]
     turns_rad = np.clip(dt * agilities[:, None] * _TURNS_RPS, -1.5, 1.5)
-    ahead, aside = (
-        dt * np.sinc(turns_rad / np.pi),
-        dt * turns_rad / 2 * np.sinc(turns_rad / (2 * np.pi)) ** 2,
-    )
+    ahead = dt * np.sinc(turns_rad / np.pi)
+    aside = dt * turns_rad / 2 * np.sinc(turns_rad / (2 * np.pi)) ** 2
     steps = np.zeros(covariances.shape)
     steps[..., 0, 0] = steps[..., 1, 1] = 1
     for row, (same, crossed) in ((0, (ahead, aside)), (2, (np.cos(turns_rad), np.sin(turns_rad)))):

@@ -37,9 +37,8 @@ class Sensor:
         self._latest, settled = look, []
         shares = (_DEGREES_RAD - look.first_rad) % (2 * np.pi) / max(look.width_rad, 1e-9)
         parts = (shares[shares < 1] * look.ashore_m.shape[1]).astype(int)
-        self._ashore_m[:, shares < 1] = np.where(np.isinf(look.ashore_m[1]), 0, look.ashore_m)[
-            :, parts
-        ]
+        ashore_m = np.where(np.isinf(look.ashore_m[1]), 0, look.ashore_m)  # Less what is blanked.
+        self._ashore_m[:, shares < 1] = ashore_m.take(parts, axis=1, mode="clip")
         self.clutter.advance(look.stamp_ns, all_round=False)
         self.clutter.add_look(look.first_rad, look.width_rad)
         while self._looks and abs(look.stamp_ns - self._looks[0][0].stamp_ns) > SAME_LOOK_NS:
@@ -48,7 +47,7 @@ class Sensor:
         return settled
 
     def borders_land(self, offsets: np.ndarray, depths_m: np.ndarray) -> np.ndarray:
-        """Whether land lies within each echo's own depth of it. A coast seen end on breaks up so."""
+        """Whether land lies within each echo's own depth of it. A coast seen end on gives such echoes."""
         places = offsets @ (1, 1j)
         steps = depths_m * np.exp(1j * np.angle(places))
         around = places[:, None] + steps[:, None] * (1, 1j, -1, -1j)

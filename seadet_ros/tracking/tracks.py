@@ -135,7 +135,7 @@ class Track:
         return max(_NIMBLE_M / depth_m, _LEAST_AGILITY) if depth_m > _NIMBLE_M else 1.0
 
     def hull(self, least_m: float = 0.0) -> tuple[float, float, float]:
-        """Its length, its width and the yaw of its length, by its echo, if that is over `least_m`.
+        """Its length, its width and the yaw of its length, by its echo. The length is at least `least_m`.
 
         One under way lies along its course. The beam hides what is narrow, so its width is a usual one.
         """

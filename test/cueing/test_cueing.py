@@ -637,7 +637,7 @@ def test_a_boat_whose_tf_is_heard_a_second_late_never_gets_a_second_pose():
 @pytest.mark.parametrize(
     ("looks_like", "size_m", "speed_mps", "name"),
     [
-        ("floater", 1.0, 2.5, "floater"),
+        ("floater", 1.0, 3.2, "floater"),
         ("floater", 1.0, 6.0, "vessel"),
         ("floater", 4.0, 2.5, "vessel"),
         ("buoy", 1.0, 2.5, "vessel"),
