@@ -25,7 +25,7 @@ class SlewToCue(Cueing):
         self._hits = (self._hits or {}) | dict(
             zip(self.fusion.add_measurements(value), value.measurements, strict=True)
         )
-        return None
+        return []
 
     def steer(self, now_ns):
         self.fusion.tracker.expire(now_ns)
