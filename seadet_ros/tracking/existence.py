@@ -29,8 +29,8 @@ _ADAPTING = 0.15
 _PD_RANGE = 0.3, 0.95
 _CELL_M = 500.0
 """About how far a track goes before it has left its own measurements behind in the clutter map."""
-_MOVED_ERRORS, _MOVED_EXTENTS = 8.0, 2.0
-"""No fixed echo wanders so many standard deviations of a measurement, and so many times its own extent.
+_MOVED_ERRORS, _MOVED_DEPTHS = 8.0, 2.0
+"""No fixed echo wanders so many standard deviations of a measurement, and so many times its own depth.
 The middle of a piece of coast shifts along it, as its parts fade in and out."""
 _FASTEST_MPS = 40.0
 
@@ -121,7 +121,7 @@ def _miss(track: Track, stamp_ns: int, chance: float, weight: float) -> None:
 def _has_moved(track: Track) -> bool:
     """Near land, what stays put is land, so only what has moved is a target."""
     moved = track.mean[:2] - track.birthplace
-    if hypot(*moved) < _MOVED_EXTENTS * hypot(*track.extent_m):
+    if hypot(*moved) < _MOVED_DEPTHS * track.extent_m[0]:
         return False
     return bool(moved @ np.linalg.solve(track.noise, moved) > _MOVED_ERRORS**2)
 
