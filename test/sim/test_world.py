@@ -3,10 +3,11 @@ import pytest
 from making import rows
 
 from seadet_ros.errors import InputError
+from seadet_ros.nmea.ais import AisSentences, decode
 from seadet_ros.radar.coherent.pulses import PulseBlock
 from seadet_ros.sim.gimbal import Gimbal
 from seadet_ros.sim.scenario import Pod, Scenario, load_scenario
-from seadet_ros.sim.world import World
+from seadet_ros.sim.world import STEPS_PER_S, World
 
 
 def pulses(seed=0, **scenario):
@@ -89,3 +90,17 @@ def test_the_seas_echo_falls_as_the_third_power_of_range():
     power = np.concatenate([block.iq for block in pulses(radar=radar, sea_state=1)]).var(axis=0)
     slope = np.polyfit(np.log(200 + 10 * np.arange(200)), np.log(power), 1)[0]
     assert slope == pytest.approx(-3, abs=0.25)
+
+
+def test_every_transponder_is_heard_at_the_start_and_then_they_take_turns():
+    targets = [{"name": str(n), "mmsi": 230_000_000 + n, "speed_kn": 8} for n in range(20)]
+    scenario = Scenario(
+        duration_s=10, radar={"kind": "scan", "cells": 8}, pod={"frames_per_s": 0}, targets=targets
+    )
+    seconds = [
+        [decode(list(each.lines)) for each in readings if isinstance(each, AisSentences)]
+        for _, readings in World(scenario, 0)
+    ][::STEPS_PER_S]
+    first, *later = ([each.mmsi for each in heard if each.position] for heard in seconds)
+    assert [len(mmsis) for mmsis in (first, *later)] == [20] + [2] * 10
+    assert sorted(mmsi for mmsis in later for mmsi in mmsis) == first
