@@ -32,8 +32,7 @@ _FIRST_SPEEDS = np.array([0.01, 1, 2.5, 1, 1])
 _STEP, _POSITION, _VELOCITY = np.eye(4, k=2), np.diag([1.0, 1, 0, 0]), np.diag([0.0, 0, 1, 1])
 _LEAVING_PER_S = _SWITCHES_PER_S.sum(axis=1)
 _DESTINATIONS = _SWITCHES_PER_S / _LEAVING_PER_S[:, None]
-_WHITE_NOISE = np.reshape([_VELOCITY, (_STEP + _STEP.T) / 2, _POSITION / 3], (3, 16))
-"""The terms of the process noise of a white acceleration, by powers of the time."""
+_CROSS_TERMS = (_STEP + _STEP.T) / 2
 
 
 class Modes(NamedTuple):
@@ -157,7 +156,9 @@ def extrapolate(
 
 
 def _white_acceleration(seconds: np.ndarray) -> np.ndarray:
-    return (np.abs(seconds)[:, None] * np.vander(seconds, 3, True) @ _WHITE_NOISE).reshape(-1, 4, 4)
+    """The process noise that a white acceleration of unit density adds in each time."""
+    dt = seconds[:, None, None]
+    return np.abs(dt) * (dt**2 / 3 * _POSITION + dt * _CROSS_TERMS + _VELOCITY)
 
 
 def _mixed(modes: Modes, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
