@@ -1,4 +1,4 @@
-"""Directions from the pod, to tracks and to the camera's boxes, and which belong together."""
+"""Directions from a camera, to tracks and to the camera's boxes, and which belong together."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _PLAUSIBLE_M = (0.15, 450.0)
 _GROWTH = 0.3
 """The spread, in logarithms, of one thing's size from frame to frame."""
 _UNPROVEN = 0.15
-"""Until a box has lasted, it is held to this share of the usual doubt, or glitter would do."""
+"""A tentative track's gate is this share of the usual one, so that glitter cannot keep it alive."""
 
 
 def angles(directions: np.ndarray) -> np.ndarray:
@@ -35,7 +35,7 @@ def direction(azimuth_rad: float, elevation_rad: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TrackBearings:
-    """From an eye to each of some tracks, in the fixed frame."""
+    """From a camera to each of some tracks, in the fixed frame."""
 
     offsets: np.ndarray
     """(tracks, 3)."""
@@ -82,6 +82,15 @@ class BoxBearings:
         )
         return left < x < right and top - (foot - top) / 4 < bottom < foot - (foot - top) / 4
 
+    def hidden_beyond_m(self, tracks: Sequence[Track], lines: TrackBearings) -> np.ndarray:
+        """For each box, the range past which one of these hulls blocks the view. Infinite if none does."""
+        lengths_m, widths_m, yaws_rad = np.transpose([track.hull() for track in tracks])
+        azimuths_rad = angles(lines.offsets)[:, 0]
+        aspects_rad = yaws_rad - azimuths_rad
+        across_m = lengths_m * np.abs(np.sin(aspects_rad)) + widths_m * np.abs(np.cos(aspects_rad))
+        aside_m = np.abs(wrap(self.centres_rad[:, :1] - azimuths_rad)) * lines.ranges_m
+        return np.where(aside_m < across_m / 2, lines.ranges_m + lengths_m, np.inf).min(axis=1)
+
     def match(
         self,
         tracks: Sequence[Track],
@@ -89,7 +98,7 @@ class BoxBearings:
         lines: TrackBearings,
         free: np.ndarray,
     ) -> dict[int, Track]:
-        """Tracks by their boxes: each lies its track's way, with a believable size at its range.
+        """Each box's track. The box must lie in that track's gate, with a plausible size at its range.
 
         `free` says which pairs may be made, and is broadcast to (tracks, boxes).
         """
@@ -112,6 +121,6 @@ class BoxBearings:
         distances = (wrap(offsets) ** 2 / variances).sum(axis=2) + growths**2
         sizes_m = self.sizes_rad * lines.ranges_m[:, None]
         fits = free & (distances < GATE) & (_PLAUSIBLE_M[0] < sizes_m) & (sizes_m < _PLAUSIBLE_M[1])
-        doubts = -np.log([max(box.score, 1e-3) for box in self.boxes])
-        costs = (distances + np.log(variances).sum(axis=2)) / 2 + 2 * doubts
+        low_scores = -np.log([max(box.score, 1e-3) for box in self.boxes])
+        costs = (distances + np.log(variances).sum(axis=2)) / 2 + 2 * low_scores
         return {column: tracks[row] for row, column in assign(np.where(fits, costs, np.inf))}
