@@ -11,7 +11,7 @@ from seadet_ros.camera.boxes import areas, intersections, merge, overlaps
 from seadet_ros.camera.second_look import support
 
 LEAST_FAST_SCORE = 0.05
-"""A weaker candidate is not worth a close-up, nor are its corners to be trusted."""
+"""A weaker candidate's corners are not to be trusted."""
 _SMALL_PX, _LARGE_PX = 20, 100
 """In the overview's pixels: between these lengths, it takes over from the close-up."""
 _OVERVIEW_WEIGHT = 2.0
@@ -23,6 +23,8 @@ _SAME_OVERLAP = 0.45
 """Two networks' boxes that overlap this much are of one object."""
 _INSIDE_SHARE, _AFLOAT_SHARE = 0.9, 0.1
 """A part has this share of its area in the whole, and ends this share of its height above the foot."""
+_REPEAT_SHARE, _REPEAT_OVERLAP = 0.6, 0.25
+"""Two boxes of one object share this much of the smaller, and overlap by this. Both were chosen on val."""
 _PART_FACTOR = 0.4
 """It puts a part under the usual confidence, and leaves it for a user who lowers that."""
 
@@ -95,12 +97,18 @@ def _sharpened(seen: np.ndarray, fast: np.ndarray) -> np.ndarray:
 
 
 def _parts_last(found: np.ndarray) -> np.ndarray:
-    """Marks down what lies inside a surer box and above its waterline, such as a fender.
+    """Marks down each box that is part of a surer box's object.
 
-    Whatever floats in front of an object reaches that object's waterline, and keeps its score.
+    One kind of part lies inside that box and above its waterline, as a fender does. Whatever floats
+    in front of an object reaches that object's waterline, and keeps its score. The other kind is the
+    same object drawn otherwise, such as a hull without its cabin: it has that box's class, is not
+    much smaller or larger, and shares most of its area.
     """
-    inner, outer = found[:, None, :4], found[:, :4]
-    inside = intersections(inner, outer) > _INSIDE_SHARE * areas(inner)
-    aboard = inner[..., 3] < outer[:, 3] - _AFLOAT_SHARE * (outer[:, 3] - outer[:, 1])
-    found[np.tril(inside & aboard, -1).any(axis=1), 4] *= _PART_FACTOR
+    weaker, surer = found[:, None, :4], found[:, :4]
+    shared = intersections(weaker, surer)
+    aboard = shared > _INSIDE_SHARE * areas(weaker)
+    aboard &= weaker[..., 3] < surer[:, 3] - _AFLOAT_SHARE * (surer[:, 3] - surer[:, 1])
+    repeated = shared > _REPEAT_SHARE * np.minimum(areas(weaker), areas(surer))
+    repeated &= (overlaps(weaker, surer) > _REPEAT_OVERLAP) & (found[:, None, 5] == found[:, 5])
+    found[np.tril(aboard | repeated, -1).any(axis=1), 4] *= _PART_FACTOR
     return found[np.argsort(-found[:, 4], kind="stable")]

@@ -12,13 +12,15 @@ import numpy as np
 
 from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.flow import carried, thumbnail
-from seadet_ros.camera.fusing import LEAST_FAST_SCORE, Overview, class_scores, fuse
+from seadet_ros.camera.fusing import Overview, class_scores, fuse
 from seadet_ros.camera.second_look import SecondLook
 from seadet_ros.camera.sweep import Turn
 from seadet_ros.navigation.transforms import SECOND_NS
 
 PHOTO_PX, STREAM_PX = 448, 336
 """The longer side of an overview."""
+_WORTH_A_CLOSE_UP = 0.1
+"""In a photo. On val, no close-up raised a weaker candidate to the usual confidence."""
 _MOST_CLOSE_UPS = 16
 """Of a photo, which bounds its time."""
 _BEAT_NS, _OVERVIEW_NS, _CLOSE_UP_NS = SECOND_NS // 5, SECOND_NS, 3 * SECOND_NS
@@ -123,7 +125,7 @@ class Reviewer:
         self, pixels: np.ndarray, found: np.ndarray, overview: Overview
     ) -> tuple[np.ndarray, np.ndarray]:
         """The rows that got one, and the scores of all."""
-        worthy = (found[:, 4] >= LEAST_FAST_SCORE) & (overview.shares(found)[:, 0] < 1)
+        worthy = (found[:, 4] >= _WORTH_A_CLOSE_UP) & (overview.shares(found)[:, 0] < 1)
         rows, scores = (
             np.flatnonzero(worthy)[:_MOST_CLOSE_UPS],
             self._guesses(found),

@@ -96,6 +96,12 @@ def test_the_overview_alone_reports_a_near_object_whose_parts_fall_below_a_buoy_
     assert found[:, [0, 4]] == pytest.approx(np.array([[0, 0.75], [150, 0.5], [100, 0.2]]))
 
 
+def test_a_hull_that_is_boxed_again_without_its_cabin_is_marked_down_but_not_a_boat_beside_it():
+    whole, hull, beside = [0, 0, 16, 12, 0.8, 0], [2, 6, 20, 13, 0.7, 0], [-12, 0, 4, 12, 0.6, 0]
+    found = fused(np.array([whole, hull, beside]), [[0.8, 0], [0.7, 0], [0.6, 0]], NONE)
+    assert found[:, [0, 4]] == pytest.approx(np.array([[0, 0.8], [-12, 0.6], [2, 0.28]]))
+
+
 def test_an_object_that_both_see_is_one_box_with_the_fast_networks_corners():
     fast, seen = np.array([[10, 20, 290, 200, 0.6, 0]]), np.array([[0, 0, 300, 190, 0.9, 0]])
     found = fused(fast, [[0, 0]], seen)
