@@ -11,6 +11,8 @@ class Image:
     frame_id: str
     pixels: np.ndarray
     """8-bit BGR (height, width, 3)."""
+    follows_drops: bool = False
+    """Whether frames just before it were dropped, as they are by a node that is behind."""
 
 
 @dataclass(frozen=True)

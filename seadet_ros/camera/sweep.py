@@ -11,7 +11,10 @@ SWEEP_NS = 400_000_000
 _QUICK_NS = 110_000_000
 """At about 10 frames a second or more, a find can wait for the next frame."""
 _BREAK_NS = 2 * SWEEP_NS
-"""A longer gap starts a new stream. It outlasts a photo's work, or a busy node would never catch up."""
+"""A longer gap starts a new stream, unless dropped frames made it.
+
+A new stream's first frame takes longest, so on a slow processor it would cause the next gap itself.
+"""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Sweep:
         """None if this frame does not closely follow the last, and so needs every view."""
         last_ns, self._last_ns = self._last_ns, image.stamp_ns
         shape, self._shape = self._shape, image.pixels.shape
-        if shape == self._shape and 0 < image.stamp_ns - last_ns < _BREAK_NS:
+        gap_ns = image.stamp_ns - last_ns
+        if shape == self._shape and gap_ns > 0 and (gap_ns < _BREAK_NS or image.follows_drops):
             return Turn(last_ns - self._first_ns, image.stamp_ns - self._first_ns)
         self._first_ns = image.stamp_ns
         return None
