@@ -42,10 +42,10 @@ def load(model, views="auto"):
     model, _, variant = model.partition(":")
     choices = {"camera_model": model, "views": "whole" if views.isdigit() else views}
     detector = load_detector(
-        DetectorSettings(confidence=LEAST_SCORE, **choices, **VARIANTS[variant])
+        DetectorSettings(confidence=LEAST_SCORE, **choices, **VARIANTS[variant]), for_photos=True
     )
     if views.isdigit():
-        detector.networks.own = replace(detector.networks.own, whole_px=int(views))
+        detector.network = replace(detector.network, whole_px=int(views))
     return detector.boxes_in, detector.own_confidence
 
 

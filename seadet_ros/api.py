@@ -40,7 +40,7 @@ class CameraDetector:
     """Finds vessels, buoys and floating objects in images. It loads its model once."""
 
     def __init__(self, **parameters: Any) -> None:
-        self._detector = load_detector(DetectorSettings.of(**parameters))
+        self._detector = load_detector(DetectorSettings.of(**parameters), for_photos=True)
 
     def detect(self, image: np.ndarray) -> list[Box]:
         """The boxes in an 8-bit BGR (height, width, 3) or grey (height, width) image, best first."""

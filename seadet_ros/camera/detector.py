@@ -1,6 +1,7 @@
 """Frames to boxes."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from seadet_ros.camera.horizon import Horizon, horizon_of
 from seadet_ros.camera.lens import LensHistory
 from seadet_ros.camera.networks import Network, OwnNetwork
 from seadet_ros.camera.reviewing import Candidates, Reviewer
-from seadet_ros.camera.searching import Networks, Search, Wanted
+from seadet_ros.camera.searching import Search, Wanted
 from seadet_ros.camera.second_look import SecondLook
 from seadet_ros.camera.sweep import Sweep, Turn
 from seadet_ros.navigation.transforms import (
@@ -106,12 +107,12 @@ class CameraDetector:
         self,
         settings: DetectorSettings,
         network: Network,
-        twin: Network | None = None,
+        two_at_once: bool = False,
         own_confidence: float | None = None,
         second_look: SecondLook | None = None,
     ) -> None:
-        self.networks = Networks(network, twin)
-        self.names = network.names
+        self.network, self.names = network, network.names
+        self._helper = ThreadPoolExecutor(1) if two_at_once else None
         self.own_confidence = own_confidence or _USUAL_CONFIDENCE
         self._second_look = second_look
         self.describe: Callable[[], str] = str
@@ -160,7 +161,7 @@ class CameraDetector:
 
     @property
     def _all_views(self) -> bool:
-        return self.settings.all_views(self.networks.own.whole_px)
+        return self.settings.all_views(self.network.whole_px)
 
     @property
     def _confidence(self) -> float:
@@ -186,14 +187,14 @@ class CameraDetector:
         The weaker candidates still vote, so that no box moves as the confidence is changed.
         """
         least = min(least, self._confidence, self.settings.cued_confidence if hints.cue else 1)
-        return Search(pixels, self.networks, Wanted(least / 2, self._wanted))
+        return Search(pixels, self.network, self._helper, Wanted(least / 2, self._wanted))
 
     def _in_photo(self, pixels: np.ndarray, hints: _Hints) -> np.ndarray:
         """The fast network's candidates (n, 6): one for each object, best first."""
         search = self._search(pixels, hints, LEAST_FAST_SCORE if self._reviewer else 1)
         if not self._all_views:
             found = search.whole()
-            return merge(found, _MOST_BOXES) if isinstance(self.networks.own, OwnNetwork) else found
+            return merge(found, _MOST_BOXES) if isinstance(self.network, OwnNetwork) else found
         views = search.views(*hints.places)
         return merge(search.gather(search.offer(views.for_photo()), views), _MOST_BOXES)
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seadet_ros.assignment import assign
 from seadet_ros.camera.boxes import Box, Image
 from seadet_ros.navigation.transforms import SECOND_NS, jumped_back
 
@@ -47,6 +46,8 @@ class Follower:
         self._carry_forward(_Earlier(frame.stamp_ns, frame.pixels.shape, projection))
         if not boxes:
             return []
+        from seadet_ros.assignment import assign  # SciPy is slow to import, and photos need none.
+
         corners = np.reshape([box.corners for box in boxes], (-1, 2, 2))
         centres, sizes = corners.mean(axis=1), (corners[:, 1] - corners[:, 0]).max(axis=1)
         costs = self._costs(boxes, centres, sizes, self._reach * frame.pixels.shape[1])

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from scipy.special import expit, logit
 
 from seadet_ros.camera.views import STRIDE
 
@@ -31,9 +30,9 @@ class OwnNetwork:
         if below or right:
             image = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE)
         output = self.run(image[None])
-        anchors, logits, kinds = _best(output[4:], logit(least_score))
+        anchors, logits, kinds = _best(output[4:], np.log(least_score / (1 - least_score)))
         corners = decode_boxes(output[:4, anchors].T, anchors, image.shape, self.strides)
-        return np.column_stack([corners, expit(logits), kinds])
+        return np.column_stack([corners, sigmoid(logits), kinds])
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,10 @@ class UltralyticsNetwork:
 
 
 Network = OwnNetwork | UltralyticsNetwork
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))
 
 
 def decode_boxes(

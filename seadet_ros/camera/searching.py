@@ -1,7 +1,7 @@
-"""Runs the fast network on views of a frame, two at a time where it has a twin."""
+"""Runs the fast network on views of a frame, two at a time where there is a helper thread."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,15 +29,7 @@ _WINDOWS_A_RUN = (3, 6)
 """A run costs as much as four windows' pixels. Each width in use is compiled, so there are few."""
 
 Offered = dict[tuple[View, ...], Future[list[np.ndarray]] | None]
-"""The views of each run, and the twin's answer if it was asked."""
-
-
-class Networks:
-    """Two views side by side, on the network and its twin, beat sharing out each one."""
-
-    def __init__(self, own: Network, twin: Network | None) -> None:
-        self.own, self.twin = own, twin
-        self.helper = ThreadPoolExecutor(1)
+"""The views of each run, and the helper's result if it was given that run."""
 
 
 class Wanted(NamedTuple):
@@ -47,24 +39,29 @@ class Wanted(NamedTuple):
 
 
 class Search:
-    """Of one frame, whose pixels must not change until it is over."""
+    """Of one frame, whose pixels must not change until it is over.
 
-    def __init__(self, pixels: np.ndarray, networks: Networks, wanted: Wanted) -> None:
-        self._pixels, self._networks, self._wanted = pixels, networks, wanted
+    A `helper` runs views beside this thread, which is faster than sharing each view between threads.
+    """
+
+    def __init__(
+        self, pixels: np.ndarray, network: Network, helper: Executor | None, wanted: Wanted
+    ) -> None:
+        self._pixels, self._network, self._helper, self._wanted = pixels, network, helper, wanted
         self._size = width, height = pixels.shape[1], pixels.shape[0]
         self._middle = middle_view(width, height)
-        self._widest = self._whole if networks.own.whole_px else coarse_view(width, height)
+        self._widest = self._whole if network.whole_px else coarse_view(width, height)
 
     def whole(self) -> np.ndarray:
         """The candidates in one view of the whole frame."""
-        return self._run(self._networks.own, (self._whole,))[0]
+        return self._run((self._whole,))[0]
 
     def views(
         self, horizon: Horizon | None, cue: np.ndarray | None, in_stream: bool = False
     ) -> Views:
         """Only a frame that is too large to search everywhere at full size needs its horizon."""
         (width, height), widest = self._size, self._widest
-        has_middle = not self._networks.own.whole_px and self._middle.scale > widest.scale
+        has_middle = not self._network.whole_px and self._middle.scale > widest.scale
         middle = self._middle if has_middle else None
         if (middle or widest).scale >= 1:
             return Views(widest, middle)
@@ -74,23 +71,22 @@ class Search:
         return Views(widest, middle, fine, bands(width, height, lines), cued)
 
     def offer(self, chosen: Sequence[View], keep_last: bool = False) -> Offered:
-        """The twin starts on these views, first to last. The last run may be kept for this thread."""
-        own, twin, helper = self._networks.own, self._networks.twin, self._networks.helper
-        if size := own.fixed_size:
+        """The helper starts on these views, first to last. The last run may be kept for this thread."""
+        if size := self._network.fixed_size:
             chosen = [t for v in chosen for t in ([v] if v == self._widest else v.tiles(*size))]
         chosen, most = list(dict.fromkeys(chosen)), 1 if size else _WINDOWS_A_RUN[-1]
         windows = [view for view in chosen if view.is_window]
         runs: list[tuple[View, ...]] = [(view,) for view in chosen if not view.is_window]
         runs += [tuple(windows[start : start + most]) for start in range(0, len(windows), most)]
-        given = runs[:-1] if keep_last else runs
-        return dict.fromkeys(runs) | {r: helper.submit(self._run, twin, r) for r in given if twin}
+        given, helper = runs[:-1] if keep_last else runs, self._helper
+        return dict.fromkeys(runs) | {r: helper.submit(self._run, r) for r in given if helper}
 
     def gather(self, offered: Offered, views: Views) -> np.ndarray:
-        """Works from the last run back, and takes each one that the twin has not begun."""
-        own, chosen = self._networks.own, [view for run in offered for view in run]
+        """Works from the last run back, and takes each one that the helper has not begun."""
+        chosen = [view for run in offered for view in run]
         found = [np.zeros((0, 6))]
         for run, begun in reversed(offered.items()):
-            seen = self._run(own, run) if begun is None or begun.cancel() else begun.result()
+            seen = self._run(run) if begun is None or begun.cancel() else begun.result()
             found += [views.without_specks(*pair, chosen) for pair in zip(run, seen, strict=True)]
         return np.concatenate(found)
 
@@ -100,17 +96,17 @@ class Search:
 
     @cached_property
     def _whole(self) -> View:
-        own = self._networks.own
-        scale = (np.array(own.fixed_size or own.whole_px or MIDDLE_PX) / self._size).min()
+        size = self._network.fixed_size or self._network.whole_px or MIDDLE_PX
+        scale = (np.array(size) / self._size).min()
         return View((0, 0, *self._size), scale, largest_px=np.inf, as_ultralytics=True)
 
-    def _run(self, network: Network, views: tuple[View, ...]) -> list[np.ndarray]:
+    def _run(self, views: tuple[View, ...]) -> list[np.ndarray]:
         """The candidates of each view. Several lie side by side in one picture."""
         cuts = [self._cut(view) for view in views]
         if views[0].skips_blank and is_blank(cuts[0]):
             return [np.zeros((0, 6))]
         image = _mosaic(cuts) if len(cuts) > 1 else cuts[0]
-        found = network.candidates(image, self._wanted.least_score)
+        found = self._network.candidates(image, self._wanted.least_score)
         found = found[self._wanted.classes[found[:, 5].astype(int)]]
         places = ((found[:, 0] + found[:, 2]) // (2 * WINDOW_PX)).clip(min=0) * (len(cuts) > 1)
         found[:, 0:4:2] -= WINDOW_PX * places[:, None]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from seadet_ros.camera.boxes import overlaps
+from seadet_ros.camera.networks import sigmoid
 from seadet_ros.camera.views import shrink
 
 PATCH_PX, CELL_PX = 14, 7
@@ -53,7 +53,7 @@ class SecondLook:
         cut = pixels[low[1] : high[1], low[0] : high[0]]
         cut = shrink(cut, min(1, (size / (high - low)).max()))
         output = self.run(cv2.resize(cut, size.tolist())[None])[0]
-        heat = expit(output[4:])
+        heat = sigmoid(output[4:])
         rows, columns = np.nonzero(heat.max(axis=0) >= _LEAST_HEAT)
         cell_px = (high - low) * CELL_PX / size
         centres = low + (np.c_[columns, rows] + 0.5) * cell_px

@@ -63,13 +63,15 @@ def detect(
 
     refuse_overwriting(csv, table_signature(CAMERA_COLUMNS), path)
     count, pictures = read_pictures(path, say)
-    if annotated and (path.is_dir() or path.suffix.lower() not in VIDEO_SUFFIXES):
+    is_video = not path.is_dir() and path.suffix.lower() in VIDEO_SUFFIXES
+    if annotated and not is_video:
         raise InputError(f"--annotated needs a video, and {path} is not one")
     if annotated and (annotated.exists() or annotated.resolve() == csv.resolve()):
         raise InputError(f"{annotated} is taken: move it, or choose another name for the video")
     choices = given(camera_model=model, classes=classes, views=views, camera_device=device)
     choices["second_look"] = second_look
-    detector = load_detector(DetectorSettings(**given(confidence=conf), **choices), say)
+    settings = DetectorSettings(**given(confidence=conf), **choices)
+    detector = load_detector(settings, say, for_photos=not is_video)
     with (
         staged(csv) as scratch,
         open_table(scratch, CAMERA_COLUMNS) as table,
@@ -165,7 +167,7 @@ def evaluate(
     split = split or next(name for name in ("test", "val", "train") if name in labelled.splits)
     photos = labelled.split(split)
     detector = load_detector(
-        DetectorSettings(confidence=min(asked or 1, LEAST_SCORE), **choices), say
+        DetectorSettings(confidence=min(asked or 1, LEAST_SCORE), **choices), say, for_photos=True
     )
     confidence = asked or detector.own_confidence
     known = [name.casefold() for name in detector.names]

@@ -1,7 +1,6 @@
 """Gives each stage that runs a model its model."""
 
 from collections.abc import Callable
-from copy import copy
 
 from seadet_ros.camera.detector import CameraDetector, DetectorSettings
 from seadet_ros.camera.networks import Network, OwnNetwork, UltralyticsNetwork
@@ -21,21 +20,28 @@ def load_classifier(settings: ClassifierSettings) -> RadarClassifier:
 
 
 def load_detector(
-    settings: DetectorSettings, say: Callable[[str], None] | None = None
+    settings: DetectorSettings, say: Callable[[str], None] | None = None, for_photos: bool = False
 ) -> CameraDetector:
-    """With `say`, the model is compiled now, and `say` is told which device it took."""
-    how = (settings.camera_threads, settings.camera_device, settings.camera_int8)
-    model = Model(settings.camera_model, "camera", *how)
+    """With `say`, the models are compiled now, and `say` is told which device they took.
+
+    A photo waits for the second look, so `for_photos` gives that every thread. In a stream it works
+    in the background, on half of them.
+    """
+    threads, device = settings.camera_threads, settings.camera_device
+    model = Model(settings.camera_model, "camera", threads, device, settings.camera_int8)
     all_views = settings.all_views(model.card.get("whole_px"))
-    twin, look, card, used = None, None, model.card, {settings.camera_model: model}
-    if all_views and model.threads > 1:
-        model.threads //= 2
-        twin = _network(copy(model))
+    look, card, used = None, model.card, {settings.camera_model: model}
+    if all_views and threads > 1:
+        model.threads, model.callers = threads // 2, 2
     if all_views and settings.second_look and "second_look" in card:
-        second = Model(card["second_look"], SECOND_LOOK, model.threads, settings.camera_device)
-        used[card["second_look"]] = second
+        name = card["second_look"]
+        second = used[name] = Model(
+            name, SECOND_LOOK, threads if for_photos else model.threads, device
+        )
         look, card = SecondLook(second.run), second.card
-    detector = CameraDetector(settings, _network(model), twin, card.get("confidence"), look)
+    detector = CameraDetector(
+        settings, _network(model), model.callers > 1, card.get("confidence"), look
+    )
     detector.describe = lambda: "; ".join(
         f"{n} runs on {m.runtime.device}" for n, m in used.items()
     )

@@ -5,10 +5,11 @@ import json
 import subprocess
 import sys
 import zlib
-from functools import cache, cached_property
+from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -55,16 +56,22 @@ class Model:
             raise InputError(f"{name} is a {self.card['kind']} model, not a {kind} model")
         self.shape = [axis.dim_value for axis in given.shape.dim]
         """Of the input. 0 where any length will do."""
-        self.threads, self._device = threads, device
+        self.threads, self.callers, self._device = threads, 1, device
+        self._opening = Lock()
+        self._runtime: Runtime | None = None
         self._ranges = self.card.get("ranges") if int8 else None
 
     def run(self, batch: np.ndarray) -> np.ndarray:
         return self.runtime.run(batch)
 
-    @cached_property
+    @property
     def runtime(self) -> Runtime:
-        """Compiled on first use."""
-        return open_runtime(self.path, self.threads, self._device, all(self.shape), self._ranges)
+        """Compiled on first use, for as many `callers` and `threads` as are set by then."""
+        with self._opening:
+            self._runtime = self._runtime or open_runtime(
+                self.path, self.threads, self._device, all(self.shape), self._ranges, self.callers
+            )
+            return self._runtime
 
 
 def save_model(graph: Path, card: dict[str, Any], output: Path) -> None:

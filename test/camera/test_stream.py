@@ -34,10 +34,10 @@ class SpeckFinder:
         return output.reshape(5, -1)
 
 
-def speck_detector(twin=False):
+def speck_detector(helper=False):
     finder = SpeckFinder()
     network = OwnNetwork(finder, ["speck"], [8])
-    return CameraDetector(DetectorSettings(), network, network if twin else None), finder
+    return CameraDetector(DetectorSettings(), network, helper), finder
 
 
 def fog(*patches, horizon=1080):
@@ -72,6 +72,13 @@ def test_only_a_frame_that_closely_follows_the_last_takes_a_turn(later_ms, pixel
     assert sweep.advance(Image(START + later_ms * MS, "", pixels)) == turn
 
 
+def test_a_node_that_is_behind_goes_on_with_its_stream_and_misses_nothing():
+    sweep, detector = Sweep(), speck_detector()[0]
+    first, late = Image(START, "", sea()), Image(START + 2000 * MS, "", sea((900, 700, 5)), True)
+    assert [sweep.advance(first), sweep.advance(late)] == [None, Turn(0, 2000 * MS)]
+    assert [len(detector.detect(image).boxes) for image in (first, late)] == [0, 1]
+
+
 @pytest.mark.parametrize("period_ms", [33, 100, 200])
 @pytest.mark.parametrize(("x", "y"), [(3, 3), (650, 360), (1000, 700), (1900, 1000)])
 def test_a_speck_that_appears_anywhere_is_found_in_half_a_second_and_then_in_every_frame(
@@ -91,7 +98,7 @@ def test_a_speck_that_appears_anywhere_is_found_in_half_a_second_and_then_in_eve
 
 @pytest.mark.parametrize("side", [20, 60, 100, 150, 300, 700])
 def test_an_object_of_any_size_is_boxed_in_every_frame(side):
-    detector = speck_detector(twin=True)[0]
+    detector = speck_detector(helper=True)[0]
     for step in range(14):
         x = 400 + 6 * step
         (box,) = detector.detect(Image(START + 33 * step * MS, "", fog((x, 300, side)))).boxes
@@ -100,7 +107,7 @@ def test_an_object_of_any_size_is_boxed_in_every_frame(side):
 
 @pytest.mark.parametrize("count", [2, 7])
 def test_windows_that_share_a_run_keep_their_own_boxes(count):
-    detector = speck_detector(twin=True)[0]
+    detector = speck_detector(helper=True)[0]
     for step in range(4):
         patches = [(250 * n + 3 * step, 140 * n, 6 + 8 * n) for n in range(count)]
         boxes = detector.detect(Image(START + 33 * step * MS, "", fog(*patches))).boxes
@@ -125,10 +132,10 @@ def test_noisy_fog_is_blank_unless_it_holds_a_faint_speck(levels, blank):
 
 
 @pytest.mark.parametrize("side", [20, 150, 700])
-def test_an_object_that_appears_is_found_in_half_a_second_with_or_without_a_twin(side):
+def test_an_object_that_appears_is_found_in_half_a_second_with_or_without_a_helper(side):
     streams = []
-    for twin in (False, True):
-        detector = speck_detector(twin)[0]
+    for helper in (False, True):
+        detector = speck_detector(helper)[0]
         frames = [sea(), *[sea((480, 300, side))] * 5]
         images = (Image(START + 100 * step * MS, "", each) for step, each in enumerate(frames))
         streams.append([detector.detect(image).boxes for image in images])

@@ -176,7 +176,7 @@ def test_std_trains_by_the_papers_recipe_unless_told_otherwise(tmp_path, seadet,
     used = torch.load(tmp_path / "out/std.run/weights/last.pt", weights_only=False)["train_args"]
     paper = {"imgsz": 640, "optimizer": "SGD", "lr0": 0.01, "momentum": 0.937, "batch": 16}
     assert used | paper | {"weight_decay": 0.0005, "mosaic": 1, "fliplr": 0} == used
-    network = load_detector(DetectorSettings(camera_model=str(model))).networks.own
+    network = load_detector(DetectorSettings(camera_model=str(model))).network
     assert (network.names, network.whole_px) == (["kayak", "drum"], 640)
     assert [path for path in sorted(tmp_path.rglob("*")) if "out" not in path.parts] == before
 
