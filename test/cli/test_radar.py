@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from making import echoes, rows, write_ipix
 
+from seadet_ros import detect_pulses
 from seadet_ros.inference.models import Model
 from seadet_ros.recordings.capture import POLARISATIONS
 from seadet_ros.recordings.radar_labels import IPIX_TARGETS
@@ -31,37 +32,29 @@ def test_calibrating_on_too_little_says_what_it_supports_and_needs(tmp_path, sea
     assert not (tmp_path / "mine.onnx").exists()
 
 
+def calibrate_and_try(folder, seadet, seconds, cells):
+    """For a rate of 0.1. Returns what the command said, the card, and the rate on other clutter."""
+    np.save(fit := folder / "fit.npy", echoes(seconds, cells, sea_state=1))
+    model, other = folder / "mine.onnx", echoes(200, 4, sea_state=1, seed=1)
+    _, said = seadet("radar", "calibrate", fit, "--pfa", 0.1, "-o", model)
+    found = detect_pulses(other, pfa=0.1, radar_model=str(model))
+    return said, Model(str(model), "radar").card, found["detected"].mean()
+
+
 def test_a_calibrated_model_holds_its_rate_on_other_clutter_of_that_sea(tmp_path, seadet):
-    for seed, name in enumerate(("fit.npy", "new.npy")):
-        np.save(tmp_path / name, echoes(*((400, 4) if seed else (103, 10)), sea_state=1, seed=seed))
-    model = tmp_path / "mine.onnx"
-    assert seadet("radar", "calibrate", tmp_path / "fit.npy", "--pfa", 0.1, "-o", model)[0] == 0
-    seadet(
-        "radar",
-        "detect",
-        tmp_path / "new.npy",
-        "--pfa",
-        0.1,
-        "--model",
-        model,
-        "-o",
-        tmp_path / "a.csv",
-    )
-    assert np.mean([int(row["detected"]) for row in rows(tmp_path / "a.csv")]) == pytest.approx(
-        0.1, abs=0.05
-    )
+    _, card, rate = calibrate_and_try(tmp_path, seadet, 103, 10)
+    assert 0.05 < rate < 0.15
     for kind, windows in (("calibration", 1000), ("sequence_calibration", 510)):
-        shipped, mine = (Model(name, "radar").card[kind] for name in ("doppler", str(model)))
-        assert (mine["1024"]["windows"], mine["512"]) == (windows, shipped["512"])
+        shipped = Model("doppler", "radar").card[kind]
+        assert (card[kind]["1024"]["windows"], card[kind]["512"]) == (windows, shipped["512"])
 
 
 def test_clutter_enough_for_one_window_but_not_for_memory_gives_a_model_without(tmp_path, seadet):
-    np.save(tmp_path / "sea.npy", echoes(10.3, 4))
-    model = tmp_path / "mine.onnx"
-    _, said = seadet("radar", "calibrate", tmp_path / "sea.npy", "--pfa", 0.1, "-o", model)
+    said, card, rate = calibrate_and_try(tmp_path, seadet, 10.3, 4)
     assert "each window alone. With memory, 19 independent windows" in said
     assert "needs 10 more, which is 6 s more of 4 cells" in said
-    assert set(Model(str(model), "radar").card["sequence_calibration"]) == {"256", "512"}
+    assert set(card["sequence_calibration"]) == {"256", "512"}
+    assert 0.025 < rate < 0.25, "the 95% interval for a threshold from 40 windows"
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +113,10 @@ def test_the_papers_random_split_is_labelled_as_leaking(tmp_path, seadet, ipix_f
 
 
 def test_the_default_beats_every_classical_detector_on_real_targets(tmp_path, seadet, data):
-    assert seadet("radar", "evaluate", *data.glob("ipix/ipix0[34]0*"), "-o", tmp_path)[0] == 0
+    assert (
+        seadet("radar", "evaluate", *data.glob("ipix/ipix0[34]0*"), "--hop", 250, "-o", tmp_path)[0]
+        == 0
+    )
     for recording in ("ipix030", "ipix040"):
         pd = {
             r["detector"]: float(r["roc_pd"])

@@ -6,8 +6,9 @@ from making import SECOND, START, block, blocks, echoes
 
 from seadet_ros.errors import InputError
 from seadet_ros.inference.loading import load_classifier, load_encoder
+from seadet_ros.inference.models import Model
 from seadet_ros.navigation.transforms import Motion, Pose, Transform
-from seadet_ros.radar.coherent.classifier import ClassifierSettings
+from seadet_ros.radar.coherent.classifier import ClassifierSettings, RadarClassifier
 from seadet_ros.radar.coherent.conditioning import resample
 from seadet_ros.radar.coherent.encoder import ClutterEncoder, EncoderSettings, Tiles
 
@@ -16,7 +17,7 @@ HZ_PER_MPS = 2 * 9.39e9 / 299_792_458
 
 @pytest.fixture(scope="module")
 def classifier():
-    return load_classifier(ClassifierSettings(adapt_threshold=False))
+    return load_classifier(ClassifierSettings(adapt_threshold=False, radar_threads=1))
 
 
 def verdicts(classifier, pulses, encoder=None, **settings):
@@ -146,14 +147,27 @@ def test_a_rate_below_the_calibration_is_refused():
         load_classifier(ClassifierSettings(pfa=1e-8))
 
 
-@pytest.mark.parametrize("sea_state", [0, 3, 6])
-def test_the_false_alarm_rate_holds_in_calm_and_spiky_seas(sea_state):
-    found = verdicts(
-        load_classifier(ClassifierSettings()),
-        blocks(echoes(82, 128, sea_state=sea_state)),
-        hop_s=1.024,
-    )
-    assert np.mean([verdict.cells.detected for verdict in found]) < 2e-3
+@pytest.fixture(scope="module")
+def empty_seas():
+    """The tiles of 40 separate windows of 128 cells, in a calm, a usual and a spiky sea."""
+    seas = []
+    for state in (0, 3, 6):
+        encoder = load_encoder(EncoderSettings(hop_s=1.024))
+        pulses = blocks(echoes(41, 128, sea_state=state))
+        seas.append([tiles for each in pulses for tiles in encoder.encode(each)])
+    return seas
+
+
+@pytest.mark.parametrize(("memory", "pfa"), [(True, 1e-3), (True, 1e-2), (False, 1e-2)])
+def test_the_false_alarm_rate_is_near_the_one_set_in_calm_and_spiky_seas(empty_seas, memory, pfa):
+    """The spikiest sea sets the stored threshold, so others fall somewhat under the rate."""
+    model = Model("doppler", "radar", 1)
+    card, rates = model.card | ({} if memory else {"sequence_calibration": {}}), []
+    for windows in empty_seas:
+        classifier = RadarClassifier(ClassifierSettings(pfa=pfa), card, model.run)
+        rates.append(np.mean([classifier.classify(tiles).cells.detected for tiles in windows]))
+    assert max(rates) < 2 * pfa
+    assert np.mean(rates) > pfa / 3
 
 
 def test_an_offset_that_jumps_or_drifts_is_no_target(classifier):

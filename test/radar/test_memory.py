@@ -133,7 +133,7 @@ def test_a_change_of_gain_a_showers_edge_and_a_cell_that_is_always_bright_are_no
 
 @pytest.fixture(scope="module")
 def model():
-    return Model("doppler", "radar")
+    return Model("doppler", "radar", 1)
 
 
 def verdicts(classifier, pulses, **settings):
@@ -190,7 +190,6 @@ def test_every_pass_of_a_looped_bag_gets_the_same_scores_and_thresholds(model):
 
 
 def test_a_model_with_no_calibration_on_sequences_judges_each_window_alone(model):
-    """As release 0.2.0 wrote them."""
     card = {k: v for k, v in model.card.items() if k not in ("screen", "sequence_calibration")}
     found = verdicts(fresh(model, card), blocks(hidden_from(3.9, 5.7, cells=4)))
     assert [found[index].cells.detected[3] for index in (4, 9)] == [True, False]
@@ -230,4 +229,4 @@ def test_a_sea_that_the_network_scores_too_high_does_not_add_up_to_alarms(model)
     )
     stored = calibrations(model.card, "calibration")[1024].threshold(1e-3)
     assert np.mean([verdict.cells.alone > stored for verdict in found]) > 5e-3
-    assert np.mean([verdict.cells.detected for verdict in found[30:]]) < 3e-3
+    assert 2e-4 < np.mean([verdict.cells.detected for verdict in found[30:]]) < 3e-3
