@@ -39,9 +39,20 @@ def _amplitudes(windows: np.ndarray) -> np.ndarray:
 
 @cache
 def _pyts() -> Any:
-    """Imported on first use: pyts compiles all its kernels as it loads, which takes seconds."""
+    """Imported on first use, and so that only the kernels that are called get compiled.
+
+    pyts gives Numba the signatures of all its kernels, which would take 20 s to compile as it loads.
+    """
+    from unittest.mock import patch
+
     try:
-        import pyts.image
+        from numba import njit
+
+        def lazily(first: Any = None, **options: Any) -> Any:
+            return njit(first if callable(first) else None, **options)
+
+        with patch("numba.njit", lazily):
+            import pyts.image
     except ModuleNotFoundError as error:
         raise InputError("this model needs pyts: install the extra 'gadf'") from error
     return pyts.image
