@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.common import print_table
 from seadet_ros.camera.boxes import Box, Image
 from seadet_ros.camera.detector import DetectorSettings
-from seadet_ros.evaluation.camera_scores import LEAST_SCORE, run_trials, score
+from seadet_ros.evaluation.camera_scores import LEAST_SCORE, detect_in_photos, score
 from seadet_ros.inference.loading import load_detector
 from seadet_ros.recordings.labelled import read_labelled_photos
 from seadet_ros.recordings.pictures import photos_in, read_photo
@@ -62,28 +62,28 @@ def load_detr():
     return boxes_in
 
 
-def trials_by_source(data, split, boxes_in):
+def results_by_source(data, split, boxes_in):
     """Also returns the names of the classes."""
     labelled = read_labelled_photos(Path(data, "camera"))
     with Path(data, "camera/manifest.csv").open() as table:
         sources = {Path(row["image"]).name: row["source"] for row in csv.DictReader(table)}
     groups = defaultdict(list)
-    for trial in run_trials(labelled.split(split), labelled.names, boxes_in):
-        source = sources[trial.path.name]
-        groups["thermal" if source.startswith("thermal") else source].append(trial)
+    for result in detect_in_photos(labelled.split(split), labelled.names, boxes_in):
+        source = sources[result.path.name]
+        groups["thermal" if source.startswith("thermal") else source].append(result)
     return dict(sorted(groups.items())), labelled.names
 
 
 def false_a_frame(empty, confidence):
-    return np.mean([(trial.found[:, 5] >= confidence).sum() for trial in empty])
+    return np.mean([(result.found[:, 5] >= confidence).sum() for result in empty])
 
 
 def print_scores(title, groups, names, confidence):
-    together = [trial for source in OTHER_VESSELS for trial in groups.get(source, [])]
+    together = [result for source in OTHER_VESSELS for result in groups.get(source, [])]
     rows = []
-    for source, trials in (groups | {"other vessels' sources": together}).items():
+    for source, results in (groups | {"other vessels' sources": together}).items():
         for kind, name in enumerate(names):
-            if (found := score(trials, kind, confidence)) and found.boxes >= LEAST_BOXES:
+            if (found := score(results, kind, confidence)) and found.boxes >= LEAST_BOXES:
                 figures = (f"{found.figures[figure]:.3f}" for figure in FIGURES)
                 rows.append((source, name, found.boxes, *figures))
     headings = ("Source", "Class", "Boxes", "AP25", "AP50", "AP50-95", "Recall", "False a frame")
@@ -116,7 +116,7 @@ def print_clip(data, boxes_in, confidence, model):
 
 def main(data, split, model=DetectorSettings.camera_model, views="auto"):
     boxes_in, confidence = load(model, views)
-    groups, names = trials_by_source(data, split, boxes_in)
+    groups, names = results_by_source(data, split, boxes_in)
     print_scores(f"{model}, views {views}, {split}", groups, names, confidence)
     if split == "test":
         print_clip(data, boxes_in, confidence, model)

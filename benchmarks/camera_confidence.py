@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 
-from benchmarks.camera_accuracy import LEAST_BOXES, false_a_frame, load, trials_by_source
+from benchmarks.camera_accuracy import LEAST_BOXES, false_a_frame, load, results_by_source
 from benchmarks.common import print_table
 from seadet_ros.evaluation.camera_scores import score
 from seadet_ros.inference.models import SECOND_LOOK, Model, save_model
@@ -23,16 +23,16 @@ F1_NOISE = 0.01
 
 def mean_f1(groups, class_count, confidence):
     values = []
-    for trials in groups.values():
+    for results in groups.values():
         for kind in range(class_count):
-            if (found := score(trials, kind, confidence)) and found.boxes >= LEAST_BOXES:
+            if (found := score(results, kind, confidence)) and found.boxes >= LEAST_BOXES:
                 precision, recall = found.precision[0], found.recall[0]
                 values.append(2 * precision * recall / max(precision + recall, 1e-9))
     return np.mean(values)
 
 
 def main(data, model):
-    groups, names = trials_by_source(data, "val", load(model)[0])
+    groups, names = results_by_source(data, "val", load(model)[0])
     rows = [
         (each, mean_f1(groups, len(names), each), false_a_frame(groups["empty_sea"], each))
         for each in CONFIDENCES.tolist()

@@ -1,4 +1,8 @@
-"""Pulses in to detections out, against pyts with MobileViT in eager torch. Two threads each."""
+"""Pulses in to detections out, against the radar paper's method. Two threads each.
+
+The peer is pyts with MobileViT, tuned as ours is: it is `gadf_rp`, in batches in OpenVINO. One row
+gives the same in eager torch.
+"""
 
 import time
 from dataclasses import replace
@@ -8,9 +12,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.common import Timing, command_s, seconds
+from benchmarks.common import Timing, seconds, writing_s
 from benchmarks.live import live
 from seadet_ros.inference.loading import load_classifier, load_encoder
+from seadet_ros.radar.coherent.amplitude_images import gadf_and_recurrence
 from seadet_ros.radar.coherent.classifier import ClassifierSettings
 from seadet_ros.radar.coherent.encoder import EncoderSettings
 from seadet_ros.radar.coherent.pulses import PulseBlock
@@ -20,9 +25,8 @@ from seadet_ros.sim.clutter import Sea
 from seadet_ros.sim.echoes import ClutterStream
 
 FEATURE = "Radar, a cell's window"
-SECONDS_OF_CELLS = {14: 60, 256: 20, 2560: 8}
-LONG_S, MOST_CELLS = 120, 4096
-LIVE_S = 8
+SECONDS_OF_CELLS = {256: 20, 2560: 8}
+MOST_CELLS, LIVE_S = 4096, 5
 
 
 def sea(cells, duration_s, state=4):
@@ -32,11 +36,9 @@ def sea(cells, duration_s, state=4):
     return Recording(Path("sea"), iq, Capture())
 
 
-def peer_ms():
+def in_torch_ms():
     """The faster of one cell at a time and a batch of 14."""
-    import cv2
     import torch
-    from pyts.image import GramianAngularField, RecurrencePlot
 
     from seadet_ros.radar.coherent.recipe import RadarRecipe
     from seadet_ros.training.radar import build_network
@@ -46,12 +48,7 @@ def peer_ms():
 
     @torch.inference_mode()
     def detect(windows):
-        points = np.abs(windows).reshape(len(windows), 256, 4).mean(axis=2)
-        field = GramianAngularField(method="difference").transform(points)
-        joined = np.concatenate([field, RecurrencePlot().transform(points)], axis=2)
-        return (
-            network(torch.tensor(np.stack([cv2.resize(image, (256, 256)) for image in joined]))) > 0
-        )
+        return network(torch.from_numpy(gadf_and_recurrence(windows))) > 0
 
     windows = sea(14, 1.024).samples.T
     return min(1e3 * seconds(lambda n=n: detect(windows[:n]), 5) / n for n in (1, 14))
@@ -66,14 +63,13 @@ def python_ms(model, recording):
         tiles = (tiles for block in blocks for tiles in encoder.encode(block))
         counts.append(sum(len(classifier.classify(each).cells.scores) for each in tiles))
 
-    return 1e3 * seconds(detect, 1) / counts[-1]
+    return 1e3 * seconds(detect, 3) / counts[-1]
 
 
-def command_ms(recording):
+def detect_s(samples, repeats):
     with TemporaryDirectory() as folder:
-        np.save(f"{folder}/sea.npy", recording.samples)
-        took_s = command_s("radar", "detect", f"{folder}/sea.npy", "-o", f"{folder}/a.csv")
-        return 1e3 * took_s / (len(Path(folder, "a.csv").read_text().splitlines()) - 1)
+        np.save(path := Path(folder, "sea.npy"), samples)
+        return writing_s("radar", "detect", path, repeats=repeats)
 
 
 def played(blocks):
@@ -106,26 +102,26 @@ def keeping_up(recording):
     times = MOST_CELLS // recording.cells
     delays_s, cores = played(
         PulseBlock(replace(block.beam, last_range_m=65e3), np.tile(block.iq, times))
-        for block in recording.blocks()
+        for block in islice(recording.blocks(), 10 * LIVE_S)
     )
     return (
         f"The radar nodes on {MOST_CELLS:,} cells: "
-        f"{len(delays_s)} of {2 * recording.duration_s - 2:.0f} windows, "
+        f"{len(delays_s)} of {2 * LIVE_S - 2} windows, "
         f"{1e3 * np.percentile(delays_s, 95):.0f} ms late at p95, {cores[0]:.2f} + {cores[1]:.2f} cores."
     )
 
 
 def measure():
-    ours = []
-    for cells, duration_s in SECONDS_OF_CELLS.items():
-        recording, size = sea(cells, duration_s), f"{cells} cells"
-        ours += [
-            Timing(FEATURE, "Python", size, python_ms("doppler", recording)),
-            Timing(FEATURE, "command", size, command_ms(recording)),
-            Timing(FEATURE, "nodes", size, nodes_ms(recording)),
-        ]
-    ours.append(Timing(FEATURE, "command", f"256 cells, {LONG_S} s", command_ms(sea(256, LONG_S))))
-    paper_ms = python_ms("gadf_rp", sea(14, 3))
-    ours.append(Timing(f"{FEATURE}, `gadf_rp`", "Python", "14 cells", paper_ms))
-    peer = peer_ms()
-    return [*(each._replace(peer_ms=peer) for each in ours), keeping_up(sea(256, 20))]
+    seas = [sea(*each) for each in SECONDS_OF_CELLS.items()]
+    start_up_s = detect_s(seas[0].samples[:1024, :1], 3)
+    peer_ms = python_ms("gadf_rp", sea(14, 3))
+    for recording in seas:
+        size, ms = f"{recording.cells} cells", python_ms("doppler", recording)
+        yield Timing(FEATURE, "Python", size, ms, peer_ms)
+        if recording is seas[0]:
+            yield Timing(f"{FEATURE}, against eager torch", "Python", size, ms, in_torch_ms())
+        windows = recording.cells * (2 * round(recording.duration_s) - 2)
+        took_s = detect_s(recording.samples, 3)
+        yield Timing.of_command(FEATURE, size, windows, took_s, start_up_s, peer_ms)
+        yield Timing(FEATURE, "nodes", size, nodes_ms(recording), peer_ms)
+    yield keeping_up(seas[0])

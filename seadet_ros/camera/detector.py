@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seadet_ros.camera.box_tracker import BoxTracker
 from seadet_ros.camera.boxes import Box, Boxes, Image, merge
 from seadet_ros.camera.evidence import Evidence
-from seadet_ros.camera.following import Follower
 from seadet_ros.camera.fusing import LEAST_FAST_SCORE
 from seadet_ros.camera.horizon import Horizon, horizon_of
 from seadet_ros.camera.lens import LensHistory
 from seadet_ros.camera.networks import Network, OwnNetwork
-from seadet_ros.camera.reviewing import Candidates, Reviewer
+from seadet_ros.camera.rescoring import Candidates, Rescorer
 from seadet_ros.camera.searching import Search, Wanted
 from seadet_ros.camera.second_look import SecondLook
-from seadet_ros.camera.sweep import Sweep, Turn
+from seadet_ros.camera.sweep import Interval, Sweep
 from seadet_ros.navigation.transforms import (
     SECOND_NS,
     FixedFrameSettings,
@@ -121,10 +121,10 @@ class CameraDetector:
         self._start_stream()
 
     def _start_stream(self) -> None:
-        self._reviewer = self._second_look and Reviewer(self._second_look, len(self.names))
+        self._rescorer = self._second_look and Rescorer(self._second_look, len(self.names))
         self.transforms, self.lenses = TransformBuffer(_POSE_HOLD_S), LensHistory()
         self.cue: Cue | None = None
-        self._sweep, self._evidence, self._follower = Sweep(), Evidence(), Follower()
+        self._sweep, self._evidence, self._tracker = Sweep(), Evidence(), BoxTracker()
         self._nominated: Callable[[], np.ndarray] | None = None
 
     def another(self) -> "CameraDetector":
@@ -146,18 +146,18 @@ class CameraDetector:
             if self._all_views
             else self._in_photo(frame.pixels, hints)
         )
-        boxes = self._follower.number(frame, self._sure(found, hints.cue), hints.projection)
+        boxes = self._tracker.assign_ids(frame, self._confident(found, hints.cue), hints.projection)
         return Boxes(frame.stamp_ns, frame.frame_id, boxes)
 
     def boxes_in(
         self, pixels: np.ndarray, horizon: Horizon | None = None, cue: CuedSpot | None = None
     ) -> list[Box]:
         """Those of a photo, best first."""
-        if not self._reviewer:
-            return self._sure(self._in_photo(pixels, _Hints(horizon, cue)), cue)
-        begun = self._reviewer.begin(pixels)
+        if not self._rescorer:
+            return self._confident(self._in_photo(pixels, _Hints(horizon, cue)), cue)
+        begun = self._rescorer.begin(pixels)
         found = self._in_photo(pixels, _Hints(horizon, cue))
-        return self._sure(self._reviewer.photo(pixels, found, begun), cue)
+        return self._confident(self._rescorer.photo(pixels, found, begun), cue)
 
     @property
     def _all_views(self) -> bool:
@@ -167,7 +167,7 @@ class CameraDetector:
     def _confidence(self) -> float:
         return self.settings.confidence or self.own_confidence
 
-    def _sure(self, found: np.ndarray, cue: CuedSpot | None) -> list[Box]:
+    def _confident(self, found: np.ndarray, cue: CuedSpot | None) -> list[Box]:
         least = np.full(len(found), self._confidence)
         if cue:
             off_px = np.hypot(*((found[:, :2] + found[:, 2:4]) / 2 - cue.pixel).T)
@@ -191,7 +191,7 @@ class CameraDetector:
 
     def _in_photo(self, pixels: np.ndarray, hints: _Hints) -> np.ndarray:
         """The fast network's candidates (n, 6): one for each object, best first."""
-        search = self._search(pixels, hints, LEAST_FAST_SCORE if self._reviewer else 1)
+        search = self._search(pixels, hints, LEAST_FAST_SCORE if self._rescorer else 1)
         if not self._all_views:
             found = search.whole()
             return merge(found, _MOST_BOXES) if isinstance(self.network, OwnNetwork) else found
@@ -199,29 +199,29 @@ class CameraDetector:
         return merge(search.gather(search.offer(views.for_photo()), views), _MOST_BOXES)
 
     def _in_stream(self, frame: Image, hints: _Hints) -> np.ndarray:
-        nominated, self._nominated, reviewer = self._nominated, None, self._reviewer
+        nominated, self._nominated, rescorer = self._nominated, None, self._rescorer
         finds = merge(nominated(), _MOST_BOXES) if nominated else np.zeros((0, 6))
-        if turn := self._sweep.advance(frame):
+        if interval := self._sweep.advance(frame):
             self._evidence.nominate(self._boxes(finds), self._confidence)
-            now = self._weighed(frame, self._in_turn(frame, hints, turn), hints)
-            return reviewer.next(now, turn) if reviewer else now.found
-        self._evidence, begun = Evidence(), reviewer and reviewer.begin(frame.pixels)
+            now = self._weighed(frame, self._in_interval(frame, hints, interval), hints)
+            return rescorer.next(now, interval) if rescorer else now.found
+        self._evidence, begun = Evidence(), rescorer and rescorer.begin(frame.pixels)
         now = self._weighed(frame, self._in_photo(frame.pixels, hints), hints)
-        return reviewer.first(now, begun) if reviewer and begun else now.found
+        return rescorer.first(now, begun) if rescorer and begun else now.found
 
     def _weighed(self, frame: Image, found: np.ndarray, hints: _Hints) -> Candidates:
         boxes = self._evidence.weigh(frame, self._boxes(found), hints.projection, self._confidence)
         rows = [(*box.corners, box.score, self.names.index(box.name)) for box in boxes]
         return Candidates(frame, np.reshape(rows, (-1, 6)), [box.id for box in boxes])
 
-    def _in_turn(self, frame: Image, hints: _Hints, turn: Turn) -> np.ndarray:
+    def _in_interval(self, frame: Image, hints: _Hints, interval: Interval) -> np.ndarray:
         search = self._search(frame.pixels, hints)
         views = search.views(*hints.places, in_stream=True)
-        known, due = self._evidence.expected(frame, hints.projection), views.to_search(turn)
+        known, due = self._evidence.expected(frame, hints.projection), views.to_search(interval)
         measuring = search.offer(
-            views.to_measure(known, () if turn.is_quick else due), keep_last=True
+            views.to_measure(known, () if interval.is_quick else due), keep_last=True
         )
-        if turn.is_quick:
+        if interval.is_quick:
             searching = search.offer([view for view in due if (view,) not in measuring])
             self._nominated = partial(search.gather, searching, views)
         return merge(search.gather(measuring, views), _MOST_BOXES)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from seadet_ros.camera.box_tracker import BoxTracker
 from seadet_ros.camera.boxes import Box, Image, overlaps
-from seadet_ros.camera.following import Follower
 from seadet_ros.navigation.transforms import SECOND_NS
 
 _MEAN_S = 0.2
@@ -39,21 +39,21 @@ class _Candidate:
 
 class Evidence:
     def __init__(self) -> None:
-        self._follower = Follower(_REACH)
+        self._tracker = BoxTracker(_REACH)
         self._candidates: dict[int, _Candidate] = {}
         self._last_ns = 0
 
     def nominate(self, boxes: list[Box], confidence: float) -> None:
         """Has the next frame look at these boxes of the last, if they are new and strong enough."""
         if strong := [box for box in boxes if box.score >= _WORTH_WATCHING * confidence]:
-            known = np.reshape(self._follower.corners(), (-1, 4))
+            known = np.reshape(self._tracker.corners(), (-1, 4))
             for box in strong:
                 if not (overlaps(np.array(box.corners), known) > _KNOWN_OVERLAP).any():
-                    self._follower.add(box)
+                    self._tracker.add(box)
 
     def expected(self, image: Image, projection: np.ndarray | None) -> list[np.ndarray]:
         """The corners at which this frame should show each candidate."""
-        return self._follower.expected(image, projection)
+        return self._tracker.expected(image, projection)
 
     def weigh(
         self, image: Image, boxes: list[Box], projection: np.ndarray | None, confidence: float
@@ -64,7 +64,7 @@ class Evidence:
         """
         passed_s, self._last_ns = (image.stamp_ns - self._last_ns) / SECOND_NS, image.stamp_ns
         least = _WORTH_WATCHING * confidence
-        strong = self._follower.number(image, [b for b in boxes if b.score >= least], projection)
+        strong = self._tracker.assign_ids(image, [b for b in boxes if b.score >= least], projection)
         scores, gain = {box.id: box.score for box in strong}, -np.expm1(-passed_s / _MEAN_S)
         for number, each in self._candidates.items():
             each.mean += gain * (scores.get(number, 0) - each.mean)
@@ -78,6 +78,6 @@ class Evidence:
             for number, each in self._candidates.items()
             if each.mean >= least or number in scores
         }
-        self._follower.keep(self._candidates.keys())
+        self._tracker.keep(self._candidates.keys())
         weighed += [box for box in boxes if box.score < least]
         return sorted(weighed, key=lambda box: -box.score)

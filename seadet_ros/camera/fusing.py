@@ -36,13 +36,13 @@ class Overview(NamedTuple):
     classes: int
 
     def shares(self, found: np.ndarray) -> np.ndarray:
-        """(n, 1), from 0 to 1: how far it judges each box."""
+        """(n, 1), from 0 to 1: the overview's share in scoring each box, which grows with its size."""
         lengths_px = self.scale * (found[:, 2:4] - found[:, :2]).max(axis=1, keepdims=True)
         return (
             np.log(lengths_px.clip(min=_SMALL_PX) / _SMALL_PX) / np.log(_LARGE_PX / _SMALL_PX)
         ).clip(max=1)
 
-    def verdicts(self, fast: np.ndarray) -> np.ndarray:
+    def scores_for(self, fast: np.ndarray) -> np.ndarray:
         """(n, 1 + classes): its share in each candidate, and its scores for it."""
         scores = class_scores(self.seen, self.classes)
         return np.c_[
@@ -60,14 +60,14 @@ def class_scores(found: np.ndarray, classes: int) -> np.ndarray:
 
 
 def fuse(
-    fast: np.ndarray, close_ups: np.ndarray, verdicts: np.ndarray, overview: Overview
+    fast: np.ndarray, close_ups: np.ndarray, by_overview: np.ndarray, overview: Overview
 ) -> np.ndarray:
     """One box an object (n, 6), best first.
 
-    Each `fast` candidate has a row of `close_ups` and of `verdicts`. The overview adds its objects.
+    Each `fast` candidate has a row of `close_ups` and of `by_overview`. The overview adds its objects.
     """
     ours, corners, seen = class_scores(fast, overview.classes), fast[:, :4], overview.seen
-    scores = _fused(ours, close_ups, verdicts[:, :1], verdicts[:, 1:])
+    scores = _fused(ours, close_ups, by_overview[:, :1], by_overview[:, 1:])
     if len(seen):
         trusted = fast[:, 4] >= LEAST_FAST_SCORE
         backing = support(seen[:, :4], corners[trusted], ours[trusted], _SAME_OVERLAP)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seadet_ros.camera.sweep import SWEEP_NS, Turn
+from seadet_ros.camera.sweep import SWEEP_NS, Interval
 from seadet_ros.camera.views import View, quarters, sweep_tiles, window
 
 _SPECK_PX = 28
@@ -31,14 +31,14 @@ class Views:
             views += [*self.bands, self.cued]
         return [view for view in views if view]
 
-    def to_search(self, turn: Turn) -> list[View]:
+    def to_search(self, interval: Interval) -> list[View]:
         """Those whose turn it is to look for new objects. The coarse view has two turns a sweep."""
         if not self.fine or not self.middle:
             return []
         tiles = [tile for view in (self.fine, *self.bands) for tile in sweep_tiles(view)]
         if self.cued:
-            return turn.due(tiles)
-        return turn.due([*tiles, self.middle]) + turn.due([self.coarse], SWEEP_NS // 2)
+            return interval.due(tiles)
+        return interval.due([*tiles, self.middle]) + interval.due([self.coarse], SWEEP_NS // 2)
 
     def to_measure(self, known: Sequence[np.ndarray], chosen: Sequence[View] = ()) -> list[View]:
         """Those already `chosen`, and enough more to see each known box.

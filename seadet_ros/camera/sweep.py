@@ -9,7 +9,7 @@ from seadet_ros.camera.views import View
 SWEEP_NS = 400_000_000
 """Every view gets a turn this often. At 10 frames a second, a new speck then waits at most 0.5 s."""
 _QUICK_NS = 110_000_000
-"""At about 10 frames a second or more, a find can wait for the next frame."""
+"""At about 10 frames a second or more, a new object can wait for the next frame to be reported."""
 _BREAK_NS = 2 * SWEEP_NS
 """A longer gap starts a new stream, unless dropped frames made it.
 
@@ -18,7 +18,7 @@ A new stream's first frame takes longest, so on a slow processor it would cause 
 
 
 @dataclass(frozen=True)
-class Turn:
+class Interval:
     """The time from one frame to the next, counted from the start of the stream."""
 
     start_ns: int
@@ -45,12 +45,12 @@ class Sweep:
         self._first_ns = self._last_ns = 0
         self._shape: tuple[int, ...] = ()
 
-    def advance(self, image: Image) -> Turn | None:
+    def advance(self, image: Image) -> Interval | None:
         """None if this frame does not closely follow the last, and so needs every view."""
         last_ns, self._last_ns = self._last_ns, image.stamp_ns
         shape, self._shape = self._shape, image.pixels.shape
         gap_ns = image.stamp_ns - last_ns
         if shape == self._shape and gap_ns > 0 and (gap_ns < _BREAK_NS or image.follows_drops):
-            return Turn(last_ns - self._first_ns, image.stamp_ns - self._first_ns)
+            return Interval(last_ns - self._first_ns, image.stamp_ns - self._first_ns)
         self._first_ns = image.stamp_ns
         return None

@@ -157,7 +157,7 @@ def evaluate(
     """Measure a model on labelled photos, by class and by size."""
     from seadet_ros.camera.detector import DetectorSettings
     from seadet_ros.evaluation.camera_report import FILES, write_camera_report
-    from seadet_ros.evaluation.camera_scores import LEAST_SCORE, run_trials
+    from seadet_ros.evaluation.camera_scores import LEAST_SCORE, detect_in_photos
     from seadet_ros.inference.loading import load_detector
 
     choices = given(camera_model=model, views=views, camera_device=device)
@@ -179,8 +179,8 @@ def evaluate(
     if unknown:
         say(f"The model has no class {', '.join(unknown):.200}, so those boxes count as missed")
     with staged_folder(folder, FILES, replace) as scratch, progress("Evaluating") as tell:
-        trials = run_trials(photos, labelled.names, detector.boxes_in, tell)
-        text = write_camera_report(trials, labelled.names, confidence, scratch)
+        results = detect_in_photos(photos, labelled.names, detector.boxes_in, tell)
+        text = write_camera_report(results, labelled.names, confidence, scratch)
     say(f"Split {split}: {text}\nResults are in {folder}")
 
 

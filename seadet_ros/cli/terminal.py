@@ -1,4 +1,4 @@
-"""Progress on standard error, and news on standard output."""
+"""Progress on standard error, and messages on standard output."""
 
 import sys
 import time

@@ -107,7 +107,8 @@ def examine(
     lasting = [each for each in pipeline.findings() if not each.quiet]
     found = {each.key: each for each in (*begun, *lasting) if each.key not in ("operator", "blind")}
     findings = list(found.values())
-    if not any(each.level is Level.ERROR for each in findings):  # Or else that is why.
+    # An error would explain the losses.
+    if not any(each.level is Level.ERROR for each in findings):
         findings += _losses(pipeline.skipped, inputs)
     if not any(name.startswith(("radar/", "camera/image", "cameras/", "ais")) for name in inputs):
         findings.append(Finding("sensors", "there is no radar and no camera", Level.ERROR))

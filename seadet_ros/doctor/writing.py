@@ -38,7 +38,7 @@ def paragraph(finding: Finding) -> str:
 
 
 def first_file(examination: Examination) -> str:
-    """A mend may hold a guess, such as a mounting, so each is left for the user to take up."""
+    """A suggested setting may hold a guess, such as a mounting, so each is written as a comment."""
     names = {
         ours: each.taken
         for ours, each in examination.inputs.items()

@@ -27,7 +27,7 @@ SIZES = {
 _MOST_BOXES = 100
 
 
-class Trial(NamedTuple):
+class PhotoResult(NamedTuple):
     """One photo, with rows of corners in pixels and then a class."""
 
     path: Path
@@ -37,11 +37,11 @@ class Trial(NamedTuple):
     """Best first, with the score last."""
 
 
-class Marks(NamedTuple):
+class Matches(NamedTuple):
     """How the boxes of one class fared in one photo, at each of OVERLAPS."""
 
     boxes: np.ndarray
-    """(boxes, 6), from the trial's `found`."""
+    """(boxes, 6), from the result's `found`."""
     hits: np.ndarray
     false: np.ndarray
     """(overlaps, boxes), like `hits`. A box on a crowd, or of another size, is neither."""
@@ -76,15 +76,15 @@ class Scores:
         }
 
 
-def run_trials(
+def detect_in_photos(
     photos: Sequence[LabelledPhoto],
     names: list[str],
     boxes_in: Callable[[np.ndarray], list[Box]],
     on_progress: OnProgress = lambda *_: None,
-) -> list[Trial]:
+) -> list[PhotoResult]:
     """Classes are matched by name, whatever its case. Boxes of other classes are left out."""
     numbers = {name.casefold(): number for number, name in enumerate(names)}
-    trials = []
+    results = []
     for photo in photos:
         pixels = read_photo(photo.path)
         found = [
@@ -94,14 +94,14 @@ def run_trials(
         ]
         crowds = photo.crowds * (*np.tile(pixels.shape[1::-1], 2), 1)
         truth = np.c_[photo.corners_in(pixels), photo.classes]
-        trials.append(Trial(photo.path, truth, crowds, np.reshape(found, (-1, 6))))
-        on_progress(len(trials), len(photos))
-    return trials
+        results.append(PhotoResult(photo.path, truth, crowds, np.reshape(found, (-1, 6))))
+        on_progress(len(results), len(photos))
+    return results
 
 
-def mark(trial: Trial, kind: int, size: str = "all") -> Marks:
+def match_boxes(result: PhotoResult, kind: int, size: str = "all") -> Matches:
     """Best first, each box takes the free true box that it overlaps most, of this size if it can."""
-    truth, crowds, boxes = (rows[rows[:, 4] == kind] for rows in trial[1:])
+    truth, crowds, boxes = (rows[rows[:, 4] == kind] for rows in result[1:])
     boxes, (least, most) = boxes[:_MOST_BOXES], SIZES[size]
     counted, sized = ((least <= a) & (a <= most) for a in map(areas, (truth[:, :4], boxes[:, :4])))
     overlap = overlaps(boxes[:, None, :4], truth[:, :4])
@@ -114,20 +114,20 @@ def mark(trial: Trial, kind: int, size: str = "all") -> Marks:
         taken = (free * (overlap[box] + counted))[levels].argmax(axis=1)
         found_at[levels, taken] = boxes[box, 5]
         hits[levels, box], excused[levels, box] = counted[taken], True
-    return Marks(boxes, hits, ~excused, truth[counted], found_at[:, counted])
+    return Matches(boxes, hits, ~excused, truth[counted], found_at[:, counted])
 
 
 def score(
-    trials: Sequence[Trial], kind: int, confidence: float, size: str = "all"
+    results: Sequence[PhotoResult], kind: int, confidence: float, size: str = "all"
 ) -> Scores | None:
     """None if there is no true box of this class and size."""
-    marks = [mark(trial, kind, size) for trial in trials]
-    if not (count := sum(len(each.truth) for each in marks)):
+    matches = [match_boxes(result, kind, size) for result in results]
+    if not (count := sum(len(each.truth) for each in matches)):
         return None
-    scores = np.concatenate([each.boxes[:, 5] for each in marks])
+    scores = np.concatenate([each.boxes[:, 5] for each in matches])
     order = np.argsort(-scores, kind="stable")
-    hits = np.concatenate([each.hits for each in marks], axis=1)[:, order]
-    false = np.concatenate([each.false for each in marks], axis=1)[:, order]
+    hits = np.concatenate([each.hits for each in matches], axis=1)[:, order]
+    false = np.concatenate([each.false for each in matches], axis=1)[:, order]
     right, wrong = hits.cumsum(axis=1), false.cumsum(axis=1)
     curves = [
         np.r_[np.maximum.accumulate(precision[::-1])[::-1], 0][np.searchsorted(recall, RECALLS)]
@@ -138,4 +138,4 @@ def score(
     shown = scores[order] >= confidence
     right, wrong = hits[:, shown].sum(axis=1), false[:, shown].sum(axis=1)
     precision = right / np.maximum(right + wrong, 1)
-    return Scores(count, np.array(curves), precision, right / count, wrong / len(trials))
+    return Scores(count, np.array(curves), precision, right / count, wrong / len(results))

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from seadet_ros.evaluation.metrics import detection_metrics, roc
+from seadet_ros.evaluation.plotting import literal, save_plot
 from seadet_ros.evaluation.radar_comparison import SPLITS, Outcome
-from seadet_ros.outputs import PLOT, PLOT_METADATA
+from seadet_ros.outputs import PLOT
 from seadet_ros.radar.coherent.calibration import supported_pfa
 from seadet_ros.recordings.tables import as_text, open_table
 
@@ -43,10 +44,8 @@ def write_radar_report(outcomes: Sequence[Outcome], split: str, pfa: float, fold
             numbers = (pfa, supported_pfa(outcome.threshold_windows), *figures.values())
             words = map(as_text, (*outcome.key, outcome.detector, label))
             table.add([(*words, *(f"{n:.6g}" if isinstance(n, float) else n for n in numbers))])
-    _draw_rocs(outcomes, pfa, label).savefig(folder / "roc.png", metadata=PLOT_METADATA)
-    _draw_confusion(outcomes, metrics, label).savefig(
-        folder / "confusion.png", metadata=PLOT_METADATA
-    )
+    save_plot(_draw_rocs(outcomes, pfa, label), folder / "roc.png")
+    save_plot(_draw_confusion(outcomes, metrics, label), folder / "confusion.png")
     text = _tables(outcomes, metrics, split, pfa)
     (folder / "table.md").write_text(text, encoding="utf-8")
     return text
@@ -100,11 +99,6 @@ def _panels(count: int, title: str) -> tuple[Figure, np.ndarray]:
     return figure, panels[:count]
 
 
-def _plain(text: str) -> str:
-    """Matplotlib reads what lies between dollar signs as mathematics."""
-    return text.replace("$", r"\$")
-
-
 def _draw_rocs(outcomes: Sequence[Outcome], pfa: float, split: str) -> Figure:
     drawn = [
         o
@@ -117,12 +111,12 @@ def _draw_rocs(outcomes: Sequence[Outcome], pfa: float, split: str) -> Figure:
         for outcome in (each for each in drawn if each.key == key):
             panel.semilogx(
                 *roc(outcome.target, outcome.clutter),
-                label=_plain(outcome.detector),
+                label=literal(outcome.detector),
                 drawstyle="steps-post",
             )
         panel.axvline(pfa, color="grey", linestyle=":")
         panel.set(
-            title=_plain(" ".join(key)), xlabel="false-alarm rate", ylabel="Pd", ylim=(0, 1.02)
+            title=literal(" ".join(key)), xlabel="false-alarm rate", ylabel="Pd", ylim=(0, 1.02)
         )
         panel.legend(fontsize="x-small", loc="center left")
     return figure
@@ -147,6 +141,6 @@ def _draw_confusion(
                 ha="center",
                 color="white" if shares[row, column] > 0.5 else "black",
             )
-        panel.set(title=_plain(detector), xticks=[0, 1], yticks=[0, 1])
+        panel.set(title=literal(detector), xticks=[0, 1], yticks=[0, 1])
         panel.set(xticklabels=["detected", "not detected"], yticklabels=["target", "clutter"])
     return figure

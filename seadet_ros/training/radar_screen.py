@@ -49,9 +49,9 @@ def train_screen(
     teacher: Callable[[np.ndarray], np.ndarray], batches: Iterable[np.ndarray], steps: int
 ) -> dict[str, Any]:
     """Its entry in the model's card. Each batch is of tiles: half clutter, then half with targets."""
-    lessons = [(tiles[:, np.array(screen.HALVES)], teacher(tiles)) for tiles in batches]
-    clutter = [rows[: len(rows) // 2] for rows, _ in lessons]
-    rows, taught = (np.concatenate(column) for column in zip(*lessons, strict=True))
+    examples = [(tiles[:, np.array(screen.HALVES)], teacher(tiles)) for tiles in batches]
+    clutter = [rows[: len(rows) // 2] for rows, _ in examples]
+    rows, taught = (np.concatenate(column) for column in zip(*examples, strict=True))
     network, rng = _ScreenNetwork(), np.random.default_rng(0)
     optimiser = torch.optim.AdamW(network.parameters())
     for step in range(steps):

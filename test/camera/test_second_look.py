@@ -8,9 +8,9 @@ from making import START
 from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.flow import carried, thumbnail
 from seadet_ros.camera.fusing import Overview, fuse
-from seadet_ros.camera.reviewing import Candidates, Reviewer
+from seadet_ros.camera.rescoring import Candidates, Rescorer
 from seadet_ros.camera.second_look import CELL_PX, SecondLook
-from seadet_ros.camera.sweep import Turn
+from seadet_ros.camera.sweep import Interval
 
 MS = 1_000_000
 NONE = np.zeros((0, 6))
@@ -45,22 +45,24 @@ def scene(corners=None, shift_px=0):
 
 def fused(fast, close_ups, seen):
     overview = Overview(seen, 1, 2)
-    return fuse(fast, np.array(close_ups), overview.verdicts(fast), overview)
+    return fuse(fast, np.array(close_ups), overview.scores_for(fast), overview)
 
 
 def stream(frames, fast):
     """The boxes of each frame, at 20 a second, and the widths of the pictures looked at."""
     finder, ids = RedFinder(), list(range(1, len(fast) + 1))
-    reviewer = Reviewer(SecondLook(finder), 2)
+    rescorer = Rescorer(SecondLook(finder), 2)
     found = [
-        reviewer.first(
-            Candidates(Image(START, "", frames[0]), fast, ids), reviewer.begin(frames[0])
+        rescorer.first(
+            Candidates(Image(START, "", frames[0]), fast, ids), rescorer.begin(frames[0])
         )
     ]
     for step, pixels in enumerate(frames[1:], 1):
-        turn = Turn(50 * (step - 1) * MS, 50 * step * MS)
+        interval = Interval(50 * (step - 1) * MS, 50 * step * MS)
         found.append(
-            reviewer.next(Candidates(Image(START + turn.stop_ns, "", pixels), fast, ids), turn)
+            rescorer.next(
+                Candidates(Image(START + interval.stop_ns, "", pixels), fast, ids), interval
+            )
         )
     return found, finder.widths_px
 
@@ -126,7 +128,7 @@ def test_a_near_object_is_carried_between_overviews_and_dropped_at_a_cut():
     assert (len(found[-1]), widths_px) == (0, [448, 336])
 
 
-def test_a_close_up_holds_until_the_next_one_is_taken_up_on_the_beat():
+def test_a_close_up_holds_until_the_next_one_is_collected():
     frames = [scene((100, 100, 120, 110))] + [scene()] * 70
     found, widths_px = stream(frames, np.array([[100, 100, 120, 110, 0.5, 0]]))
     assert [box[4] for (box,) in found] == pytest.approx([0.7] * 68 + [0.25] * 3)

@@ -10,7 +10,7 @@ from seadet_ros.camera.detector import CameraDetector, DetectorSettings
 from seadet_ros.camera.evidence import Evidence
 from seadet_ros.camera.networks import OwnNetwork
 from seadet_ros.camera.searching import is_blank
-from seadet_ros.camera.sweep import Sweep, Turn
+from seadet_ros.camera.sweep import Interval, Sweep
 
 MS = 1_000_000
 BLANK = np.zeros((1080, 1920, 3), np.uint8)
@@ -52,14 +52,14 @@ sea = partial(fog, horizon=500)
 
 
 def test_views_take_turns_evenly_and_each_has_one_in_a_sweep():
-    turns = [Turn(start * MS, (start + 100) * MS) for start in range(0, 400, 100)]
+    turns = [Interval(start * MS, (start + 100) * MS) for start in range(0, 400, 100)]
     assert [turn.due(list("abcdefgh")) for turn in turns] == [*map(list, ("bc", "de", "fg", "ah"))]
 
 
 @pytest.mark.parametrize(
     ("later_ms", "pixels", "turn"),
     [
-        (50, BLANK, Turn(0, 50 * MS)),
+        (50, BLANK, Interval(0, 50 * MS)),
         (0, BLANK, None),
         (-50, BLANK, None),
         (800, BLANK, None),
@@ -75,7 +75,7 @@ def test_only_a_frame_that_closely_follows_the_last_takes_a_turn(later_ms, pixel
 def test_a_node_that_is_behind_goes_on_with_its_stream_and_misses_nothing():
     sweep, detector = Sweep(), speck_detector()[0]
     first, late = Image(START, "", sea()), Image(START + 2000 * MS, "", sea((900, 700, 5)), True)
-    assert [sweep.advance(first), sweep.advance(late)] == [None, Turn(0, 2000 * MS)]
+    assert [sweep.advance(first), sweep.advance(late)] == [None, Interval(0, 2000 * MS)]
     assert [len(detector.detect(image).boxes) for image in (first, late)] == [0, 1]
 
 

@@ -7,7 +7,7 @@ from making import rows, seascape
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from seadet_ros.evaluation.camera_scores import Trial, score
+from seadet_ros.evaluation.camera_scores import PhotoResult, score
 
 
 def random_boxes(rng, count):
@@ -15,26 +15,26 @@ def random_boxes(rng, count):
     return np.c_[low, low + np.exp(rng.uniform(2, 5.3, (count, 2))), rng.integers(2, size=count)]
 
 
-def random_trial(rng):
+def random_result(rng):
     truth, crowds = random_boxes(rng, rng.integers(9)), random_boxes(rng, rng.integers(2))
     near = truth[rng.integers(len(truth), size=12)] if len(truth) else truth
     near[:, :4] += rng.normal(0, 0.08, (len(near), 4)) * np.tile(near[:, 2:4] - near[:, :2], 2)
     found = rng.permutation(np.r_[near, random_boxes(rng, rng.choice([0, 3, 230]))])
     scores = np.sort(rng.uniform(0.01, 1, len(found)).round(2))[::-1]
-    return Trial(Path(), truth, crowds, np.c_[found, scores])
+    return PhotoResult(Path(), truth, crowds, np.c_[found, scores])
 
 
-def as_coco(trials, *parts):
+def as_coco(results, *parts):
     entries = [
         {"image_id": image, "category_id": int(row[4]), "bbox": [*row[:2], *row[2:4] - row[:2]]}
         | {"area": np.prod(row[2:4] - row[:2]), "iscrowd": part == "crowds", "score": row[-1]}
-        for image, trial in enumerate(trials)
+        for image, result in enumerate(results)
         for part in parts
-        for row in getattr(trial, part)
+        for row in getattr(result, part)
     ]
     coco = COCO()
     coco.dataset = {
-        "images": [{"id": image} for image in range(len(trials))],
+        "images": [{"id": image} for image in range(len(results))],
         "categories": [{"id": 0}, {"id": 1}],
         "annotations": [entry | {"id": number} for number, entry in enumerate(entries, 1)],
     }
@@ -45,14 +45,14 @@ def as_coco(trials, *parts):
 @pytest.mark.parametrize("seed", range(3))
 def test_every_curve_is_that_of_pycocotools(seed):
     rng = np.random.default_rng(seed)
-    trials = [random_trial(rng) for _ in range(25)]
-    theirs = COCOeval(as_coco(trials, "truth", "crowds"), as_coco(trials, "found"), "bbox")
+    results = [random_result(rng) for _ in range(25)]
+    theirs = COCOeval(as_coco(results, "truth", "crowds"), as_coco(results, "found"), "bbox")
     theirs.params.iouThrs = np.r_[0.25, theirs.params.iouThrs]
     theirs.evaluate()
     theirs.accumulate()
     for kind in (0, 1):
         for area, size in enumerate(("all", "small", "medium", "large")):
-            curves = score(trials, kind, 0.4, size).curves
+            curves = score(results, kind, 0.4, size).curves
             assert curves == pytest.approx(theirs.eval["precision"][:, :, kind, area, -1])
             assert 0 < curves[1].mean() < 1
 
@@ -60,7 +60,7 @@ def test_every_curve_is_that_of_pycocotools(seed):
 def test_precision_and_recall_count_only_boxes_that_reach_the_confidence():
     truth = np.array([[0, 0, 10, 10, 0], [50, 0, 60, 10, 0]])
     found = np.array([[0, 0, 10, 9, 0, 0.9], [0, 0, 9, 10, 0, 0.5], [50, 0, 60, 10, 0, 0.3]])
-    figures = score([Trial(Path(), truth, np.zeros((0, 5)), found)], 0, 0.4).figures
+    figures = score([PhotoResult(Path(), truth, np.zeros((0, 5)), found)], 0, 0.4).figures
     assert (figures["precision"], figures["recall"], figures["false_a_frame_25"]) == (0.5, 0.5, 1)
 
 

@@ -16,8 +16,8 @@ from seadet_ros.radar.coherent.conditioning import MODEL_SPAN_MPS
 from seadet_ros.radar.coherent.encoder import EncoderSettings
 from seadet_ros.radar.coherent.looks import Look
 from seadet_ros.radar.coherent.memory import Memory
+from seadet_ros.radar.coherent.power import PowerEvidence
 from seadet_ros.radar.coherent.scoring import score_images
-from seadet_ros.radar.coherent.strength import Strength
 from seadet_ros.sim.clutter import Sea
 from seadet_ros.sim.echoes import ClutterStream
 
@@ -112,9 +112,9 @@ def test_a_target_whose_speed_has_folded_is_expected_at_its_true_range_but_not_r
 
 
 def by_power(power_db):
-    strength = Strength()
+    power = PowerEvidence()
     looks = (look(step / 2, cells=power_db.shape[1]) for step in range(len(power_db)))
-    return np.array(list(map(strength.log_ratios, looks, power_db)))
+    return np.array(list(map(power.log_ratios, looks, power_db)))
 
 
 @pytest.mark.parametrize("cells", [1, CELLS])

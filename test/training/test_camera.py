@@ -130,6 +130,7 @@ def test_crops_carry_their_boxes_with_them(data_yaml, monkeypatch, augment):
         assert inside.mean() > (30 if augment else 220)
 
 
+@pytest.mark.usefixtures("small_crops")
 def test_camera_training_resumes_and_ends_with_a_model_that_loads(
     tmp_path, seadet, data_yaml, monkeypatch
 ):
@@ -167,6 +168,7 @@ def test_camera_training_resumes_and_ends_with_a_model_that_loads(
     assert "is a mobilenet" in seadet(*command, 2, "--model", "yolov8n")[0]
 
 
+@pytest.mark.usefixtures("small_crops")
 def test_std_trains_by_the_papers_recipe_unless_told_otherwise(tmp_path, seadet, data_yaml):
     before, model = sorted(tmp_path.rglob("*")), tmp_path / "out/std.onnx"
     assert (

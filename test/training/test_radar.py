@@ -18,11 +18,12 @@ from seadet_ros.training.attention import CoordinateAttention  # noqa: E402
 def test_a_short_run_gives_a_calibrated_model_that_finds_a_clear_target(
     tmp_path, seadet, monkeypatch
 ):
-    whole = (
-        calibrating.simulated_sequences
-    )  # An eighth of it is quick, and supports a rate of 0.01.
+    # An eighth of the calibration is quick, and supports a rate of 0.01.
+    calibrate = calibrating.calibrate_on_simulation
     monkeypatch.setattr(
-        calibrating, "simulated_sequences", lambda m, n, tell: whole(m, n // 8, tell)
+        calibrating,
+        "calibrate_on_simulation",
+        lambda model, output, windows, tell: calibrate(model, output, windows // 8, tell),
     )
     np.save(tmp_path / "sea.npy", echoes(5, 2))
     np.save(tmp_path / "new.npy", echoes(20, 2, [1], seed=1))
@@ -33,7 +34,7 @@ def test_a_short_run_gives_a_calibrated_model_that_finds_a_clear_target(
             "train",
             tmp_path / "sea.npy",
             "--steps",
-            80,
+            60,
             "--calibration-windows",
             3000,
             "-o",
@@ -149,7 +150,10 @@ def test_one_image_alone_trains_and_exports_what_was_trained(tmp_path, encoding)
 def test_evaluate_can_train_anew_on_its_own_split(tmp_path, seadet):
     np.save(tmp_path / "a_target.npy", echoes(20, 1, [0], seed=1))
     np.save(tmp_path / "a_clutter.npy", echoes(20, 3))
-    assert seadet("radar", "evaluate", tmp_path, "--train-steps", 40, "-o", tmp_path)[0] == 0
+    assert (
+        seadet("radar", "evaluate", tmp_path, "--train-steps", 30, "--hop", 250, "-o", tmp_path)[0]
+        == 0
+    )
     (anew,) = [
         row for row in rows(tmp_path / "metrics.csv") if row["detector"] == "doppler, trained here"
     ]

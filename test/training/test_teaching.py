@@ -112,7 +112,7 @@ def test_the_feature_loss_is_the_cosine_distance_where_the_teacher_saw():
     assert head.loss(level, wanted).item() == pytest.approx((0 + 2) / 2)
 
 
-@pytest.mark.usefixtures("brightness_teacher")
+@pytest.mark.usefixtures("brightness_teacher", "small_crops")
 def test_distilling_trains_a_head_that_is_left_out_of_the_model(tmp_path, data_yaml):
     recipe = Recipe(Network.mobilenet, Method.crops, 2, crops=16, start="mobilenet", distil=True)
     labelled, model = read_labelled_photos(data_yaml).for_training(), tmp_path / "m.onnx"

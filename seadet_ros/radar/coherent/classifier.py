@@ -40,7 +40,7 @@ class ClassifierSettings(BearingSettings, RadarModelSettings):
     radar_threads: int = setting(2, "Threads for the model.", "", (1, 64))
 
 
-class Verdict(NamedTuple):
+class Detections(NamedTuple):
     cells: CellScores
     plots: Measurements
     peaks: CellScores
@@ -84,8 +84,8 @@ class RadarClassifier(Stage):
         if not isinstance(value, Tiles):
             self.motion.add(value)
             return ()
-        verdict = self.classify(value)
-        beam, usable = value.beam, np.isfinite(verdict.cells.scores).any()
+        found = self.classify(value)
+        beam, usable = value.beam, np.isfinite(found.cells.scores).any()
         half_m = beam.cell_m(len(value.images), self._settings.lone_cell_m) / 2
         span_m = beam.first_range_m - half_m, beam.last_range_m + half_m
         arc_rad = beam.bearing_rad - beam.width_rad / 2, beam.width_rad
@@ -96,9 +96,9 @@ class RadarClassifier(Stage):
             *span_m,
             np.array([[0], [0 if usable else np.inf]]),
         )
-        return verdict.plots, coverage, verdict.peaks
+        return found.plots, coverage, found.peaks
 
-    def classify(self, tiles: Tiles) -> Verdict:
+    def classify(self, tiles: Tiles) -> Detections:
         self._refuse_foreign(tiles)
         self._forget_another_stream(tiles)
         beam, count = tiles.beam, len(tiles.images)
@@ -116,7 +116,7 @@ class RadarClassifier(Stage):
             scores.window,
         )
         noise_rad = np.radians(self._settings.bearing_noise_deg)
-        return Verdict(cells, *find_plots(cells, margins, beam, look.cell_m, noise_rad))
+        return Detections(cells, *find_plots(cells, margins, beam, look.cell_m, noise_rad))
 
     def _judge(self, tiles: Tiles, look: Look) -> tuple[Scores, np.ndarray, np.ndarray]:
         """The scores, their thresholds, and this window's own margins over the threshold for one."""

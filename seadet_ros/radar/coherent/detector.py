@@ -7,9 +7,9 @@ import numpy as np
 from seadet_ros.radar.coherent.encoder import Tiles
 from seadet_ros.radar.coherent.looks import Look
 from seadet_ros.radar.coherent.memory import Memory, evidence_of
+from seadet_ros.radar.coherent.power import PowerEvidence
 from seadet_ros.radar.coherent.recipe import FALSE_ALARM_COST
 from seadet_ros.radar.coherent.scoring import Network, WindowScorer
-from seadet_ros.radar.coherent.strength import Strength
 
 _EVEN = np.log(FALSE_ALARM_COST)
 """Makes the network's score a log likelihood ratio."""
@@ -32,7 +32,7 @@ class Scores(NamedTuple):
 
 class Detector:
     def __init__(self, card: dict[str, Any], run: Network) -> None:
-        self._scorer, self._memory, self._strength = WindowScorer(card, run), Memory(), Strength()
+        self._scorer, self._memory, self._power = WindowScorer(card, run), Memory(), PowerEvidence()
 
     def score(
         self, tiles: Tiles, look: Look, thresholds: np.ndarray, sea_bias: np.ndarray | float = 0.0
@@ -42,7 +42,7 @@ class Detector:
         `sea_bias` is how much too high the network scores this sea. Left in, it would add up.
         """
         carried = self._memory.recall(look, thresholds)
-        by_power = self._strength.log_ratios(look, tiles.power_db)
+        by_power = self._power.log_ratios(look, tiles.power_db)
         wanted = (carried.log_odds > _WORTH_A_LOOK) | (by_power > 0)
         window, radial_mps = self._scorer.score(tiles, look, wanted)
         with np.errstate(invalid="ignore"):

@@ -22,11 +22,11 @@ _HIDDEN_SHARE = 0.15
 _LIFETIME_S = 5.0
 """Carried odds fall by a factor of e in this time, whether the beam is there or not."""
 _HOLD_S = 2.6
-"""What is carried over the threshold is what empty sea takes away in this time.
+"""How long an alarm outlasts its echo.
 
-So that is how long an alarm outlasts its echo, even in a calm sea, whose windows look less empty."""
+Log odds above the threshold are capped at what this sea's empty windows take away in this time."""
 _EMPTY_EVIDENCE = (-1.57, -0.5)
-"""That of an empty window is the median over the cells, within these. The first is a usual sea's."""
+"""Limits on an empty window's evidence, which is the cells' median. The first is a usual sea's."""
 _FEWEST_SEA_CELLS = 5
 """With fewer, the sea cannot be told from a target, and is taken to be a usual one."""
 _MOST_LOG_ODDS = 20.0

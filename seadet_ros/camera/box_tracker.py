@@ -17,7 +17,7 @@ _REACH = 0.08
 
 
 @dataclass
-class _Followed:
+class _TrackedBox:
     box: Box
     seen_ns: int
     centre: np.ndarray
@@ -26,24 +26,26 @@ class _Followed:
     """In pixels a second."""
 
 
-class _Earlier(NamedTuple):
+class _FrameState(NamedTuple):
     stamp_ns: int
     shape: tuple[int, ...]
     projection: np.ndarray | None
 
 
-class Follower:
+class BoxTracker:
     """Ids count from 1, and again when time jumps back, so that every pass of a bag is alike."""
 
     def __init__(self, reach: float = _REACH) -> None:
         self._reach = reach
-        self._followed: list[_Followed] = []
+        self._tracked: list[_TrackedBox] = []
         self._ids = count(1)
-        self._earlier = _Earlier(0, (), None)
+        self._earlier = _FrameState(0, (), None)
 
-    def number(self, frame: Image, boxes: list[Box], projection: np.ndarray | None) -> list[Box]:
+    def assign_ids(
+        self, frame: Image, boxes: list[Box], projection: np.ndarray | None
+    ) -> list[Box]:
         """`projection` (3, 3) maps directions in the fixed frame to pixels, where that is known."""
-        self._carry_forward(_Earlier(frame.stamp_ns, frame.pixels.shape, projection))
+        self._carry_forward(_FrameState(frame.stamp_ns, frame.pixels.shape, projection))
         if not boxes:
             return []
         from seadet_ros.assignment import assign  # SciPy is slow to import, and photos need none.
@@ -51,7 +53,7 @@ class Follower:
         corners = np.reshape([box.corners for box in boxes], (-1, 2, 2))
         centres, sizes = corners.mean(axis=1), (corners[:, 1] - corners[:, 0]).max(axis=1)
         costs = self._costs(boxes, centres, sizes, self._reach * frame.pixels.shape[1])
-        matches = {column: self._followed[row] for row, column in assign(costs)}
+        matches = {column: self._tracked[row] for row, column in assign(costs)}
         numbered = []
         for index, (box, centre, size) in enumerate(zip(boxes, centres, sizes, strict=True)):
             if (old := matches.get(index)) is None:
@@ -66,42 +68,42 @@ class Follower:
 
     def expected(self, frame: Image, projection: np.ndarray | None) -> list[np.ndarray]:
         """The corners at which this frame should show each box."""
-        self._carry_forward(_Earlier(frame.stamp_ns, frame.pixels.shape, projection))
+        self._carry_forward(_FrameState(frame.stamp_ns, frame.pixels.shape, projection))
         return self.corners()
 
     def corners(self) -> list[np.ndarray]:
         """Of each box, in the latest frame."""
-        halves = (each.box.size * each.size / each.box.size.max() / 2 for each in self._followed)
+        halves = (each.box.size * each.size / each.box.size.max() / 2 for each in self._tracked)
         return [
             np.concatenate([each.centre - half, each.centre + half])
-            for each, half in zip(self._followed, halves, strict=True)
+            for each, half in zip(self._tracked, halves, strict=True)
         ]
 
     def add(self, box: Box) -> Box:
-        """Follows a new box of the latest frame, and gives it an id."""
+        """Tracks a new box of the latest frame, and gives it an id."""
         box = replace(box, id=next(self._ids))
-        followed = _Followed(box, self._earlier.stamp_ns, box.centre, box.size.max(), np.zeros(2))
-        self._followed.append(followed)
+        tracked = _TrackedBox(box, self._earlier.stamp_ns, box.centre, box.size.max(), np.zeros(2))
+        self._tracked.append(tracked)
         return box
 
     def keep(self, ids: Container[int]) -> None:
         """Forgets every other box."""
-        self._followed = [each for each in self._followed if each.box.id in ids]
+        self._tracked = [each for each in self._tracked if each.box.id in ids]
 
-    def _carry_forward(self, now: _Earlier) -> None:
+    def _carry_forward(self, now: _FrameState) -> None:
         """Move each box by its own velocity, and by the camera's turn and zoom."""
         earlier, self._earlier = self._earlier, now
         if jumped_back(now.stamp_ns, earlier.stamp_ns):
-            self._followed, self._ids = [], count(1)
-        recent = [each for each in self._followed if now.stamp_ns - each.seen_ns <= _MEMORY_NS]
-        self._followed = recent[-_MOST_REMEMBERED:] if now.shape == earlier.shape else []
-        if not self._followed:
+            self._tracked, self._ids = [], count(1)
+        recent = [each for each in self._tracked if now.stamp_ns - each.seen_ns <= _MEMORY_NS]
+        self._tracked = recent[-_MOST_REMEMBERED:] if now.shape == earlier.shape else []
+        if not self._tracked:
             return
         turn = np.eye(3)
         if now.projection is not None and earlier.projection is not None:
             turn = now.projection @ np.linalg.inv(earlier.projection)
         zoom, seconds = np.linalg.det(turn) ** 0.5, (now.stamp_ns - earlier.stamp_ns) / SECOND_NS
-        for each in self._followed:
+        for each in self._tracked:
             moved = turn @ (*(each.centre + each.velocity * seconds), 1)
             each.centre = moved[:2] / max(moved[2], 1e-6)
             each.size, each.velocity = each.size * zoom, each.velocity * zoom
@@ -109,14 +111,12 @@ class Follower:
     def _costs(
         self, boxes: list[Box], centres: np.ndarray, sizes: np.ndarray, reach_px: float
     ) -> np.ndarray:
-        """(followed, boxes). The cheapest pairing of squared distances is proof against a jolt."""
-        followed = self._followed
-        expected = np.reshape([each.centre for each in followed], (-1, 1, 2))
-        former = np.reshape([each.size for each in followed], (-1, 1))
-        unseen_ns = np.reshape(
-            [self._earlier.stamp_ns - each.seen_ns for each in followed], (-1, 1)
-        )
-        names = np.array([each.box.name for each in followed], str)[:, None]
+        """(tracked, boxes). Distances are squared, so that a jolt of the camera swaps no ids."""
+        tracked = self._tracked
+        expected = np.reshape([each.centre for each in tracked], (-1, 1, 2))
+        former = np.reshape([each.size for each in tracked], (-1, 1))
+        unseen_ns = np.reshape([self._earlier.stamp_ns - each.seen_ns for each in tracked], (-1, 1))
+        names = np.array([each.box.name for each in tracked], str)[:, None]
         distances, growth = (
             np.linalg.norm(centres - expected, axis=2),
             np.abs(np.log(sizes / former)),

@@ -31,7 +31,7 @@ _MOST_BEARINGS = 720
 
 
 @dataclass
-class _Past:
+class _PowerHistory:
     """The running mean and variance of each cell's power in dB, on one bearing."""
 
     stamp_ns: int
@@ -52,18 +52,18 @@ class _Past:
         )
 
 
-class Strength:
+class PowerEvidence:
     """Call it for each window in order of time."""
 
     def __init__(self) -> None:
-        self._pasts: dict[int, _Past] = {}
+        self._histories: dict[int, _PowerHistory] = {}
         self._layout: tuple[object, ...] = ()
 
     def log_ratios(self, look: Look, power_db: np.ndarray) -> np.ndarray:
         """Of a target against the sea, by power alone. Minus infinity where nothing can be said."""
-        past = self._past(look)
-        own_db = np.where(past.seen_s >= _FIRST_S, past.mean_db, np.nan)
-        spread_db = np.sqrt(past.variance_db2)
+        history = self._history(look)
+        own_db = np.where(history.seen_s >= _FIRST_S, history.mean_db, np.nan)
+        spread_db = np.sqrt(history.variance_db2)
         (nearer_db, farther_db), spreads_db = _sides(power_db), _sides(spread_db)
         out_m = (_GUARD_CELLS + _SIDE_CELLS / 2) * look.cell_m
         farther_db += _SEA_DB_PER_DECADE * np.log10(1 + out_m / np.maximum(look.ranges_m, 1))
@@ -76,23 +76,25 @@ class Strength:
             own_db + _reach_db(spread_db),
             np.fmax(around_db + reach_db, excused_db),
         )
-        past.add(look, power_db)
+        history.add(look, power_db)
         log_ratios = np.minimum((power_db - top_db) * _LOG_RATIO_PER_DB, _MOST_LOG_RATIO)
         return np.where(np.isnan(log_ratios), -np.inf, log_ratios)
 
-    def _past(self, look: Look) -> _Past:
+    def _history(self, look: Look) -> _PowerHistory:
         """The sea's level goes with range and with the angle to the wind, so it moves with the boat."""
         cells = len(look.ranges_m)
         bearings = int(np.clip(round(2 * np.pi / look.width_rad), 1, _MOST_BEARINGS))
         if (layout := (cells, *look.ranges_m[[0, -1]])) != self._layout:
-            self._layout, self._pasts = layout, {}
+            self._layout, self._histories = layout, {}
         bearing = round(look.azimuth_rad / (2 * np.pi) * bearings) % bearings
         key = bearing * _MOST_BEARINGS // bearings
-        if key not in self._pasts:
+        if key not in self._histories:
             first_db2 = np.full(cells, _FIRST_SPREAD_DB**2)
             long_ago_ns = look.stamp_ns - round(_MEMORY_S * SECOND_NS)
-            self._pasts[key] = _Past(long_ago_ns, np.zeros(cells), np.zeros(cells), first_db2)
-        return self._pasts[key]
+            self._histories[key] = _PowerHistory(
+                long_ago_ns, np.zeros(cells), np.zeros(cells), first_db2
+            )
+        return self._histories[key]
 
 
 def _reach_db(spread_db: np.ndarray) -> np.ndarray:
