@@ -130,6 +130,7 @@ def test_crops_carry_their_boxes_with_them(data_yaml, monkeypatch, augment):
         assert inside.mean() > (30 if augment else 220)
 
 
+@pytest.mark.usefixtures("small_crops")
 def test_camera_training_resumes_and_ends_with_a_model_that_loads(
     tmp_path, seadet, data_yaml, monkeypatch
 ):
@@ -167,6 +168,7 @@ def test_camera_training_resumes_and_ends_with_a_model_that_loads(
     assert "is a mobilenet" in seadet(*command, 2, "--model", "yolov8n")[0]
 
 
+@pytest.mark.usefixtures("small_crops")
 def test_std_trains_by_the_papers_recipe_unless_told_otherwise(tmp_path, seadet, data_yaml):
     before, model = sorted(tmp_path.rglob("*")), tmp_path / "out/std.onnx"
     assert (
@@ -176,7 +178,7 @@ def test_std_trains_by_the_papers_recipe_unless_told_otherwise(tmp_path, seadet,
     used = torch.load(tmp_path / "out/std.run/weights/last.pt", weights_only=False)["train_args"]
     paper = {"imgsz": 640, "optimizer": "SGD", "lr0": 0.01, "momentum": 0.937, "batch": 16}
     assert used | paper | {"weight_decay": 0.0005, "mosaic": 1, "fliplr": 0} == used
-    network = load_detector(DetectorSettings(camera_model=str(model))).networks.own
+    network = load_detector(DetectorSettings(camera_model=str(model))).network
     assert (network.names, network.whole_px) == (["kayak", "drum"], 640)
     assert [path for path in sorted(tmp_path.rglob("*")) if "out" not in path.parts] == before
 
