@@ -10,7 +10,7 @@ from collections import Counter
 
 import numpy as np
 
-from seadet_ros.cueing import Cueing, CueingSettings
+from seadet_ros.cueing.stage import Cueing, CueingSettings
 from seadet_ros.navigation.transforms import SECOND_NS, Pose, Transform
 from seadet_ros.tracking.alerts import COLLISION
 from seadet_ros.tracking.encounters import closest_approach

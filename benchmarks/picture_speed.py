@@ -11,6 +11,7 @@ import pyais
 from benchmarks.common import Timing, replay_s, split_at
 from benchmarks.live import live
 from seadet_ros.camera.boxes import Image
+from seadet_ros.cueing.situation import Situation
 from seadet_ros.navigation.geodesy import Fix
 from seadet_ros.navigation.transforms import SECOND_NS, Motion, Pose
 from seadet_ros.nmea.ais import AisSentences
@@ -20,7 +21,6 @@ from seadet_ros.ros.messages.topics import AIS, PLOTS, RAW_IMAGES, TOPICS, route
 from seadet_ros.settings.parameters import Parameters
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.sim.world import STEP_NS, STEPS_PER_S, World
-from seadet_ros.situation import Situation
 from seadet_ros.tracking.measurements import Measurement, Measurements
 from seadet_ros.trials.offline import Pipeline
 

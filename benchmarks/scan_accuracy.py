@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from benchmarks.common import print_table
-from seadet_ros.cueing import Cueing, CueingSettings
+from seadet_ros.cueing.stage import Cueing, CueingSettings
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipSettings
 from seadet_ros.navigation.transforms import Transform
 from seadet_ros.radar.plots import CellScores

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seadet_ros.camera.detector import Cue
-from seadet_ros.cueing import Cueing
+from seadet_ros.cueing.stage import Cueing
 from seadet_ros.pod.controller import Order
 from seadet_ros.pod.conventions import Joints
 from seadet_ros.pod.framing import first_look_rad, zoom_for

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from seadet_ros.camera.stage import CameraStage, CameraStageSettings
-from seadet_ros.cueing import Cueing, CueingSettings
+from seadet_ros.cueing.stage import Cueing, CueingSettings
 from seadet_ros.inference.loading import load_classifier, load_detector, load_encoder
 from seadet_ros.intake import Intake
 from seadet_ros.navigation.clocks import ClockSettings

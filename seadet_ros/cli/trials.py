@@ -62,7 +62,7 @@ def run(
     """Run the nodes as processes over DDS: on real sensors, a simulation or a bag."""
     import time
 
-    from seadet_ros.cueing import CueingSettings
+    from seadet_ros.cueing.stage import CueingSettings
     from seadet_ros.ros.system import plan
     from seadet_ros.trials.live import live_trial
     from seadet_ros.trials.output_bag import refuse_replacing
@@ -201,7 +201,7 @@ def align(
     namespace: Namespace = "",
 ) -> None:
     """Estimate the offsets between radar and pod from a bag, and print them as parameters."""
-    from seadet_ros.cueing import CueingSettings
+    from seadet_ros.cueing.stage import CueingSettings
     from seadet_ros.evaluation.alignment import as_parameters, fit_alignment
     from seadet_ros.evaluation.survey import survey_bag
     from seadet_ros.recordings.bags import open_bag

@@ -11,10 +11,10 @@ from typing import Any
 from seadet_ros.camera.boxes import Box, Boxes
 from seadet_ros.camera.lens import PictureSize
 from seadet_ros.camera.previews import Portrait, Preview, as_jpeg
+from seadet_ros.cueing.situation import Document, HeardSituation, Situation
 from seadet_ros.findings import Health
 from seadet_ros.radar.scanning.picture import PlanPicture
 from seadet_ros.ros.messages.topics import PORTRAITS, PREVIEWS
-from seadet_ros.situation import Document, HeardSituation, Situation
 from seadet_ros.tracking.radar_view import RadarView
 from seadet_ros.tracking.reports import TrackBoxes
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from statistics import median_low
 from typing import Any
 
+from seadet_ros.cueing.watchdog import START_NS
 from seadet_ros.doctor.patch import PatchFollower
 from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding, Level, remap_setting
@@ -16,7 +17,6 @@ from seadet_ros.recordings.bags import Bag
 from seadet_ros.ros.messages.topics import COVERAGE, PLOTS, SENSORS, SWING, TOPICS, usual_name
 from seadet_ros.settings.parameters import Parameters
 from seadet_ros.trials.offline import Pipeline, Steps
-from seadet_ros.watchdog import START_NS
 
 _INPUTS = (*SENSORS, PLOTS, COVERAGE, SWING)
 _SHOWN_FRAMES = 3

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from seadet_ros.camera.boxes import Boxes
-from seadet_ros.cueing import Associations, Cueing, CueingSettings
+from seadet_ros.cueing.stage import Associations, Cueing, CueingSettings
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS, Pose
 from seadet_ros.pod.conventions import Joints

@@ -10,7 +10,7 @@ from launch.event_handlers import OnProcessExit
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
-from seadet_ros.cueing import CueingSettings
+from seadet_ros.cueing.stage import CueingSettings
 from seadet_ros.errors import BUG_STATUS
 from seadet_ros.ros.system import plan, rviz_config
 from seadet_ros.settings.parameters import Parameters, SimulatorSettings

@@ -13,7 +13,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from seadet_ros.console.settings import ConsoleSettings
-from seadet_ros.cueing import CueingSettings
+from seadet_ros.cueing.stage import CueingSettings
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.pipeline import RADARS, STAGES

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import cast
 
-from seadet_ros.cueing import Cueing
+from seadet_ros.cueing.stage import Cueing
 from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding, FindingLog, Health
 from seadet_ros.intake import Intake

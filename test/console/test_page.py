@@ -16,9 +16,9 @@ from making import SECOND, START, rows
 from seadet_ros.camera.boxes import Box, Boxes, Image, intersections
 from seadet_ros.camera.lens import PictureSize
 from seadet_ros.camera.previews import Portrait, Preview, as_jpeg
+from seadet_ros.cueing.situation import Situation
 from seadet_ros.navigation.own_ship import OwnShipSettings
 from seadet_ros.recordings.storage import open_storage
-from seadet_ros.situation import Situation
 from seadet_ros.trials.results import open_results
 
 playwright = pytest.importorskip("playwright.sync_api")

@@ -5,7 +5,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from seadet_ros.camera.lens import Lens, StampedLens
-from seadet_ros.cueing import CueingSettings
+from seadet_ros.cueing.stage import CueingSettings
 from seadet_ros.navigation.transforms import Pose, Transform
 from seadet_ros.recordings.bags import create_bag
 from seadet_ros.recordings.mounting import EPOCH_NS, RADAR_FRAME

@@ -9,7 +9,7 @@ from making import SECOND, START
 
 from seadet_ros.camera.boxes import Box, Boxes
 from seadet_ros.camera.lens import Lens, StampedLens
-from seadet_ros.cueing import Cueing, CueingSettings
+from seadet_ros.cueing.stage import Cueing, CueingSettings
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.geodesy import Attitude, Fix, Georeference
 from seadet_ros.navigation.transforms import Motion, Pose, Transform

@@ -7,7 +7,7 @@ from passage import BUOY, MOUNTS, Passage
 
 from seadet_ros.camera.boxes import Box, Boxes
 from seadet_ros.camera.lens import Lens, PictureSize, StampedLens
-from seadet_ros.cueing import Cueing, CueingSettings
+from seadet_ros.cueing.stage import Cueing, CueingSettings
 from seadet_ros.navigation.transforms import OPTICAL, Pose, Transform
 from seadet_ros.pod.conventions import Joints
 from seadet_ros.pod.model import PodCommand, camera_in_pod

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from making import SECOND, START
 from passage import BUOY, Passage, changed, silent, turned
 
-from seadet_ros.cueing import Cueing, CueingSettings
+from seadet_ros.cueing.stage import Cueing, CueingSettings
 from seadet_ros.navigation.geodesy import NMEA_FRAME
 from seadet_ros.navigation.heading import HeadingCheck, mirrored
 from seadet_ros.navigation.transforms import Pose, Transform

@@ -2,7 +2,7 @@ import runpy
 
 import pytest
 
-from seadet_ros.cueing import CueingSettings
+from seadet_ros.cueing.stage import CueingSettings
 from seadet_ros.errors import InputError
 from seadet_ros.radar.coherent.classifier import ClassifierSettings
 from seadet_ros.radar.coherent.encoder import EncoderSettings

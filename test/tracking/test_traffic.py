@@ -9,11 +9,11 @@ from fleet import MMSI, report, static
 from making import SECOND, START
 from passage import MOUNTS, Log, Passage
 
+from seadet_ros.cueing.situation import Situation
 from seadet_ros.errors import InputError
 from seadet_ros.navigation.transforms import Pose
 from seadet_ros.nmea.ttm import TtmWriter
 from seadet_ros.recordings.bags import create_bag
-from seadet_ros.situation import Situation
 from seadet_ros.tracking.alerts import Alerter, Alerts, AlertSettings
 from seadet_ros.tracking.measurements import Coverage, Measurement, Measurements
 from seadet_ros.tracking.reports import DistantTracks, TrackReport, Tracks

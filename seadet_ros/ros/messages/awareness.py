@@ -5,13 +5,13 @@ import json
 import numpy as np
 
 from seadet_ros.camera.previews import Portrait, Preview
+from seadet_ros.cueing.situation import Situation
 from seadet_ros.findings import CURRENT, Health, Level
 from seadet_ros.nmea.ais import AisSentences
 from seadet_ros.radar.scanning.picture import PlanPicture
 from seadet_ros.ros.messages.common import Fields, Message, header, octet, origin_of, stamp_of
 from seadet_ros.ros.messages.images import CompressedImage, array_of, write_compressed
 from seadet_ros.ros.messages.tracks import track_frame, track_in
-from seadet_ros.situation import Situation
 from seadet_ros.tracking.alerts import Alert, Alerts
 from seadet_ros.tracking.radar_view import RadarView
 

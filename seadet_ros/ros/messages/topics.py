@@ -11,6 +11,7 @@ from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.drawing import Annotated
 from seadet_ros.camera.lens import PictureSize, StampedLens
 from seadet_ros.camera.previews import Portrait, Preview
+from seadet_ros.cueing.situation import HeardSituation, Situation
 from seadet_ros.navigation.geodesy import Attitude, Fix, GroundVelocity
 from seadet_ros.navigation.transforms import Motion, Transform
 from seadet_ros.nmea.ais import AisSentences
@@ -35,7 +36,6 @@ from seadet_ros.ros.messages import (
 )
 from seadet_ros.ros.messages.common import Fields
 from seadet_ros.sim.truth import TrueBoxes, TrueTargets
-from seadet_ros.situation import HeardSituation, Situation
 from seadet_ros.tracking.alerts import Acknowledgement, Alerts
 from seadet_ros.tracking.fusion import LaserRange
 from seadet_ros.tracking.measurements import Coverage, Measurements, Swing

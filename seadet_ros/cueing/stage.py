@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seadet_ros.briefing import Briefer
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.lens import PictureSize, StampedLens
 from seadet_ros.camera.stage import camera_names
+from seadet_ros.cueing.briefing import Briefer
+from seadet_ros.cueing.situation import PodStatus, Situation
+from seadet_ros.cueing.watchdog import SILENT_NS, Watchdog
 from seadet_ros.errors import InputError
 from seadet_ros.findings import Finding, Level
 from seadet_ros.navigation.clocks import ClockSettings
@@ -31,7 +33,6 @@ from seadet_ros.pod.model import PodCommand
 from seadet_ros.pod.placing import BoxPlacer
 from seadet_ros.radar.plots import Land
 from seadet_ros.settings.declaring import Settings, group, setting, several
-from seadet_ros.situation import PodStatus, Situation
 from seadet_ros.stage import Stage
 from seadet_ros.tracking.alerts import Acknowledgement, Alerts, AlertSettings
 from seadet_ros.tracking.cameras import Camera, Cameras, CameraSettings, OtherCameraSettings
@@ -41,7 +42,6 @@ from seadet_ros.tracking.obstacles import Obstacles
 from seadet_ros.tracking.radar_view import RadarView
 from seadet_ros.tracking.reports import DistantTracks, TrackBoxes, Tracks
 from seadet_ros.tracking.tracks import Track, shift, turn_about
-from seadet_ros.watchdog import SILENT_NS, Watchdog
 
 REPORT_S = 0.2
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from seadet_ros.cueing.watchdog import SensorState
 from seadet_ros.findings import Finding
 from seadet_ros.navigation.geodesy import Georeference
 from seadet_ros.tracking.alerts import LEVELS, Alerts
 from seadet_ros.tracking.reports import SMALLEST_M, Tracks
-from seadet_ros.watchdog import SensorState
 
 VERSION = 1
 _ZONE_KEYS = ("from_deg", "to_deg", "inner_m", "outer_m")

@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from seadet_ros.cueing.situation import PodStatus, Situation
+from seadet_ros.cueing.watchdog import Watchdog
 from seadet_ros.findings import Finding
 from seadet_ros.navigation.own_ship import OwnShip
 from seadet_ros.navigation.trajectory import RECKONED_NS
 from seadet_ros.navigation.transforms import SECOND_NS, MissingTransformError, Pose
-from seadet_ros.situation import PodStatus, Situation
 from seadet_ros.tracking.alerts import Alerter, Alerts, AlertSettings
 from seadet_ros.tracking.fusion import Fusion
 from seadet_ros.tracking.obstacles import ObstacleMap, Obstacles
 from seadet_ros.tracking.radar_view import RadarView, RadarViewer
 from seadet_ros.tracking.reporting import Reporter
 from seadet_ros.tracking.reports import DistantTracks, Tracks
-from seadet_ros.watchdog import Watchdog
 
 _ALERT_NS = 9 * SECOND_NS // 10
 
