@@ -75,7 +75,7 @@ setup(
             "ultralytics-opencv-headless>=8.4.190,<8.5",
             "onnxslim",
         ],
-        "bench": ["stonesoup"],
+        "bench": ["stonesoup", "playwright"],
         "test": [
             "pytest",
             "pytest-xdist",

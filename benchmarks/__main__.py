@@ -11,7 +11,7 @@ from multiprocessing import get_context
 
 from benchmarks.common import COLUMNS, Timing, measure_part, print_table
 
-PARTS = ("radar", "scan", "nmea", "camera", "cueing", "picture", "system")
+PARTS = ("radar", "scan", "nmea", "camera", "cueing", "picture", "console", "system")
 
 
 def main(parts):

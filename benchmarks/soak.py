@@ -4,6 +4,7 @@ A simulated boat patrols a busy roadstead with a scanning radar, 200 AIS vessels
 camera at 20 frames/s. The results are written, and one viewer watches the console.
 """
 
+import asyncio
 import csv
 import json
 import os
@@ -117,7 +118,7 @@ def main(minutes):
             subprocess.Popen(command, env=environment, stdout=said, stderr=said) as run,
         ):
             try:
-                viewing = thread.submit(viewer.watch, console_address(run, log))
+                viewing = thread.submit(asyncio.run, viewer.watch(console_address(run, log)))
                 pace = watch(run, folder, minutes)
                 if viewing.done():
                     raise RuntimeError("the viewer was cut off") from viewing.exception()
@@ -126,12 +127,14 @@ def main(minutes):
         if run.returncode:
             raise RuntimeError(f"the run failed:\n{log.read_text()[-2000:]}")
         summary = json.loads((folder / "summary.json").read_text())
+        report_mb = (folder / "report.html").stat().st_size / 1e6
     frames_per_s = summary["camera_frames"] / summary["duration_s"]
     print(
         f"\nIt ran at {pace:.2f} times real time, and had {summary['tracks']} tracks. "
         f"The camera node served {frames_per_s:.1f} frames of {POD['width_px']} x {POD['height_px']} "
         f"in a simulated second, and {frames_per_s * pace:.1f} in a real one. "
-        f"The viewer got {viewer.messages} messages, of {viewer.bytes / 1e6:.0f} MB in all.\n"
+        f"The viewer got {viewer.messages} messages, of {viewer.bytes / 1e6:.0f} MB in all. "
+        f"The report takes {report_mb:.1f} MB.\n"
         f"Skipped: {summary['skipped'] or 'nothing'}."
     )
 

@@ -64,7 +64,10 @@ class CpuGraph:
         self, path: Path, threads: int, callers: int, ranges: quantising.Ranges | None
     ) -> None:
         self._core, self._onnx, self._ranges = new_core(), path.read_bytes(), ranges
-        self._options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        self._options: dict[str, object] = {
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,
+        }
         self._options |= _FOR_INTEGERS if ranges else {}
         self._fingerprint = self._fingerprint_of(self._onnx)
         try:

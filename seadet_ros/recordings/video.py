@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import av
 import av.filter
@@ -12,7 +13,11 @@ import numpy as np
 from seadet_ros.camera.decoding import MAX_PIXELS
 from seadet_ros.errors import InputError
 
-DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS)}
+DECODER_OPTIONS: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
+_OPEN_OPTIONS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
+"""A camera's tags may not be UTF-8. PyAV 19 always allows that, and Python 3.10 has an older PyAV."""
 _USUAL_RATE_HZ = 25.0
 _LONGEST_GAP_S = 3600.0
 """A longer one is a restart: FFmpeg reads a transport stream's step back as a leap of 26 hours."""
@@ -83,7 +88,7 @@ class Video:
             note(f"{name} is damaged: at least {damaged} of its frames are spoilt or lost")
 
     def _open(self) -> "av.container.InputContainer":
-        return av.open(str(self._path.resolve()), metadata_errors="replace")
+        return av.open(str(self._path.resolve()), **_OPEN_OPTIONS)
 
 
 def _duration_s(container: "av.container.InputContainer") -> float:

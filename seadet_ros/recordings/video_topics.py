@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import av
 
@@ -20,7 +21,8 @@ class VideoTopic:
     """Decodes one topic from its start. Each frame keeps the stamp of its own packet."""
 
     def __init__(self, kind: str, codec: str) -> None:
-        self._kind, self._decoder = kind, av.CodecContext.create(codec, "r")
+        self._kind = kind
+        self._decoder: Any = av.CodecContext.create(codec, "r")
         self._decoder.options = DECODER_OPTIONS
         self._origins: dict[int, tuple[int, str]] = {}
         self._pixels = UprightBgr()
@@ -29,7 +31,7 @@ class VideoTopic:
     def pictures(self, data: bytes | None) -> Iterator[bytes]:
         """The messages that this one completes. None ends the video."""
         with suppress(InputError, av.FFmpegError):
-            for frame in self._decoder.decode(None if data is None else self._packet(data)):  # type: ignore[attr-defined]
+            for frame in self._decoder.decode(None if data is None else self._packet(data)):
                 if origin := self._origins.pop(frame.pts, None):
                     self.frames += 1
                     # BMP loses nothing, and takes almost no time to write and read.

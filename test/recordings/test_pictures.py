@@ -55,6 +55,13 @@ def test_a_whole_video_comes_in_order_on_time_and_with_no_note(tmp_path, suffix)
     assert (times_s, levels, said) == (pytest.approx(np.arange(20) / 5), list(range(20)), "")
 
 
+def test_a_video_whose_tags_are_not_utf8_is_read(tmp_path):
+    path = write_video(tmp_path / "a.mp4")
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe9vf"))
+    assert read_video(path)[1] == list(range(20))
+
+
 @pytest.mark.parametrize("first", [0, 5000])
 def test_a_video_whose_stamps_restart_keeps_its_order_and_pace(tmp_path, first):
     halves = write_video(tmp_path / "a.ts", 10, first), write_video(tmp_path / "b.ts", 10)

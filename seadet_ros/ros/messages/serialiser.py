@@ -64,7 +64,8 @@ class _Source:
                 default = "" if detail[0] == "string" else _DEFAULTS.get((kind, name), 0)
                 self._value(detail[0], f"{fields}.get({name!r}, {default!r})")
             else:
-                self._array(*detail, node == Nodetype.ARRAY, fields, name)
+                item, length = detail
+                self._array(item, length, node == Nodetype.ARRAY, fields, name)
 
     def pack(self) -> None:
         """The padding depends on where the run begins, so it has a layout for each offset."""
