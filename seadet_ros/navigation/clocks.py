@@ -18,7 +18,8 @@ _ANY_S = (-4e9, 4e9)
 
 
 def _ahead(of: str) -> float:
-    return setting(0.0, f"How far ahead the stamps of {of} run, if you know.", "s", _ANY_S)
+    text = f"How far the timestamps of {of} run ahead of this computer's clock, if that is known."
+    return setting(0.0, text, "s", _ANY_S)
 
 
 @dataclass(frozen=True)

@@ -43,17 +43,35 @@ _RIVAL_NS, _APART_M = 3 * SECOND_NS, 100.0
 
 @dataclass(frozen=True)
 class OwnShipSettings(FixedFrameSettings):
-    base_frame: str = setting("base_link", "The boat.")
-    pod_frame: str = setting("pod_link", "The pod's base: it looks along x at zero pan and tilt.")
-    waterline_m: float = setting(0.0, "The height of the water in base_frame.", "m", (-100, 100))
-    radar_frame: str = setting("radar_link", "The frame that radar_mount places.")
-    radar_mount: tuple[float, ...] = setting(
-        (), "With no URDF: x, y and z in base_frame in m, then roll, pitch and yaw in degrees."
+    base_frame: str = setting("base_link", "Own ship's TF frame.")
+    pod_frame: str = setting(
+        "pod_link",
+        "The TF frame of the pod's fixed base. At zero pan and tilt, the camera looks along its x axis.",
     )
-    pod_mount: tuple[float, ...] = setting((), "The same for pod_frame.")
+    waterline_m: float = setting(
+        0.0,
+        "The height of the water surface in base_frame. It is negative if the water lies below "
+        "the origin.",
+        "m",
+        (-100, 100),
+    )
+    radar_frame: str = setting(
+        "radar_link",
+        "The radar's TF frame. It is also used for radar messages whose own frame is not on TF.",
+    )
+    radar_mount: tuple[float, ...] = setting(
+        (),
+        "The radar's pose in base_frame, if it is not on TF: x, y and z in metres, then roll, "
+        "pitch and yaw in degrees.",
+    )
+    pod_mount: tuple[float, ...] = setting(
+        (),
+        "The pose of the pod's base in base_frame, if it is not on TF, in the same form as radar_mount.",
+    )
     yaw_is_compass_heading: bool = setting(
         False,
-        "True if the pose's yaw runs clockwise from north. Under way, that is found out anyway.",
+        "Set true if the pose's yaw is really a compass heading, clockwise from north. Otherwise "
+        "this is detected only once the boat is under way.",
     )
 
     def __post_init__(self) -> None:

@@ -19,7 +19,9 @@ Angle = TypeVar("Angle", float, np.ndarray)
 
 @dataclass(frozen=True)
 class FixedFrameSettings(Settings):
-    fixed_frame: str = setting("odom", "A frame that stays put on the water, with z up.")
+    fixed_frame: str = setting(
+        "odom", "The earth-fixed TF frame in which tracks are given. Its z axis points up."
+    )
 
 
 def wrap(angle_rad: Angle) -> Angle:

@@ -54,16 +54,28 @@ class NmeaSettings(Settings):
     own_ship: OwnShipSettings = group(OwnShipSettings)
     clocks: ClockSettings = group(ClockSettings)
     nmea_input: tuple[str, ...] = setting(
-        (f"udp://{LOOPBACK}:10110",), f"Where sentences come from, one link or a list: {_FORMS}."
+        (f"udp://{LOOPBACK}:10110",),
+        f"The link, or list of links, from which NMEA sentences are read: {_FORMS}.",
     )
     nmea_targets: bool = setting(
-        True, "Take targets from them, and not own ship alone. A launch sets it by `radar`."
+        True,
+        "Use the radar targets (TTM and TLL) in the input, as well as own ship's data and AIS. A "
+        "launch sets this from `radar`.",
     )
-    nmea_output: str = setting("", "Where tracks go as TTM, in the same forms. Empty for nowhere.")
+    nmea_output: str = setting(
+        "",
+        "The link on which tracks are sent as TTM sentences, in the same form as nmea_input. If "
+        "it is empty, none are sent.",
+    )
     magnetic_variation_deg: float = setting(
-        float("nan"), "East is positive. For a compass whose sentences give none.", "deg"
+        float("nan"),
+        "The magnetic variation, positive to the east. It is used only if the heading is magnetic "
+        "and no sentence gives the variation.",
+        "deg",
     )
-    nmea_period_s: float = setting(1.0, "Between one track's sentences.", "s", (0.2, 60))
+    nmea_period_s: float = setting(
+        1.0, "The time between TTM sentences for each track.", "s", (0.2, 60)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

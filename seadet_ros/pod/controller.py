@@ -33,12 +33,19 @@ _HOMING_S = 1.0
 class ControllerSettings(Settings):
     pod: PodSettings = group(PodSettings)
     scheduler: SchedulerSettings = group(SchedulerSettings)
-    command_rate_hz: float = setting(20.0, "How often the pod is commanded.", "Hz", (1, 200))
+    command_rate_hz: float = setting(
+        20.0, "How often commands are sent to the pod.", "Hz", (1, 200)
+    )
     early_look: bool = setting(
-        True, "With no track, and a live camera, look at a strong plot that is not yet one."
+        True,
+        "If there is no track to look at and the camera is running, point the pod at a strong "
+        "plot that is not yet a track.",
     )
     hold_s: float = setting(
-        5.0, "How long the pod stays where its last track ended, before going home.", "s", (0, 1e6)
+        5.0,
+        "How long the pod waits where its last track ended, before it returns to its home position.",
+        "s",
+        (0, 1e6),
     )
 
 

@@ -30,15 +30,28 @@ class DriverCommand:
 class DriverSettings(Settings):
     pod_output: str = setting(
         "joint_state",
-        "The type of pod/command. joint_state_speed also fills velocity with the slew speed.",
+        "The message type of pod/command. joint_state_speed also sets the joint velocities to the "
+        "slew rate.",
         choices=("joint_state", "joint_state_speed", "float_array", "trajectory"),
     )
-    pan_joint: str = setting("pan", "The joint's name, in commands and joint states.")
-    tilt_joint: str = setting("tilt", "The joint's name, in commands and joint states.")
-    pan_sign: int = setting(1, "-1 if the driver's pan is positive to the right.", choices=(1, -1))
-    tilt_sign: int = setting(1, "-1 if the driver's tilt is positive upwards.", choices=(1, -1))
-    pan_offset_deg: float = setting(0.0, "The driver's pan at our 0.", "deg", (-360, 360))
-    tilt_offset_deg: float = setting(0.0, "The driver's tilt at our 0.", "deg", (-360, 360))
+    pan_joint: str = setting("pan", "The name of the pan joint, in commands and joint states.")
+    tilt_joint: str = setting("tilt", "The name of the tilt joint, in commands and joint states.")
+    pan_sign: int = setting(
+        1, "Set -1 if the driver's pan is positive to the right.", choices=(1, -1)
+    )
+    tilt_sign: int = setting(1, "Set -1 if the driver's tilt is positive upwards.", choices=(1, -1))
+    pan_offset_deg: float = setting(
+        0.0,
+        "The driver's pan angle when the camera looks along the x axis of pod_frame.",
+        "deg",
+        (-360, 360),
+    )
+    tilt_offset_deg: float = setting(
+        0.0,
+        "The driver's tilt angle when the camera looks along the x axis of pod_frame.",
+        "deg",
+        (-360, 360),
+    )
 
     def to_driver(self, ours: Joints) -> Joints:
         theirs = np.array(list(ours.positions_rad.values())) * (self.pan_sign, self.tilt_sign)

@@ -20,26 +20,47 @@ _OVERRUN_RAD = np.radians(2)
 @dataclass(frozen=True)
 class PodSettings(Settings):
     driver: DriverSettings = group(DriverSettings)
-    continuous_pan: bool = setting(False, "True if pan has no limits. It then turns the short way.")
-    pan_min_deg: float = setting(-180.0, "The limit to starboard.", "deg", (-720, 720))
-    pan_max_deg: float = setting(180.0, "The limit to port.", "deg", (-720, 720))
-    tilt_min_deg: float = setting(-45.0, "The limit upwards.", "deg", (-90, 90))
-    tilt_max_deg: float = setting(45.0, "The limit downwards.", "deg", (-90, 90))
-    blind_arcs_deg: tuple[float, ...] = setting(
-        (), "Pans where the view is blocked. Two numbers an arc: from, and leftwards to."
+    continuous_pan: bool = setting(
+        False, "Set true if the pod can pan without limit. It then always turns the shorter way."
     )
-    home_pan_deg: float = setting(0.0, "Where it rests with no track.", "deg", (-720, 720))
-    home_tilt_deg: float = setting(0.0, "Where it rests with no track.", "deg", (-90, 90))
-    slew_deg_per_s: float = setting(60.0, "The fastest turn of each joint.", "deg/s", (1, 2000))
+    pan_min_deg: float = setting(
+        -180.0, "The pan limit to the right. Pan is positive to the left.", "deg", (-720, 720)
+    )
+    pan_max_deg: float = setting(180.0, "The pan limit to the left.", "deg", (-720, 720))
+    tilt_min_deg: float = setting(
+        -45.0, "The upward tilt limit. Tilt is positive downwards.", "deg", (-90, 90)
+    )
+    tilt_max_deg: float = setting(45.0, "The downward tilt limit.", "deg", (-90, 90))
+    blind_arcs_deg: tuple[float, ...] = setting(
+        (),
+        "Arcs in which the pod's view is blocked. Give two pan angles for each: its right edge, "
+        "then its left edge.",
+    )
+    home_pan_deg: float = setting(
+        0.0, "The pan at which the pod rests when there is no track.", "deg", (-720, 720)
+    )
+    home_tilt_deg: float = setting(
+        0.0, "The tilt at which the pod rests when there is no track.", "deg", (-90, 90)
+    )
+    slew_deg_per_s: float = setting(
+        60.0, "The fastest rate at which each joint can turn.", "deg/s", (1, 2000)
+    )
     widest_deg: float = setting(60.0, "The horizontal field of view at zoom 1.", "deg", (1, 170))
     max_zoom: float = setting(30.0, "The largest zoom factor.", "", (1, 1000))
-    zoom_s: float = setting(1.4, "From zoom 1 to the largest, in equal ratios.", "s", (0.01, 60))
+    zoom_s: float = setting(
+        1.4, "The time that the camera takes to zoom from 1 to max_zoom.", "s", (0.01, 60)
+    )
     open_loop: bool = setting(
         False,
-        "True if no pod gets the commands, so that none is expected to obey. A bag implies it.",
+        "Set true if no pod receives the commands, so that it is not a fault when nothing follows "
+        "them. This is assumed for a bag.",
     )
     lag_s: float = setting(
-        0.15, "From a command to the response, until joint states have measured it.", "s", (0, 2)
+        0.15,
+        "The delay between a command and the pod's response. It is a first estimate, which is "
+        "refined from the joint states.",
+        "s",
+        (0, 2),
     )
 
     def __post_init__(self) -> None:

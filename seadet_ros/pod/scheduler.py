@@ -21,20 +21,31 @@ _REPORTED = 40.0
 @dataclass(frozen=True)
 class SchedulerSettings(Settings):
     dwell_s: float = setting(
-        10.0, "How long the pod stays on one of several tracks.", "s", (0.5, 600)
+        10.0, "How long the pod stays on one track while others are waiting.", "s", (0.5, 600)
     )
     revisit_s: float = setting(
-        20.0, "How long a named, harmless track can go without a look.", "s", (0, 3600)
+        20.0,
+        "How long a confirmed track that is not a threat waits before the pod may return to it.",
+        "s",
+        (0, 3600),
     )
     threat_cpa_m: float = setting(
-        150.0, "A track that may pass this near is a threat.", "m", (0, 20_000)
+        150.0,
+        "A track that may pass within this distance is a threat, and the pod looks at it first.",
+        "m",
+        (0, 20_000),
     )
     threat_tcpa_s: float = setting(
-        300.0, "It is none while further off than this in time.", "s", (1, 7200)
+        300.0,
+        "A track counts as a threat only if it could arrive within this time.",
+        "s",
+        (1, 7200),
     )
     priority_zones: tuple[float, ...] = setting(
         (),
-        "Four numbers a zone: from and to, in degrees clockwise of the bow; inner and outer, in m.",
+        "Areas whose tracks the pod looks at sooner. Give four numbers for each: its first and "
+        "last bearing in degrees clockwise from the bow, then its inner and outer range in "
+        "metres.",
     )
 
     def __post_init__(self) -> None:

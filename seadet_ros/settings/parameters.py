@@ -22,21 +22,29 @@ S = TypeVar("S", bound=Settings)
 
 @dataclass(frozen=True)
 class SourceSettings(Settings):
-    rate: float = setting(1.0, "How much faster than real time to play.", "", (0.01, 100))
-    duration_s: float = setting(0.0, "Stop after so long. 0 plays to the end.", "s", (0, 86_400))
-    wait_for: str = setting("", "Nodes that must be up before the start, parted by spaces.")
+    rate: float = setting(1.0, "The playback speed, as a multiple of real time.", "", (0.01, 100))
+    duration_s: float = setting(0.0, "Stop after this time. 0 plays to the end.", "s", (0, 86_400))
+    wait_for: str = setting(
+        "", "The nodes that must be running before playback starts, separated by spaces."
+    )
 
 
 @dataclass(frozen=True)
 class SimulatorSettings(SourceSettings):
-    scenario: str = setting("buoy_500m", "A built-in scenario or a YAML file.")
-    seed: int = setting(0, "Of the sea and the sensors' errors.", "", (0, 2**31))
+    scenario: str = setting(
+        "buoy_500m", "The name of a built-in scenario, or the path of a YAML file."
+    )
+    seed: int = setting(0, "The random seed for the sea and the sensors' errors.", "", (0, 2**31))
 
 
 @dataclass(frozen=True)
 class PlayerSettings(SourceSettings):
     bag: str = setting("", "The bag to play.")
-    topics: tuple[str, ...] = setting((), "Which of its topics is which of ours, as OURS:=THEIRS.")
+    topics: tuple[str, ...] = setting(
+        (),
+        "Which of the bag's topics to use for each input, as OURS:=THEIRS. OURS is the topic's "
+        "name in this manual.",
+    )
 
 
 @dataclass(frozen=True)
@@ -45,11 +53,15 @@ class LaunchSettings(Settings):
 
     radar: str = setting(
         "iq",
-        "Its kind, unless a scenario or bag says. With none, another node gives radar/detections.",
+        "The kind of radar: coherent (iq), scanning (scan) or ARPA (nmea). A scenario or a bag "
+        "overrides it. With none, another node may publish radar/detections.",
         choices=("iq", "scan", "nmea", "none"),
     )
-    remap: tuple[str, ...] = setting((), "The boat's own topic names, each as OURS:=THEIRS.")
-    console: bool = setting(False, "Serve the operator's page.")
+    remap: tuple[str, ...] = setting(
+        (),
+        "The boat's own topic names, each as OURS:=THEIRS. OURS is the topic's name in this manual.",
+    )
+    console: bool = setting(False, "Serve the operator's page to a web browser.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

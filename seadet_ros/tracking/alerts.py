@@ -34,17 +34,28 @@ _HOPELESS = 10
 class AlertSettings(Settings):
     alert_cpa_m: float = setting(
         100.0,
-        "A vessel whose hull may pass this near is a danger. A third of it, for what is at rest.",
+        "A track whose hull is likely to pass within this distance raises a collision alert. For "
+        "a stationary target, the limit is a third of this.",
         "m",
         (0, 20_000),
     )
-    alert_tcpa_s: float = setting(180.0, "It gets a warning from so long before.", "s", (1, 7200))
+    alert_tcpa_s: float = setting(
+        180.0,
+        "A collision warning begins this long before the closest point of approach.",
+        "s",
+        (1, 7200),
+    )
     alarm_tcpa_s: float = setting(
-        60.0, "The warning becomes an alarm so long before.", "s", (0, 7200)
+        60.0,
+        "The warning becomes an alarm this long before the closest point of approach.",
+        "s",
+        (0, 7200),
     )
     guard_zones: tuple[float, ...] = setting(
         (),
-        "Four numbers a zone: from and to, in degrees clockwise of the bow; inner and outer, in m.",
+        "Areas in which any track raises a warning. Give four numbers for each: its first and "
+        "last bearing in degrees clockwise from the bow, then its inner and outer range in "
+        "metres.",
     )
 
     def __post_init__(self) -> None:

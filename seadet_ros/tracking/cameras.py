@@ -23,25 +23,33 @@ _SLEWING_RPS = np.radians(25)
 class CameraSettings(Settings):
     info_follows_zoom: bool = setting(
         True,
-        "False if camera_info always describes zoom 1. The pod's boxes soon show that anyway.",
+        "Set false if camera_info always describes zoom 1. Otherwise the pod camera's bounding "
+        "boxes are used to detect this.",
     )
     rectified: bool = setting(
-        False, "True if the pictures are rectified. A topic named image_rect implies it."
+        False,
+        "Set true if the images are rectified. This is assumed if the topic's name contains image_rect.",
     )
     body_frame: bool = setting(
-        False, "True if their frame has x ahead, and not z. TF shows that anyway, with a warning."
+        False,
+        "Set true if the camera's frame has x forward instead of z. Such a frame is detected and "
+        "corrected anyway, so this only silences the warning.",
     )
     pointing_error_deg: float = setting(
-        0.7, "The spread of boresight and attitude errors together.", "deg", (0.01, 20)
+        0.7,
+        "The standard deviation of the camera's pointing error, from boresight and attitude "
+        "errors together.",
+        "deg",
+        (0.01, 20),
     )
     boresight_pan_deg: float = setting(
-        0.0, "How far to the left of its stated pose the camera looks.", "deg", (-20, 20)
+        0.0, "How far the camera really looks to the left of its reported pose.", "deg", (-20, 20)
     )
     boresight_tilt_deg: float = setting(
-        0.0, "How far below its stated pose the camera looks.", "deg", (-20, 20)
+        0.0, "How far the camera really looks below its reported pose.", "deg", (-20, 20)
     )
     camera_delay_s: float = setting(
-        0.0, "How long after its exposure a frame is stamped.", "s", (-2, 2)
+        0.0, "The delay between an image's exposure and its timestamp.", "s", (-2, 2)
     )
 
     @property
@@ -55,13 +63,21 @@ class CameraSettings(Settings):
 
 @dataclass(frozen=True)
 class OtherCameraSettings(CameraSettings):
-    frame_id: str = setting("", "The frame_id of its images.")
+    frame_id: str = setting("", "The frame_id of this camera's images.")
     mount: tuple[float, ...] = setting(
         (),
-        "If TF does not place it: x, y and z in base_frame in m, then roll, pitch and yaw in degrees.",
+        "The camera's pose in base_frame, if it is not on TF: x, y and z in metres, then roll, "
+        "pitch and yaw in degrees.",
     )
-    on_pod: bool = setting(False, "True for a second camera on the pod that TF does not place.")
-    field_deg: float = setting(60.0, "Its view across, if it has no calibration.", "deg", (1, 170))
+    on_pod: bool = setting(
+        False, "Set true for a second camera on the pod, if its pose is not on TF."
+    )
+    field_deg: float = setting(
+        60.0,
+        "The horizontal field of view to assume if the camera has no calibration.",
+        "deg",
+        (1, 170),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

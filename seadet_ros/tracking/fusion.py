@@ -40,11 +40,19 @@ class FusionSettings(Settings):
     tracker: TrackerSettings = group(TrackerSettings)
     traffic: TrafficSettings = group(TrafficSettings)
     radar_offset_deg: float = setting(
-        0.0, "How far to the left of its plots targets truly lie.", "deg", (-180, 180)
+        0.0,
+        "A correction to the radar's bearings. It is positive if targets really lie to the left "
+        "of their plots.",
+        "deg",
+        (-180, 180),
     )
-    camera_tracks: bool = setting(True, "Report targets that only the camera sees.")
+    camera_tracks: bool = setting(True, "Report targets that only a camera sees.")
     camera_track_score: float = setting(
-        0.55, "The lowest score of a box that counts without radar.", "", (0, 1)
+        0.55,
+        "The lowest score at which a bounding box can start a camera-only track or support a "
+        "tentative one.",
+        "",
+        (0, 1),
     )
 
 

@@ -29,22 +29,33 @@ _ABSORBING = 0.5
 class TrackerSettings(Settings):
     acceleration_mps2: float = setting(
         0.3,
-        "How hard targets usually accelerate. Each motion model has a multiple of it.",
+        "The typical acceleration of a target. It scales the process noise of every motion model.",
         "m/s^2",
         (0.001, 20),
     )
     unknown_speed_mps: float = setting(
-        6.0, "The usual spread of a new track's velocity.", "m/s", (0.1, 50)
+        6.0,
+        "The standard deviation of a new track's velocity, before it is measured.",
+        "m/s",
+        (0.1, 50),
     )
     evidence_needed: float = setting(
-        12.0, "Log odds against clutter that establish a track.", "", (1, 100)
+        12.0,
+        "The track score (log odds of target against clutter) at which a track is established. A "
+        "higher value gives fewer false tracks, but reports targets later.",
+        "",
+        (1, 100),
     )
     coast_s: float = setting(
-        45.0, "A track ends once it has been looked for so long in vain.", "s", (1, 600)
+        45.0,
+        "A track ends when the radar has looked for it for this long without detecting it.",
+        "s",
+        (1, 600),
     )
     first_coast_s: float = setting(
         30.0,
-        "The same, if less, for a new track. It grows by a third of the time that a track is held.",
+        "How long a new track may coast. The limit grows by a third of the time for which the "
+        "track has been held, up to coast_s.",
         "s",
         (0.1, 600),
     )

@@ -41,16 +41,21 @@ _ESTIMATE_NS = 5 * SECOND_NS
 @dataclass(frozen=True)
 class TrafficSettings(Settings):
     own_mmsi: int = setting(
-        0, "Own ship's, which is never a target. VDO shows it too.", "", (0, 1e9)
+        0,
+        "Own ship's MMSI, so that its AIS reports never become a track. It is also learnt from "
+        "VDO sentences.",
+        "",
+        (0, 1e9),
     )
     nearest_ais_tracks: int = setting(
         100,
-        "So many AIS vessels are in tracks, those that pass nearest. The rest are in tracks/distant.",
+        "How many AIS vessels are published on tracks, chosen by how near they are or will pass. "
+        "The rest are published on tracks/distant.",
         "",
         (1, 5000),
     )
     learn_radar_offset: bool = setting(
-        True, "Learn radar's error of bearing from AIS, and apply it."
+        True, "Estimate the radar's bearing offset from AIS vessels, and correct the plots by it."
     )
 
 
