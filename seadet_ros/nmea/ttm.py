@@ -43,10 +43,7 @@ class TtmWriter:
             self._sent = {id_: sent for id_, sent in self._sent.items() if sent[0] != taken}
 
     def sentences(self, found: Tracks) -> list[str]:
-        """The most dangerous first. A track that has ended is sent once more, as lost.
-
-        A guessed range is never sent, nor a vessel that a plotter has by AIS.
-        """
+        """The most dangerous first. A track that has ended is sent once more, as lost."""
         earth, boat = self._own_ship.earth, self._own_ship.boat(found.stamp_ns).position
 
         def sentence(number: int, track: TrackReport, status: str) -> str:
@@ -59,10 +56,7 @@ class TtmWriter:
         def danger(track: TrackReport) -> float:
             return clearance_m(np.hypot(*(track.position - boat)[:2]), track.cpa_m, track.tcpa_s)
 
-        tracks = sorted(
-            (track for track in found.tracks if track.ranged and "ais" not in track.sources),
-            key=danger,
-        )
+        tracks = sorted(filter(_is_for_plotter, found.tracks), key=danger)
         before, self._sent = self._sent, {}
         taken = self._radars | {number for number, _ in before.values()}
         for track in tracks[:_MOST_TARGETS]:
@@ -83,6 +77,17 @@ class TtmWriter:
             return None
         self._last_borrowed = min(free, key=lambda n: (self._last_borrowed - 1 - n) % _NUMBERS.stop)
         return self._last_borrowed
+
+
+def _is_for_plotter(track: TrackReport) -> bool:
+    """An estimated range is never sent.
+
+    A plotter already has each AIS vessel, so one is sent only while its reports are overdue and
+    another sensor still sees it.
+    """
+    if track.ais and not track.sources:
+        return False
+    return track.ranged and "ais" not in track.sources
 
 
 @dataclass
@@ -139,11 +144,14 @@ def ttm_sentence(
     def field(value: float, unit: float, digits: int, most: float) -> str:
         return "" if np.isnan(value) else f"{np.clip(value / unit, -most, most):.{digits}f}"
 
+    def degrees(value: float) -> str:
+        return field(round(value, 1) % 360, 1, 1, 360)
+
     minutes, seconds = divmod(int(utc_s) % 86_400, 60)
     fields = (
         f"{number:02d}",
-        *(field(place[0], MILE_M, 3, 99), f"{round(place[1], 1) % 360:.1f}", "T"),
-        *(field(motion[0], MILE_M / 3600, 1, 99), field(round(motion[1], 1) % 360, 1, 1, 360), "T"),
+        *(field(place[0], MILE_M, 3, 99), degrees(place[1]), "T"),
+        *(field(motion[0], MILE_M / 3600, 1, 99), degrees(motion[1]), "T"),
         *(field(approach[0], MILE_M, 2, 99), field(approach[1], 60, 1, 99), "N"),
         # It may hold no delimiter, and the sentence must stay within 82 characters.
         re.sub(r"[^A-Za-z0-9 _.-]", "_", name)[:12],

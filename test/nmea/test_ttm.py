@@ -7,7 +7,7 @@ from making import START
 from seadet_ros.navigation.own_ship import OwnShip, OwnShipSettings
 from seadet_ros.navigation.transforms import Pose, Transform
 from seadet_ros.nmea.ttm import TtmQueue, TtmWriter, ttm_sentence
-from seadet_ros.tracking.reports import TrackReport, Tracks
+from seadet_ros.tracking.reports import AisIdentity, TrackReport, Tracks
 
 
 @pytest.fixture
@@ -50,6 +50,17 @@ def test_a_far_ship_on_a_collision_course_goes_before_a_hundred_nearer_buoys(wri
     ship = track(3000, cpa_m=20, tcpa_s=200)
     targets = sent(writer, *map(track, range(300, 420)), ship)
     assert (targets[0][1], len({number for number, *_ in targets})) == ("3000 buoy", 99)
+
+
+def test_an_ais_vessel_is_sent_only_while_another_sensor_holds_it_in_place_of_ais(writer):
+    ways = ("ais", "radar+ais", "", "radar")
+    vessels = [track(n, sources=each, ais=AisIdentity(n)) for n, each in enumerate(ways, 1)]
+    assert sent(writer, *vessels) == [(4, "buoy", "T")]
+
+
+def test_an_unknown_bearing_is_an_empty_field():
+    line = ttm_sentence(1, "", "T", 0, (1852, np.nan), (0, np.nan), (np.nan, np.nan))
+    assert line.startswith("$RATTM,01,1.000,,T,0.0,,T,")
 
 
 def sentence(number, second, status="T"):
