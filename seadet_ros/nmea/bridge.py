@@ -79,6 +79,8 @@ class NmeaSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        # A ROS parameter file cannot hold an empty list, so [""] stands for one.
+        object.__setattr__(self, "nmea_input", tuple(filter(None, self.nmea_input)))
         for address in filter(None, (*self.nmea_input, self.nmea_output)):
             Address.of(address)
 
