@@ -93,7 +93,8 @@ class _Watch:
     since_ns: int
     caused_ns: int
     """When its cause was last there."""
-    alarmed_ns: int = 0
+    alarmed_ns: int = -_END_NS
+    """When it last had cause to be an alarm. The default is long ago even on a clock that starts at 0."""
     is_in_force: bool = False
     meeting: Encounter | None = None
     acknowledged: Level = Level.NOTE

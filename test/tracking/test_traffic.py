@@ -251,6 +251,14 @@ def test_a_dead_radar_is_an_alarm_and_does_not_end_a_collision_alert():
     ]
 
 
+def test_a_warning_is_no_alarm_on_a_simulated_clock_that_starts_at_zero():
+    alerter = Alerter(AlertSettings(guard_zones=(0, 360, 0, 500)))
+    track = TrackReport(7, "buoy", 1, np.array([200.0, 0, 0]), np.zeros(2), np.eye(4), 1)
+    for second in range(1, 6):
+        raised = alerter.update(Tracks(second * SECOND, "odom", [track], Pose()), [], False)
+    assert [(each.key, each.level) for each in raised.alerts] == [("zone/1/7", 1)]
+
+
 def test_an_acknowledged_warning_needs_acknowledging_again_when_it_becomes_an_alarm():
     alerter, states = Alerter(AlertSettings()), []
     for second in range(1, 120):
