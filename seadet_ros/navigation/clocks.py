@@ -8,9 +8,9 @@ from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.settings.declaring import Settings, setting
 
 _PROOF_NS = SECOND_NS
-"""Stamps that are off by the same amount for so long are on another clock, and not merely late."""
-_WILD_NS = 10 * SECOND_NS
-"""Until then, a stamp that is off by less may come of a busy computer, and is taken as it is."""
+"""Stamps that are off by the same amount for this long are on another clock, and not merely late."""
+_OUTLIER_NS = 10 * SECOND_NS
+"""Until then, a stamp that is off by less than this is used as it is, since the computer may just be busy."""
 _JITTER_NS = SECOND_NS // 10
 _REPORTED_NS = 5 * SECOND_NS
 _MOST_SOURCES = 500
@@ -58,7 +58,8 @@ class _Clock:
     """The greatest lead of a stamp since then."""
 
     def follow(self, lead_ns: int, now_ns: int) -> None:
-        """It may drift, as a simulation's does. Each second, the least delayed message sets it anew."""
+        """Follow a drift, as of a simulation's clock. Each second, the least delayed message sets the
+        offset."""
         self.freshest_ns = lead_ns if self.freshest_ns is None else max(self.freshest_ns, lead_ns)
         if now_ns - self.since_ns >= SECOND_NS:
             if abs(self.freshest_ns - self.ahead_ns) > _JITTER_NS:
@@ -71,9 +72,9 @@ class _Stream:
     clock: _Clock
     delay_ns: int = 0
     """From stamp to arrival, as it last was while it kept the reference clock."""
-    doubts: list[tuple[int, int]] = field(default_factory=list)
+    misfits: list[tuple[int, int]] = field(default_factory=list)
     """The arrivals and stamps of the latest messages, while they do not fit its clock."""
-    wild: tuple[int, int] | None = None
+    outlier: tuple[int, int] | None = None
     """The arrival of the last stamp that could not be used, and how far ahead it was."""
 
 
@@ -104,18 +105,18 @@ class Clocks:
         )
         if clock is None:
             off_ns = lead_ns - stream.clock.ahead_ns
-            if abs(off_ns) > _WILD_NS:
-                stream.wild = now_ns, lead_ns
-            return stamp_ns - stream.clock.ahead_ns, abs(off_ns) <= _WILD_NS
+            if abs(off_ns) > _OUTLIER_NS:
+                stream.outlier = now_ns, lead_ns
+            return stamp_ns - stream.clock.ahead_ns, abs(off_ns) <= _OUTLIER_NS
         if clock is not self._true:
             clock.follow(lead_ns + stream.delay_ns, now_ns)
-            stream.wild = None
+            stream.outlier = None
         else:
             stream.delay_ns = max(-lead_ns, 0)
             if stream.clock is not clock:
-                stream.wild = now_ns, stream.clock.ahead_ns
+                stream.outlier = now_ns, stream.clock.ahead_ns
         stream.clock = clock
-        stream.doubts.clear()
+        stream.misfits.clear()
         return stamp_ns - clock.ahead_ns, True
 
     def findings(self, reference: str) -> list[Finding]:
@@ -125,30 +126,34 @@ class Clocks:
             if stream.clock is not self._true:
                 ahead_ns, outcome = stream.clock.ahead_ns, "which is corrected"
                 seconds = (ahead_ns + source.stated_ns) / SECOND_NS
-                mend = f"{source.sensor}_clock_s: {seconds:.2f}"
-            elif stream.wild and abs(self._now_ns - stream.wild[0]) < _REPORTED_NS:
-                if stream.doubts and self._now_ns - stream.doubts[0][0] < 2 * _PROOF_NS:
+                remedy = f"{source.sensor}_clock_s: {seconds:.2f}"
+            elif stream.outlier and abs(self._now_ns - stream.outlier[0]) < _REPORTED_NS:
+                if stream.misfits and self._now_ns - stream.misfits[0][0] < 2 * _PROOF_NS:
                     continue  # It may yet prove to be an offset.
-                ahead_ns, outcome, mend = stream.wild[1], "for a while", ""
+                ahead_ns, outcome, remedy = stream.outlier[1], "for a while", ""
             else:
                 continue
             size = f"{abs(ahead_ns) / SECOND_NS:.1f} s {'ahead of' if ahead_ns > 0 else 'behind'}"
             text = f"clock fault: {source.topic} is stamped {size} {reference}, {outcome}"
-            found.setdefault(source.sensor, Finding(f"{source.sensor} clock", text, setting=mend))
+            found.setdefault(source.sensor, Finding(f"{source.sensor} clock", text, setting=remedy))
         return list(found.values())
 
     def _measure(self, source: Source, stream: _Stream, stamp_ns: int) -> _Clock | None:
-        """A backlog's stamps run faster than time, and a frozen driver's stand still. A clock's keep pace."""
-        doubts, now_ns = stream.doubts, self._now_ns
-        if doubts and now_ns < doubts[-1][0] - _PROOF_NS:
-            doubts.clear()
-        doubts.append((now_ns, stamp_ns))
-        while len(doubts) > 2 and now_ns - doubts[1][0] >= _PROOF_NS:
-            del doubts[0]
-        span_ns = now_ns - doubts[0][0]
-        if span_ns < _PROOF_NS or not 0.2 < (stamp_ns - doubts[0][1]) / span_ns < 2:
+        """The clock that a stream's recent stamps follow, or None if that is not yet clear.
+
+        A clock's stamps advance at about the rate of real time. Those of a backlog advance faster, and
+        those of a frozen driver stand still.
+        """
+        misfits, now_ns = stream.misfits, self._now_ns
+        if misfits and now_ns < misfits[-1][0] - _PROOF_NS:
+            misfits.clear()
+        misfits.append((now_ns, stamp_ns))
+        while len(misfits) > 2 and now_ns - misfits[1][0] >= _PROOF_NS:
+            del misfits[0]
+        span_ns = now_ns - misfits[0][0]
+        if span_ns < _PROOF_NS or not 0.2 < (stamp_ns - misfits[0][1]) / span_ns < 2:
             return None
-        lead_ns = sorted(stamp - arrival for arrival, stamp in doubts)[3 * len(doubts) // 4]
+        lead_ns = sorted(stamp - arrival for arrival, stamp in misfits)[3 * len(misfits) // 4]
         others = tuple(each.clock for each in self._streams.values())
         return self._fitting(source, lead_ns, others) or _Clock(lead_ns + stream.delay_ns, now_ns)
 

@@ -13,7 +13,7 @@ from seadet_ros.navigation.heading import mirrored
 from seadet_ros.navigation.transforms import SECOND_NS, Pose, along_and_across, wrap
 
 NMEA_FRAME = "nmea"
-"""Of the fixes and headings that come from NMEA sentences."""
+"""The frame_id of fixes and headings that come from NMEA sentences."""
 _VARIATION_RAD = np.radians(25)
 """The most that magnetic north is from true, outside the polar seas."""
 _AGREEING_RAD = np.radians(3)
@@ -117,16 +117,16 @@ class Georeference:
             turns_rad.insert(0 if first else 1, phase(self._attitudes))
         if not self._legs:
             return turns_rad[0]
-        sailed_rad, leeway_rad = phase(self._legs), _FIX_ERROR_M / abs(self._legs) + _DRIFT_RAD
-        return next((t for t in turns_rad if abs(wrap(t - sailed_rad)) < leeway_rad), sailed_rad)
+        sailed_rad, tolerance_rad = phase(self._legs), _FIX_ERROR_M / abs(self._legs) + _DRIFT_RAD
+        return next((t for t in turns_rad if abs(wrap(t - sailed_rad)) < tolerance_rad), sailed_rad)
 
     def bearing_deg(self, vectors: np.ndarray) -> Any:
-        """Of vectors (..., 2), clockwise from true north. NaN while north is unknown."""
+        """The bearings of vectors (..., 2), clockwise from true north. NaN while north is unknown."""
         turn_rad = self.turn_rad if self.is_known else np.nan
         return (90 - np.degrees(np.arctan2(vectors[..., 1], vectors[..., 0]) + turn_rad)) % 360
 
     def east_north(self, vectors: np.ndarray) -> np.ndarray:
-        """Vectors (..., 2) of the fixed frame."""
+        """Convert vectors (..., 2) from the fixed frame to east and north."""
         return vectors @ along_and_across(self.turn_rad)
 
     def in_frame(self, east_north: np.ndarray) -> np.ndarray:

@@ -20,7 +20,12 @@ def mirrored(yaw_rad: float) -> float:
 
 
 class HeadingCheck:
-    """A current sets the boat the same way for as long as it holds a course, so each counts once."""
+    """Detects a compass heading that is published as a yaw, by comparing it with the course over the
+    ground.
+
+    A current causes the same error for as long as the boat holds one course, so each course counts only
+    once.
+    """
 
     def __init__(self, is_compass: bool) -> None:
         self._stated = self.is_compass = is_compass
@@ -49,7 +54,8 @@ class HeadingCheck:
         as_yaw, as_heading = np.log((1 - adrift) * steered + adrift / (2 * np.pi))
         self._log_odds[round(course_rad / (2 * np.pi) * _COURSES) % _COURSES] = as_heading - as_yaw
         self._is_vouched = is_vouched
-        needed = 0 if self.is_compass else np.inf if is_vouched else _SURE
+        to_decide = np.inf if is_vouched else _SURE
+        needed = 0 if self.is_compass else to_decide
         self.is_compass = self._stated or bool(self._log_odds.sum() > needed)
         error_rad = abs(errors_rad[int(self.is_compass)])
         self.agrees = error_rad < _ODD_RAD
@@ -58,10 +64,13 @@ class HeadingCheck:
     def findings(self) -> list[Finding]:
         is_likely = self._log_odds.sum() > _LIKELY and (self._odd_rad or not self._is_vouched)
         if not self._stated and (self.is_compass or is_likely):
-            verdict = "is a compass heading, which is corrected"
-            verdict = verdict if self.is_compass else "may be a compass heading"
+            verdict = (
+                "is a compass heading, which is corrected"
+                if self.is_compass
+                else "may be a compass heading"
+            )
             text = f"by the course made good, the boat's yaw {verdict}"
             return [Finding(f"yaw {verdict}", text, setting="yaw_is_compass_heading: true")]
         odd_deg = np.degrees(self._odd_rad)
         text = f"the boat's heading is {odd_deg:.0f} degrees from its course made good"
-        return [Finding("heading", text)] * bool(odd_deg)
+        return [Finding("heading", text)] if odd_deg else []

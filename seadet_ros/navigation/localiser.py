@@ -14,9 +14,10 @@ from seadet_ros.navigation.transforms import SECOND_NS, Pose, Transform
 
 _FIX_LASTS_S = 3.0
 _GRACE_NS = 2 * SECOND_NS
-"""TF is given so long to be heard, so that a boat that does publish its pose never gets a second."""
+"""Wait this long before broadcasting, so that a boat that does publish its pose never gets a second one."""
 _FARTHEST_START_M = 20_000.0
-"""From an origin that an earlier run left. Further off, east and north there are not those here."""
+"""An earlier run's origin is reused only within this distance. Further away, its north is not the local
+one."""
 _AGREEING_RAD = np.radians(3)
 
 
@@ -54,21 +55,23 @@ class Localiser:
         self._first_ns = self._first_ns or value.stamp_ns
         if abs(value.stamp_ns - self._first_ns) < _GRACE_NS:
             return []
-        self._first_ns = -_GRACE_NS
+        self._first_ns = -_GRACE_NS  # The wait is over for good, even if time jumps back.
         links = [
             Transform(value.stamp_ns, theirs, ours, Pose()) for ours, theirs in aliases.items()
         ]
-        links += [link] if link else []
+        if link:
+            links.append(link)
         self._sent += links
         return links
 
     def findings(self) -> list[Finding]:
         off_rad = abs(phase(self._imu_error))
         text = f"imu's heading is {np.degrees(off_rad):.0f} degrees from NMEA's, which is believed"
-        return [Finding("imu heading", text)] * bool(off_rad > _AGREEING_RAD)
+        return [Finding("imu heading", text)] if off_rad > _AGREEING_RAD else []
 
     def _is_echo(self, link: Transform) -> bool:
-        """Each that was sent comes back once. Any more are from another publisher."""
+        """Whether this is our own broadcast. Each comes back once, so any further copy is another
+        publisher's."""
         for index, sent in enumerate(self._sent):
             if sent[:3] == link[:3] and np.array_equal(sent.pose.position, link.pose.position):
                 for _ in range(index + 1):
@@ -102,7 +105,7 @@ class Localiser:
         return own_ship.stand_in(attitude.stamp_ns, names.fixed_frame, names.base_frame, pose)
 
     def _rotation(self, attitude: Attitude) -> np.ndarray | None:
-        """The boat's. With both sources, the IMU follows its swings and NMEA says where north is."""
+        """The boat's rotation. With both sources, the IMU gives the fast changes and NMEA gives north."""
         own_ship, rival = self._own_ship, self._own_ship.rival(attitude)
         imu, nmea = (rival, attitude) if attitude.frame_id == NMEA_FRAME else (attitude, rival)
         if not isinstance(imu, Attitude) or (nmea and imu.is_unset):

@@ -38,7 +38,7 @@ _SLOW_NS = SECOND_NS // 4
 """Poses that come further apart than this miss the boat's roll."""
 _STEADY_RAD = np.radians(30)
 _RIVAL_NS, _APART_M = 3 * SECOND_NS, 100.0
-"""Two receivers' fixes are compared if they come so close together, and disagree if so far apart."""
+"""Two receivers' fixes are compared if they come within this time, and disagree if over this far apart."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ class OwnShip:
         """Take this pose of a frame on the boat, unless TF places the boat."""
         if link := self.frames.stand_in(stamp_ns, world, frame, pose):
             self._follow(link)
-            return link._replace(pose=self._righted(link.pose))
+            return link._replace(pose=self._yaw_corrected(link.pose))
         return None
 
     def rival(self, reading: Fix | Attitude) -> Fix | Attitude | None:
@@ -154,13 +154,13 @@ class OwnShip:
 
     @property
     def earth(self) -> Georeference:
-        """By the latest fix and attitude for whose stamps the boat's pose is known."""
+        """The georeference, updated with the latest fix and attitude at whose stamps the pose is known."""
         base = self.settings.base_frame
         if any(self._unused.values()) and self.places(base):
             until_ns = self.known_until_ns(base)
             for unused in self._unused.values():
-                ready = [each for each in unused if each.stamp_ns <= until_ns]
-                for latest in ready[-1:]:
+                if ready := [each for each in unused if each.stamp_ns <= until_ns]:
+                    latest = ready[-1]
                     while unused.popleft() is not latest:
                         pass
                     with suppress(MissingTransformError):
@@ -175,7 +175,8 @@ class OwnShip:
         return self._earth.turn_rad
 
     def on_boat(self, reading: Fix | Attitude) -> Pose:
-        """Of its sensor. One that TF does not place is taken to be at the boat's origin."""
+        """The pose of a reading's sensor on the boat. If TF does not place it, it is taken to be at the
+        origin."""
         base, frame = self.settings.base_frame, reading.frame_id
         if not self.transforms.joined(base, frame):
             return Pose()
@@ -241,7 +242,8 @@ class OwnShip:
         if isinstance(fix, Fix) and isinstance(other := self.rival(fix), Fix):
             apart_m = np.hypot(*east_north_m(fix, other.location_deg))
             text = f"the fixes from NMEA are {apart_m:.0f} m from gps/fix, which is believed"
-            found += [Finding("fixes", text)] * bool(apart_m > _APART_M)
+            if apart_m > _APART_M:
+                found.append(Finding("fixes", text))
         return found
 
     @property
@@ -251,7 +253,8 @@ class OwnShip:
         return is_level or self.trajectory.interval_ns > _SLOW_NS
 
     def _is_vouched(self, stamp_ns: int) -> bool:
-        """NMEA's heading cannot be mistaken for a yaw, and a twist may say that the boat does crab."""
+        """Whether another source confirms the yaw: an NMEA heading, or a twist that shows the boat
+        crabbing."""
         has_twist = self.motion is not None and not self.motion.is_mended
         says_so = has_twist and self.velocities.measured_mps(stamp_ns) is not None
         return says_so or (Attitude, True) in self.latest
@@ -268,7 +271,7 @@ class OwnShip:
         return bool(is_unset and last and last.pose.yaw_rad == 0 and not self.heading.agrees)
 
     def _add_reading(self, reading: Fix | Attitude) -> None:
-        """Of two live sources, ROS has the better stamps for a fix, and NMEA the true heading."""
+        """If both sources are live, ROS is preferred for its fixes' stamps, and NMEA for its true heading."""
         from_nmea = reading.frame_id == NMEA_FRAME
         self.latest[type(reading), from_nmea] = reading
         if isinstance(reading, Attitude):
@@ -277,7 +280,8 @@ class OwnShip:
             if not from_nmea and self._lacks_tilt:
                 boat = Pose(rotation=reading.rotation @ self.on_boat(reading).rotation.T)
                 self._tilts.add(reading.stamp_ns, boat.facing(0))
-        if from_nmea == isinstance(reading, Attitude) or not self.rival(reading):
+        is_preferred = from_nmea if isinstance(reading, Attitude) else not from_nmea
+        if is_preferred or not self.rival(reading):
             self._unused[type(reading)].append(reading)
 
     def _follow(self, link: Transform) -> None:
@@ -285,21 +289,21 @@ class OwnShip:
             return
         names, trajectory, heading = self.settings, self.trajectory, self.heading
         pose = self.transforms.pose(names.fixed_frame, names.base_frame, link.stamp_ns, RECKONED_NS)
-        is_sample = trajectory.add(link.stamp_ns, self._righted(pose))
+        is_sample = trajectory.add(link.stamp_ns, self._yaw_corrected(pose))
         if is_sample and link.stamp_ns - trajectory.samples[0][0] > RECKONED_NS:
             first, middle = (trajectory.samples[i][1] for i in (0, len(trajectory.samples) // 2))
-            if abs(wrap(self._righted(pose).yaw_rad - first.yaw_rad)) < _STEADY_RAD:
+            if abs(wrap(self._yaw_corrected(pose).yaw_rad - first.yaw_rad)) < _STEADY_RAD:
                 was_compass = heading.is_compass
                 heading.add(
-                    self._righted(middle).yaw_rad,
+                    self._yaw_corrected(middle).yaw_rad,
                     trajectory.velocity_mps,
                     trajectory.error_mps,
                     self._is_vouched(link.stamp_ns),
                 )
                 if heading.is_compass != was_compass:
                     trajectory.clear()
-                    trajectory.add(link.stamp_ns, self._righted(pose))
+                    trajectory.add(link.stamp_ns, self._yaw_corrected(pose))
 
-    def _righted(self, pose: Pose) -> Pose:
-        """From the pose as it came to the true one, or back."""
+    def _yaw_corrected(self, pose: Pose) -> Pose:
+        """Convert a compass heading that was published as a yaw. The conversion is its own inverse."""
         return pose.facing(mirrored(pose.yaw_rad)) if self.heading.is_compass else pose

@@ -15,19 +15,20 @@ from seadet_ros.navigation.transforms import (
 )
 
 RECKONED_NS = 5 * SECOND_NS // 2
-"""The boat is dead-reckoned so far past its last pose. A longer gap is a dropout."""
+"""The boat is dead-reckoned for this long after its last pose. A longer gap is a dropout."""
 _ROLL_AHEAD_S = 0.5
 """Roll and pitch swing back within a second or two, so their rates are followed only so far."""
 VELOCITY_OVER_NS, _LEAST_S = 4 * SECOND_NS, 0.9
 _USELESS_MPS = 3.0
 """A velocity whose error is more than this, and a quarter of itself, is unknown."""
 _SAMPLE_NS = SECOND_NS // 5
-_LEAP_M, _SWERVE_MPS, _FASTEST_MPS = 5.0, 5.0, 40.0
-"""A pose that lies further from dead reckoning than a boat can swerve has leapt, as after a GPS step."""
+_JUMP_M, _SWERVE_MPS, _FASTEST_MPS = 5.0, 5.0, 40.0
+"""A pose further from dead reckoning than a boat could swerve is a position jump, as after a GPS step."""
 
 
 class Trajectory:
-    """Its poses are continuous: `leapt_m` is what must be added for the fixed frame as it now is."""
+    """The stored poses have their jumps removed. Add `leapt_m` to get a position in the present fixed
+    frame."""
 
     def __init__(self, parent: str, child: str) -> None:
         self._frames = parent, child
@@ -53,7 +54,7 @@ class Trajectory:
             if self.interval_ns > RECKONED_NS:
                 self.samples.clear()
             else:
-                self._absorb_leap(stamp_ns, pose.position - self.leapt_m - last.pose.position)
+                self._absorb_jump(stamp_ns, pose.position - self.leapt_m - last.pose.position)
         link = Transform(stamp_ns, *self._frames, Pose(pose.position - self.leapt_m, pose.rotation))
         self._poses.add(link)
         if last is None or stamp_ns >= last.stamp_ns:
@@ -77,7 +78,7 @@ class Trajectory:
         if seconds <= 0:
             return self._poses.pose(parent, child, stamp_ns + round(ahead_s * SECOND_NS))
         if not (motion and abs(motion.stamp_ns - last.stamp_ns) < SECOND_NS / 2):
-            motion = self._lately(last)
+            motion = self._recent_motion(last)
         if motion is None:
             return last.pose
         share = min(_ROLL_AHEAD_S / seconds, 1)
@@ -85,7 +86,7 @@ class Trajectory:
             motion.velocity_mps * seconds, motion.turn_rate_rps * (share, share, 1) * seconds
         )
 
-    def _lately(self, last: Transform) -> Motion | None:
+    def _recent_motion(self, last: Transform) -> Motion | None:
         first_ns = max(self.samples[0][0], last.stamp_ns - _SAMPLE_NS)
         if (seconds := (last.stamp_ns - first_ns) / SECOND_NS) < 0.02:
             return None
@@ -96,20 +97,20 @@ class Trajectory:
         )
         return Motion(*last[:4], velocity_mps, -back.turn_rad / seconds)
 
-    def _absorb_leap(self, stamp_ns: int, step_m: np.ndarray) -> None:
+    def _absorb_jump(self, stamp_ns: int, step_m: np.ndarray) -> None:
         """A position may be repeated until the next fix, so time counts from its last change."""
         if not step_m[:2].any():
             return
         seconds = min(stamp_ns - self._moved_ns, RECKONED_NS) / SECOND_NS
         self._moved_ns, speed_mps = stamp_ns, float(np.hypot(*self.velocity_mps))
         settled = stamp_ns - self.samples[0][0] > RECKONED_NS and np.isfinite(speed_mps)
-        surprise_m = step_m[:2] - (self.velocity_mps * seconds if settled else 0)
+        unexpected_m = step_m[:2] - (self.velocity_mps * seconds if settled else 0)
         swerve_mps = _SWERVE_MPS + 0.7 * speed_mps if settled else _FASTEST_MPS
-        if np.hypot(*surprise_m) > _LEAP_M + swerve_mps * seconds:
-            self.leapt_m = self.leapt_m + np.append(surprise_m, 0)
+        if np.hypot(*unexpected_m) > _JUMP_M + swerve_mps * seconds:
+            self.leapt_m = self.leapt_m + np.append(unexpected_m, 0)
 
     def _sample(self, stamp_ns: int, pose: Pose) -> None:
-        """The slope of a straight line evens out the waves. What it leaves over gives its error."""
+        """Fit a line to the positions, which averages out the waves. The residuals give its error."""
         samples = self.samples
         samples.append((stamp_ns, pose))
         while len(samples) > 2 and stamp_ns - samples[1][0] >= VELOCITY_OVER_NS:

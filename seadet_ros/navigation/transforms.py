@@ -139,13 +139,13 @@ class TransformBuffer:
     """
 
     _KEEP_NS = 30 * SECOND_NS
-    _CROWD = 200
+    _MANY_FRAMES = 200
 
     def __init__(self, hold_s: float = 0.5) -> None:
         self._hold_ns = round(hold_s * SECOND_NS)
         self._links: dict[str, list[Transform]] = {}
         self._ancestries: dict[str, tuple[str, ...]] = {}
-        """Kept until the tree changes its shape."""
+        """A cache, which is cleared when the tree changes its shape."""
 
     def add(self, transform: Transform) -> None:
         if transform.child not in self._links and not transform.static:
@@ -165,8 +165,9 @@ class TransformBuffer:
         del history[: bisect_left(history, history[-1].stamp_ns - self._KEEP_NS, key=_stamp)]
 
     def _forget_ended(self, now_ns: int) -> None:
-        """Some nodes give each object that they see a frame of its own."""
-        if len(self._links) >= self._CROWD:
+        """Drop frames that are no longer published. Some nodes give each object that they see its own
+        frame."""
+        if len(self._links) >= self._MANY_FRAMES:
             self._links = {
                 child: history
                 for child, history in self._links.items()
@@ -254,4 +255,4 @@ class Motion:
     velocity_mps: np.ndarray
     turn_rate_rps: np.ndarray
     is_mended: bool = False
-    """Whether the velocity is not the one that came."""
+    """True if the published velocity was missing or in the wrong axes, and has been replaced."""

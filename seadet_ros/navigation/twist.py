@@ -19,7 +19,7 @@ class TwistCheck:
     def __init__(self) -> None:
         self._earlier: Motion | None = None
         self._misfits_mps = np.zeros(2)
-        """Of the twist taken in the boat's axes, and in the world's."""
+        """How badly the twist fits the poses if it is read in the boat's axes, and in the world's."""
         self._moved_mps = np.zeros(3)
         self._in_world = self._ever_given = False
 
@@ -40,7 +40,7 @@ class TwistCheck:
         if self._is_missing:
             return [Finding("twist", "odom has no twist, so its poses give the boat's velocity")]
         text = "odom's twist is in the world's axes and not the boat's, which is corrected"
-        return [Finding("twist", text)] * self._in_world
+        return [Finding("twist", text)] if self._in_world else []
 
     @property
     def _is_missing(self) -> bool:
@@ -53,6 +53,7 @@ class TwistCheck:
         readings = np.mean([[e.pose.rotation @ e.velocity_mps, e.velocity_mps] for e in ends], 0)
         misfits_mps = np.linalg.norm((readings - self._moved_mps)[:, :2], axis=1)
         self._misfits_mps = _FADE * self._misfits_mps + (1 - _FADE) * misfits_mps
-        ours, other = self._misfits_mps[:: -1 if self._in_world else 1]
+        in_boat, in_world = self._misfits_mps
+        ours, other = (in_world, in_boat) if self._in_world else (in_boat, in_world)
         if ours > 2 * other + _CLEAR_MPS:
             self._in_world = not self._in_world

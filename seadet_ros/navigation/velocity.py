@@ -6,7 +6,7 @@ import numpy as np
 
 from seadet_ros.navigation.trajectory import RECKONED_NS, VELOCITY_OVER_NS, Trajectory
 
-_LEEWAY_MPS, _LEEWAY_SHARE = 0.5, 0.2
+_TOLERANCE_MPS, _TOLERANCE_SHARE = 0.5, 0.2
 
 
 class VelocityLog:
@@ -30,7 +30,9 @@ class VelocityLog:
             return None
         mean_mps = sum(each for _, each in self._measured) / len(self._measured)
         shown_mps = complex(*self._trajectory.velocity_mps)
-        leeway_mps = 2 * self._trajectory.error_mps + _LEEWAY_MPS + _LEEWAY_SHARE * abs(shown_mps)
-        if abs(mean_mps - shown_mps) > leeway_mps:
+        tolerance_mps = (
+            2 * self._trajectory.error_mps + _TOLERANCE_MPS + _TOLERANCE_SHARE * abs(shown_mps)
+        )
+        if abs(mean_mps - shown_mps) > tolerance_mps:
             return None
         return np.array([mean_mps.real, mean_mps.imag])

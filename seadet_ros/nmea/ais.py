@@ -29,7 +29,7 @@ def is_ais(line: str) -> bool:
 
 
 class Assembler:
-    """Joins the parts of one link's messages. A part whose fellows are lost goes with them."""
+    """Joins the parts of one link's messages. If any part is lost, the whole message is dropped."""
 
     def __init__(self) -> None:
         self._pending: dict[tuple[str, ...], list[str]] = {}

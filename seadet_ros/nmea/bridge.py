@@ -35,7 +35,8 @@ class Address(NamedTuple):
     """The port, or the baud rate."""
 
     def __str__(self) -> str:
-        return f"{self.kind}://" * (self.kind != "serial") + f"{self.place}:{self.number}"
+        scheme = "" if self.kind == "serial" else f"{self.kind}://"
+        return f"{scheme}{self.place}:{self.number}"
 
     @classmethod
     def of(cls, text: str) -> "Address":
@@ -117,7 +118,7 @@ class ArpaBridge(Stage):
                 self._own_ship.add(value)
 
     def hear(self, line: str, link: Address | None, now_ns: int) -> Iterator[object]:
-        """Each link's AIS messages are joined apart, and go on once they are whole."""
+        """Read one line. AIS messages are assembled separately for each link, and passed on once complete."""
         self._heard[link] += 1
         if is_ais(line):
             if parts := self._assemblers[link].add(line):
@@ -128,7 +129,8 @@ class ArpaBridge(Stage):
             yield from self._read(line, now_ns)
 
     def tick(self, now_ns: int) -> Iterator[Measurements | AisSentences]:
-        """AIS goes on in batches. Once a second it says that the radar lives, even if it holds no target."""
+        """Publish AIS in batches. Once a second, an empty scan shows that a radar with no targets is
+        still alive."""
         if self._ais:
             yield AisSentences(tuple(self._ais))
             self._ais.clear()
@@ -148,7 +150,7 @@ class ArpaBridge(Stage):
             "the heading is magnetic and its variation is unknown, so bearings are off by that much",
             setting="magnetic_variation_deg: 0.0",
         )
-        return silent + [magnetic] * self._is_magnetic
+        return [*silent, magnetic] if self._is_magnetic else silent
 
     def _read(self, line: str, now_ns: int) -> Iterator[Measurements | OwnShipInput]:
         content = self._reader.read(line, now_ns / SECOND_NS).content
@@ -168,7 +170,8 @@ class ArpaBridge(Stage):
 
     def _heading_deg(self, ship: ShipState) -> float | None:
         if ship.magnetic_deg is None:
-            self._is_magnetic &= ship.heading_deg is None
+            if ship.heading_deg is not None:
+                self._is_magnetic = False
             return ship.heading_deg
         variation_deg = self._settings.magnetic_variation_deg
         self._is_magnetic = not np.isfinite(variation_deg)

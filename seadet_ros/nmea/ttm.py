@@ -34,9 +34,11 @@ class TtmWriter:
         self._last_borrowed = _NUMBERS.stop
 
     def avoid(self, number: str) -> None:
-        """A number that the radar has used: a plotter keeps just one target for each.
+        """Stop using a number that the ARPA radar has used, since a plotter keeps one target for each
+        number.
 
-        If it was ours it is given up with no word, since a lost report would remove the radar's.
+        If one of our targets had it, no lost report is sent, because that would remove the radar's
+        target.
         """
         if number.isdecimal() and (taken := int(number)) in _NUMBERS and taken not in self._radars:
             self._radars.add(taken)
@@ -70,7 +72,8 @@ class TtmWriter:
         return held + [sentence(*each, "L") for each in before.values()]
 
     def _number(self, id_: int, taken: set[int]) -> int | None:
-        """Borrowed in turn, so that a plotter does not take a new target for that number's last."""
+        """Spare numbers are used in rotation, so that a plotter does not mistake a new target for an
+        old one."""
         if id_ in _NUMBERS and id_ not in taken:
             return id_
         if not (free := set(_NUMBERS) - taken):
@@ -110,7 +113,7 @@ class TtmQueue:
         self._targets: dict[str, _Waiting] = {}
 
     def put(self, sentence: str, now_s: float) -> None:
-        """One that `ttm_sentence` made."""
+        """Queue a sentence that `ttm_sentence` made."""
         fields = sentence.split(",")
         number, lost = fields[1], fields[12] == "L"
         miles, cpa_miles, minutes = (float(fields[index] or "nan") for index in (2, 8, 9))
@@ -119,7 +122,7 @@ class TtmQueue:
         self._targets[number] = _Waiting(sentence, lost, clear_m, now_s, sent_s)
 
     def get(self, now_s: float) -> str | None:
-        """The next to send. That a target is lost stays true, so it never goes stale."""
+        """The next sentence to send. A lost report never goes stale, since it stays true."""
         self._targets = {
             number: each
             for number, each in self._targets.items()

@@ -26,7 +26,7 @@ _CHOOSE_NS = SECOND_NS // 4
 _IN_SIGHT_M = 6000.0
 """A vessel that only AIS reports is looked at within this range."""
 _HOMING_S = 1.0
-"""Home is still commanded so long after the pod should have got there."""
+"""The home position is still commanded for this long after the pod should have reached it."""
 
 
 @dataclass(frozen=True)
@@ -79,11 +79,11 @@ class Controller:
         self._last: _Aim | None = None
 
     def release(self) -> None:
-        """Someone else has the pod, or it has nothing to go by: it is not sent home afterwards."""
+        """Stop steering, because an operator has the pod or an input has failed. It is not sent home."""
         self.watched = self._last = None
 
     def add_view(self, camera: Camera) -> None:
-        """After a frame's boxes have been used: how well was the watched track centred in it?"""
+        """Record how well the watched track was centred in the image whose boxes were just used."""
         if (
             self.watched
             and (sighting := camera.sightings.get(self.watched))
@@ -93,7 +93,7 @@ class Controller:
             self._aim_error.add(sighting, self._arrives_ns, np.arctan2([x, y], z))
 
     def steer(self, now_ns: int, radar_alive: bool, camera_alive: bool) -> Order:
-        """For where the boat and the target will be once the pod responds."""
+        """Compute a command for where own ship and the target will be when the pod responds."""
         own_ship, camera = self._own_ship, self._cameras.pod
         lag_s, names = self.pod.meter.lag_s, own_ship.settings
         boat = own_ship.boat(now_ns, lag_s)

@@ -10,7 +10,7 @@ from seadet_ros.tracking.sightings import Sighting
 from seadet_ros.tracking.tracks import TrackState
 
 ASPECT = np.array([1, 16 / 9])
-"""What an angle across, and one upright, each ask of the horizontal field of view."""
+"""The horizontal field of view that is needed for a unit of horizontal angle, and of vertical angle."""
 _FIRST_LOOK_S, _TILE_S = 2.0, 0.8
 _SETTLE_NS = 0.6 * SECOND_NS
 _CALM_S = 8.0
@@ -39,9 +39,9 @@ def search(spread_rad: np.ndarray, looked_s: float) -> tuple[float, float]:
 
 
 class AimError:
-    """How far held targets have strayed from the middle of the picture lately.
+    """How far tracked targets have recently strayed from the centre of the image.
 
-    This, and not a data sheet, sets the zoom: it takes in the sea, the lag and a coarse pod alike.
+    This measured error sets the zoom, so it allows for the sea, the lag and an imprecise pod alike.
     """
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ class AimError:
 
 
 def neighbours_field_rad(camera: Camera, watched: Sighting, now_ns: int) -> float:
-    """Wide enough for what has been seen within a radar's beam of it, until that has its own track."""
+    """A field of view that keeps any object within a radar beamwidth in sight, until it has its own track."""
     eye = camera.pose.position
     turns_rad = [
         abs(wrap(angles(other.point - eye)[0] - angles(watched.point - eye)[0])) + other.size_rad

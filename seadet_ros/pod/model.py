@@ -14,7 +14,7 @@ from seadet_ros.settings.declaring import Settings, group, grouped, setting
 from seadet_ros.tracking.bearings import angles
 
 _OVERRUN_RAD = np.radians(2)
-"""A target this little past a limit is still in the picture, and not worth a whole turn."""
+"""A target this little past a joint limit is still in view, so the pod need not turn the long way round."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,8 @@ def joints_of(camera: Pose) -> np.ndarray:
 
 
 def askew(pan_rad: float, tilt_rad: float) -> Pose:
-    """A camera that looks so far to the left and down, in its stated optical frame."""
+    """A boresight error: the pose, in the reported optical frame, of a camera that looks this far left
+    and down."""
     return OPTICAL.inverse() @ camera_in_pod(pan_rad, tilt_rad)
 
 

@@ -10,7 +10,7 @@ from seadet_ros.navigation.transforms import SECOND_NS, wrap
 from seadet_ros.pod.conventions import DriverSettings
 
 _DEVIATION_RAD, _DEVIATION_NS = np.radians(5), 3 * SECOND_NS
-"""A pod that stays so far from its commands for so long, and gets no nearer, does not obey them."""
+"""A pod that stays this far from its commands for this long, and gets no nearer, is not following them."""
 _STILL_RAD = np.radians(0.5)
 _MATCH_RAD = np.radians(2)
 _LEAST_TURN_RAD = np.radians(0.3)
@@ -32,16 +32,16 @@ class PodMonitor:
     def __init__(self, driver: DriverSettings) -> None:
         self._driver = driver
         self._deviation: tuple[int, np.ndarray, float] | None = None
-        """Since when, from what position, and how far from its command."""
+        """When the deviation began, the pod's position then, and its distance from the command."""
         self._disobedience = ""
         self._votes = np.zeros(2, int)
-        """For pan and for tilt, that the sign is reversed."""
+        """For pan and for tilt, the net votes that its sign is reversed."""
         self._view: View | None = None
 
-    def add_joints(self, stamp_ns: int, position: np.ndarray, told: np.ndarray | None) -> None:
-        """`told` is where the commands should have taken it by now, if it is being commanded."""
-        error_rad = 0.0 if told is None else float(np.abs(wrap(told - position)).max())
-        if told is None or error_rad < _DEVIATION_RAD:
+    def add_joints(self, stamp_ns: int, position: np.ndarray, commanded: np.ndarray | None) -> None:
+        """`commanded` is where the pod should be by now, or None if it is getting no commands."""
+        error_rad = 0.0 if commanded is None else float(np.abs(wrap(commanded - position)).max())
+        if commanded is None or error_rad < _DEVIATION_RAD:
             self._deviation, self._disobedience = None, ""
         elif not self._deviation or error_rad < self._deviation[2] - _DEVIATION_RAD:
             self._deviation = stamp_ns, position, error_rad
@@ -51,15 +51,15 @@ class PodMonitor:
             self._disobedience = (
                 f"the pod {how}, {np.degrees(error_rad):.0f} degrees from its command"
             )
-            self.compare(position, told)
+            self.compare(position, commanded)
 
     def compare(self, joints_rad: np.ndarray, other_rad: np.ndarray) -> None:
-        """The joint states against another account of the same angles, such as TF's."""
+        """Compare the joint states with another source of the same angles, such as TF."""
         same, opposite = (np.abs(wrap(other_rad + s * joints_rad)) < _MATCH_RAD for s in (-1, 1))
         self._vote(opposite & ~same, same & ~opposite)
 
     def add_view(self, view: View) -> None:
-        """What the camera sees must move against its turn."""
+        """Check the signs by the images: a target must move across them against the camera's turn."""
         last, self._view = self._view, view
         if last and (last.box.id, last.box.name) == (view.box.id, view.box.name):
             turn_rad = wrap(view.joints_rad - last.joints_rad)
@@ -83,8 +83,9 @@ class PodMonitor:
             for (axis, sign), votes in zip(signs.items(), self._votes, strict=True)
             if votes >= _VOTES
         ]
-        astray = Finding("pod astray", self._disobedience, Level.ERROR)
-        return reversed_ or [astray] * bool(self._disobedience)
+        if reversed_ or not self._disobedience:
+            return reversed_
+        return [Finding("pod astray", self._disobedience, Level.ERROR)]
 
-    def _vote(self, ayes: np.ndarray, noes: np.ndarray) -> None:
-        self._votes = (self._votes + ayes - noes).clip(-_MOST_VOTES, _MOST_VOTES)
+    def _vote(self, for_reversed: np.ndarray, against: np.ndarray) -> None:
+        self._votes = (self._votes + for_reversed - against).clip(-_MOST_VOTES, _MOST_VOTES)

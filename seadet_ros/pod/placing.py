@@ -39,7 +39,7 @@ class BoxPlacer:
                 self._cameras.pod = camera
             lens = self.lens(found.frame_id, found.stamp_ns)
             is_guessed = (
-                on_pod and self._pod.is_imagined and not self._own_ship.places(found.frame_id)
+                on_pod and self._pod.is_only_assumed and not self._own_ship.places(found.frame_id)
             )
             if is_guessed and not camera.stated:
                 raise InputError("boxes cannot be placed with no camera_info and no pose")
@@ -65,7 +65,8 @@ class BoxPlacer:
         return self._pod.lens(lens, stamp_ns - round(camera.settings.camera_delay_s * SECOND_NS))
 
     def pose(self, frame: str, stamp_ns: int) -> tuple[Pose, bool]:
-        """And whether it is on the pod, which one that static transforms hold to the boat is not."""
+        """The camera's pose, and whether it is on the pod. One that static transforms fix to the boat
+        is not."""
         camera, own_ship = self._cameras[frame], self._own_ship
         base, transforms = own_ship.settings.base_frame, own_ship.transforms
         # A simulator may repeat a fixed camera's link as if it moved. With no pod, none is on it.
@@ -74,9 +75,10 @@ class BoxPlacer:
         )
         is_fixed = transforms.joined(base, frame) and not turns
         on_pod = not (camera.named or is_fixed)
-        stated = (self._pod.camera if on_pod or camera.rides_pod else own_ship.pose)(
-            frame, stamp_ns
-        )
+        if on_pod or camera.rides_pod:
+            stated = self._pod.camera(frame, stamp_ns)
+        else:
+            stated = own_ship.pose(frame, stamp_ns)
         optical = as_optical(stated)
         camera.has_body_frame = optical is not stated
         return optical @ askew(*camera.settings.boresight_rad), on_pod

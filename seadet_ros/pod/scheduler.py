@@ -11,11 +11,11 @@ from seadet_ros.settings.declaring import Settings, setting, zones
 from seadet_ros.tracking.tracks import Track
 from seadet_ros.tracking.vessels import BEACONS
 
-_THREAT, _NEW, _ZONE, _UNNAMED = 30.0, 20.0, 10.0, 5.0
-"""What each is worth, in seconds of slewing."""
+_THREAT, _NEW, _ZONE, _UNCONFIRMED = 30.0, 20.0, 10.0, 5.0
+"""The priority that each condition adds to a track, in seconds of slewing."""
 _GLANCE_NS = 2 * SECOND_NS
-_REPORTED = 40.0
-"""The seconds less that a harmless vessel is worth if AIS reports it anyway."""
+_ON_AIS = 40.0
+"""The priority that a vessel loses if it reports by AIS and is not a threat."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Candidates(NamedTuple):
 
 
 class Scheduler:
-    """The operator's choice; else the track that is worth most, less the time to slew to it."""
+    """Chooses the operator's track, or else the one with the highest priority less the time to slew to it."""
 
     def __init__(self, settings: SchedulerSettings) -> None:
         self._settings = settings
@@ -98,8 +98,8 @@ class Scheduler:
         settings, visible = self._settings, np.isfinite(candidates.slew_s)
         if not visible.any():
             return None
-        named = np.array([track.classification.confirmed for track in tracks])
-        new = np.array([track.id not in self._looked_ns for track in tracks]) & ~named
+        confirmed = np.array([track.classification.confirmed for track in tracks])
+        new = np.array([track.id not in self._looked_ns for track in tracks]) & ~confirmed
         waited_s = (
             np.array([now_ns - self._looked_ns.get(t.id, now_ns) for t in tracks]) / SECOND_NS
         )
@@ -108,31 +108,34 @@ class Scheduler:
         kinds = [track.vessel.kind if track.vessel else "" for track in tracks]
         danger = np.maximum(danger, np.isin(kinds, list(BEACONS.values())))
         threat = danger > 0
-        reported = (np.array(kinds) != "") & ~threat
+        on_ais = (np.array(kinds) != "") & ~threat
         zoned = np.zeros(len(tracks), bool)
         for start, end, inner_m, outer_m in zones(settings.priority_zones, "priority_zones"):
             within = (inner_m <= candidates.ranges_m) & (candidates.ranges_m <= outer_m)
             zoned |= within & in_arc(candidates.bearings_deg, start, end)
-        # A threat that has been named must not starve those that have not.
-        urgency = np.where(named, 0.2, 1) * (_THREAT * (threat + danger) + _ZONE * zoned)
-        worth = (
-            urgency + _NEW * new + _UNNAMED * ~named + 10 * waited_s / max(settings.revisit_s, 1)
+        # A confirmed threat must not keep the pod from tracks that still need a class.
+        urgency = np.where(confirmed, 0.2, 1) * (_THREAT * (threat + danger) + _ZONE * zoned)
+        priority = (
+            urgency
+            + _NEW * new
+            + _UNCONFIRMED * ~confirmed
+            + 10 * waited_s / max(settings.revisit_s, 1)
         )
-        worth = (
-            worth
+        priority = (
+            priority
             - candidates.slew_s
             - 2 * np.log(candidates.ranges_m)
             + 3 * ranged
-            - _REPORTED * reported
+            - _ON_AIS * on_ais
         )
 
-        waiting = visible & (~named | threat | zoned | (waited_s >= settings.revisit_s))
+        waiting = visible & (~confirmed | threat | zoned | (waited_s >= settings.revisit_s))
         current = next((i for i, t in enumerate(tracks) if t.id == self._current), None)
         if current is not None and visible[current]:
             waiting[current] = False
             if now_ns - self._since_ns < settings.dwell_s * SECOND_NS:
-                can_wait = named[current] | (reported[current] & ~reported)
+                can_wait = confirmed[current] | (on_ais[current] & ~on_ais)
                 waiting &= new & (can_wait | (danger > danger[current] + 0.15))
             if not waiting.any():
                 return current
-        return int(np.where(waiting if waiting.any() else visible, worth, -np.inf).argmax())
+        return int(np.where(waiting if waiting.any() else visible, priority, -np.inf).argmax())

@@ -29,7 +29,7 @@ class LagEstimator:
     """The delay at which the commands best fit the joint states."""
 
     _TRUST = np.radians(10) ** 2
-    """In the stated lag: about as much as in ten joint states on a rolling boat."""
+    """The weight of the configured lag, which is about that of ten joint states on a rolling boat."""
 
     def __init__(self, stated_s: float) -> None:
         self._prior = self._TRUST * (_LAGS_S - stated_s) ** 2
@@ -37,7 +37,8 @@ class LagEstimator:
         self.lag_s = stated_s
 
     def add(self, errors_rad: np.ndarray) -> None:
-        """One joint state's error at each of the lags. Where none fits, someone else has the pod."""
+        """Add one joint state's error at each lag. If no lag fits, something else is steering, so it is
+        ignored."""
         if errors_rad.min() < _AGREEMENT_RAD:
             self._misfit = 0.998 * self._misfit + np.minimum(errors_rad, 2 * _AGREEMENT_RAD) ** 2
             self.lag_s = float(_LAGS_S[(self._misfit + self._prior).argmin()])
@@ -75,12 +76,12 @@ class PodState:
         return bool(self._reports or len(self._commanded))
 
     @property
-    def is_imagined(self) -> bool:
+    def is_only_assumed(self) -> bool:
         """Whether nothing says where it points but commands that no pod gets."""
         return self._settings.open_loop and not self._reports
 
     def forget_commands(self) -> None:
-        """Someone else has the pod, so they no longer say where it is."""
+        """Call this when something else steers the pod, since our commands no longer say where it is."""
         self._commanded, self._obeys = self._commanded[:0], False
 
     def position(self, now_ns: int) -> np.ndarray:
@@ -104,7 +105,7 @@ class PodState:
         return step if self._reports else wanted_rad
 
     def lens(self, stated: Lens, stamp_ns: int) -> Lens:
-        """From the lens at zoom 1."""
+        """The lens at that time, from the `stated` one at zoom 1 and the commanded zoom."""
         return stated.zoomed(self.zoom.factor(stamp_ns - self.meter.lag_s * SECOND_NS))
 
     def reported(self, stamp_ns: int) -> np.ndarray | None:

@@ -10,11 +10,11 @@ from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.pod.model import PodSettings
 
 _SETTLED_NS, _STEADY = SECOND_NS // 2, 0.1
-"""The zoom has settled once its logarithm has changed by less than this for so long."""
+"""The zoom has settled once, over this time, its logarithm has changed by less than this."""
 _TELLING = 0.4
-"""A change in its logarithm that a box's size must show."""
+"""The smallest change in the logarithm of the zoom that clearly shows in a box's size."""
 _COMPARED_NS, _SAME_WAY_RAD = 4 * SECOND_NS, np.radians(3)
-"""The best boxes of two looks are taken for one thing if the looks are so close in time and direction."""
+"""The best boxes of two images are taken to be one target if they are this close in time and direction."""
 _VOTES, _MOST_VOTES = 3, 10
 _PROBE_NS = 3 * SECOND_NS // 2
 
@@ -54,7 +54,7 @@ class ZoomState:
         self._commands.append((now_ns, reached, np.log(max(factor, 1))))
 
     def factor(self, stamp_ns: float) -> float:
-        """Of a camera that obeys with no lag."""
+        """The zoom at that time, for a camera that follows its commands with no lag."""
         times_ns, zooms, goals = np.transpose(self._commands)
         settled_ns = times_ns[-1] + self._settings.zoom_s * SECOND_NS
         return float(np.exp(np.interp(stamp_ns, [*times_ns, settled_ns], [*zooms, goals[-1]])))

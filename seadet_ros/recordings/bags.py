@@ -64,8 +64,8 @@ _STAMPED = (
     RAW_IMAGES,
     COMPRESSED_IMAGES,
 )
-_VOTERS = 9
-"""So many of a topic's first messages decide its clock, so that a wild one does not."""
+_CLOCK_SAMPLES = 9
+"""This many of a topic's first messages decide its clock, so that one bad stamp cannot."""
 _LONGEST_DELAY_NS = 2 * SECOND_NS
 _CARRIER_KEY = "seadet_carrier_hz"
 
@@ -92,14 +92,16 @@ class Bag:
         self.radar = (
             "iq" if PULSES[0] in self.topics else "scan" if SECTORS in self.topics else "none"
         )
-        self._pacing, self.offset_ns = self._pacemaker()
-        """How far the time that it is played on runs ahead of the recorder's."""
+        self._clock_topic, self.offset_ns = self._choose_clock()
+        """How far the playback clock runs ahead of the recorder's."""
         self.start_ns, self.duration_ns = storage.start_ns + self.offset_ns, storage.duration_ns
         carrier_hz = storage.custom.get(_CARRIER_KEY)
         self.parameters: dict[str, Any] = {"open_loop": True}
         """Settings that the recording itself implies."""
-        self.parameters |= {"carrier_hz": carrier_hz} if carrier_hz else {}
-        self.parameters |= {"rectified": True} if "image_rect" in str(self.names) else {}
+        if carrier_hz:
+            self.parameters["carrier_hz"] = carrier_hz
+        if any("image_rect" in topic for topic in self.names.values()):
+            self.parameters["rectified"] = True
         self._reader = Reader(message_filters, PULSES)
 
     def __iter__(self) -> Iterator[tuple[int, str, bytes]]:
@@ -107,11 +109,11 @@ class Bag:
         ours = {topic: name for name, topic in self.names.items()}
         offset_ns, now_ns = self.offset_ns, 0
         for topic, time_ns, data in self._storage.read(ours):
-            if ours[topic] == self._pacing:  # A simulation may have run slower than real time.
-                lead_ns = self._lead_ns(self._pacing, time_ns, data)
+            if ours[topic] == self._clock_topic:  # A simulation may have run slower than real time.
+                lead_ns = self._lead_ns(self._clock_topic, time_ns, data)
                 if lead_ns is not None and abs(lead_ns - offset_ns) <= _LONGEST_DELAY_NS:
                     offset_ns = lead_ns
-            now_ns = max(now_ns, time_ns + offset_ns) if self._pacing else time_ns
+            now_ns = max(now_ns, time_ns + offset_ns) if self._clock_topic else time_ns
             yield now_ns, ours[topic], data
 
     def steps(
@@ -146,14 +148,15 @@ class Bag:
                 return stamp_ns - time_ns
         return None
 
-    def _pacemaker(self) -> tuple[str, int]:
-        """The topic whose stamps give the time, and their lead; or none, if the recorder's clock will do.
+    def _choose_clock(self) -> tuple[str, int]:
+        """The topic whose stamps give the time, and their lead over the recorder's clock.
 
-        It will if any sensor agrees with it. None does in a recorded simulation.
+        The topic is empty if any sensor agrees with the recorder's clock. In a recorded simulation,
+        none does.
         """
         leads_ns = {}
         for name in (each for each in _STAMPED if each in self.topics):
-            first = islice(self._storage.read([self.names[name]]), _VOTERS)
+            first = islice(self._storage.read([self.names[name]]), _CLOCK_SAMPLES)
             known = [n for _, at, data in first if (n := self._lead_ns(name, at, data)) is not None]
             if known:
                 leads_ns[name] = median_low(known)

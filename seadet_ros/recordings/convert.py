@@ -54,7 +54,7 @@ def convert(
     for recording in recordings:
         recording.window_pulses(EncoderSettings.dwell_pulses)  # Refuses one that holds no window.
     notes: list[str] = []
-    albums = [read_pictures(p, notes.append) for p in paths if p not in (*iq, *scans, *texts)]
+    image_files = [read_pictures(p, notes.append) for p in paths if p not in (*iq, *scans, *texts)]
     carriers_hz = {recording.capture.carrier_hz for recording in recordings}
     if len(carriers_hz) > 1:
         raise InputError("the radar files have different carrier frequencies: convert them apart")
@@ -70,20 +70,20 @@ def convert(
     targets = [(time_s, each) for time_s, each in entries if isinstance(each, ArpaTarget)]
     ais = [(time_s, each) for time_s, each in entries if isinstance(each, AisSentences)]
     if ais and not any(ship.location_deg for _, ship in own):
-        if not (iq or scans or albums or targets):
+        if not (iq or scans or image_files or targets):
             raise InputError(f"{texts[0]} gives AIS, but not own ship's position{causes(skipped)}")
         skipped["AIS cannot be placed without own ship's position"] += len(ais)
         ais.clear()
     if iq or scans:
         skipped["a bag holds one radar, so a log's targets are left out"] += len(targets)
         targets.clear()
-    elif not (targets or albums or ais):
+    elif not (targets or image_files or ais):
         raise InputError(
             f"{texts[0]} gives own ship but no TTM, TLL or AIS target, and no other sensor's file is "
             f"given{causes(skipped)}"
         )
     location_deg = next((each.location_deg for each in recordings if each.location_deg), None)
-    from_the_bow = bool(iq or scans or albums) or any(each.relative for _, each in targets)
+    from_the_bow = bool(iq or scans or image_files) or any(each.relative for _, each in targets)
     boat = LoggedBoat(own, start_ns, location_deg, from_the_bow)
     notes += [f"{log.path.name}: {note}" for log in logs for note in log.notes] + boat.notes
     notes += [note for each in spokes for note in each.notes]
@@ -92,13 +92,13 @@ def convert(
     if from_the_bow and targets and not own:
         notes.append("The log has no heading, so the bow is taken as north")
 
-    total = sum(round(each.duration_s * 10) for each in recordings) + sum(n for n, _ in albums)
+    total = sum(round(each.duration_s * 10) for each in recordings) + sum(n for n, _ in image_files)
     total += sum(each.sector_count for each in spokes) + len(targets) + len(ais)
     readings = heapq.merge(
         _radar(recordings, spokes, start_ns),
         _targets(targets, boat, start_ns, skipped),
         _ais(ais, start_ns, skipped),
-        _frames([album for _, album in albums], photos_per_s, start_ns),
+        _frames([pictures for _, pictures in image_files], photos_per_s, start_ns),
         key=lambda timed: timed[0],
     )
     with staged(bag) as path, create_bag(path, next(iter(carriers_hz), None)) as writer:
@@ -173,11 +173,11 @@ def _ais(
             yield start_ns + round(time_s * SECOND_NS), message
 
 
-def _frames(albums: Sequence[Iterator[Picture]], photos_per_s: float, start_ns: int) -> Timed:
+def _frames(image_files: Sequence[Iterator[Picture]], photos_per_s: float, start_ns: int) -> Timed:
     """With no camera_info and no attitude, since neither is known."""
     period_ns = round(SECOND_NS / photos_per_s)
-    for album in albums:
-        for index, picture in enumerate(album):
+    for pictures in image_files:
+        for index, picture in enumerate(pictures):
             since_ns = (
                 index * period_ns if picture.time_s is None else round(picture.time_s * SECOND_NS)
             )

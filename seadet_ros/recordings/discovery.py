@@ -55,7 +55,7 @@ def discover(
 ) -> dict[str, str]:
     """The bag's topic for each of ours that it has. `told` holds the user's own choices."""
     found = {ours: topic for ours in wanted if (topic := _by_name(types, ours, told))}
-    doubts, unreadable = [], list(notes)
+    ambiguities, unreadable = [], list(notes)
 
     def candidates(ours: str, fits: Callable[[Message], bool] = lambda _: True) -> list[str]:
         unused = (t for t in types if t not in found.values() and not t.endswith(_OUTPUTS))
@@ -63,14 +63,14 @@ def discover(
 
     def take(ours: str, topics: list[str]) -> None:
         if ours not in found and len(topics) > 1:
-            doubts.append(_ambiguous(ours, topics))
+            ambiguities.append(_ambiguous(ours, topics))
         elif ours not in found and topics:
             found[ours] = topics[0]
             notes.append(f"{topics[0]} is taken as {ours}")
 
     iq, beam = PULSES
     if SECTORS not in found and not found.keys() >= {iq, beam}:
-        # A lidar's scans have ranges, and stamps of their own.
+        # A beam has no ranges and shares its stamps with the pulses, unlike a lidar's scan.
         beams = (
             [found[beam]] if beam in found else candidates(beam, lambda scan: not len(scan.ranges))
         )
@@ -86,10 +86,10 @@ def discover(
         found = {ours: topic for ours, topic in found.items() if ours not in PULSES}
         take(SECTORS, candidates(SECTORS))
     for topic in types:
-        if (ours := topic[topic.find("/cameras/") + 1 :]) != usual_name(ours) and ours not in told:
-            found |= (
-                {ours: topic} if usual_name(ours) in SENSORS and topic not in found.values() else {}
-            )
+        ours = topic[topic.find("/cameras/") + 1 :]
+        is_named_camera = ours != usual_name(ours) and usual_name(ours) in SENSORS
+        if is_named_camera and ours not in told and topic not in found.values():
+            found[ours] = topic
     raw = [topic for topic in candidates(RAW_IMAGES, is_picture) if "depth" not in topic]
     packed = candidates(COMPRESSED_IMAGES, lambda image: "depth" not in image.format.lower())
     if not any(usual_name(ours) in _PICTURES for ours in told):
@@ -112,9 +112,9 @@ def discover(
 
     if needs_sensor and _MAIN.isdisjoint(map(usual_name, found)):
         lack = f"it has no radar and no camera among {', '.join(sorted(types)):.300}"
-        raise InputError(doubts[0] if doubts else "; ".join([lack, *unreadable]))
-    notes += doubts
-    # Where both are there, the first of each pair is the source of the second, or as good.
+        raise InputError(ambiguities[0] if ambiguities else "; ".join([lack, *unreadable]))
+    notes += ambiguities
+    # If the bag has both topics of a pair, keep the first, unless the user chose only the second.
     for first, second in (
         *(tuple(of_camera(name, each) for each in _PICTURES) for name in pictures),
         (iq, PLOTS),

@@ -122,9 +122,10 @@ def _trusted(stamps: Sequence[Stamp | None], notes: list[str]) -> tuple[dict[int
 
 
 def without_wild_times(times_s: np.ndarray) -> tuple[np.ndarray, int]:
-    """A clock that leaps and then leaps back was wrong in between. Also gives how many times were.
+    """Correct the times between a jump and the jump back. Also returns how many were corrected.
 
-    So is a first or last time that is over a day from its neighbour, as from a clock not yet set.
+    A first or last time that is over a day from its neighbour is corrected too, as from a clock not yet
+    set.
     """
     if len(times_s) < 3:
         return times_s, 0

@@ -13,7 +13,7 @@ from seadet_ros.recordings.mounting import BASE_FRAME, FIXED_FRAME
 _LONGEST_GAP_S, _HOLD_S = 30.0, 3.0
 """A series is interpolated across a gap this long, and otherwise held for this long."""
 _SLOPE_S = 2.0
-"""A rate of change is taken over so long each way, since fixes come rounded to about 2 m."""
+"""A rate of change is taken over this long before and after, since fixes are rounded to about 2 m."""
 _STEERAGE_MPS = 0.5
 """At a lower speed, the course over the ground says nothing of the heading."""
 _UNDER_WAY_SHARE = 0.1
@@ -63,7 +63,7 @@ class LoggedBoat:
         fixes = {time_s: ship.location_deg for time_s, ship in entries if ship.location_deg}
         moving = {t: ship.velocity_mps for t, ship in entries if ship.velocity_mps is not None}
         self._origin_deg = next(iter(fixes.values()), location_deg)
-        self._places = self._velocities = self._yaws = None
+        self._places = self._velocities = None
         times_s, velocities_mps = list(moving), np.array(list(moving.values()))
         if moving:
             self._velocities = _Series(times_s, velocities_mps)
@@ -96,10 +96,8 @@ class LoggedBoat:
         if len(courses) <= _UNDER_WAY_SHARE * len(times_s):
             self._yaws, self._origin_deg = compass, None
             north = "magnetic north" if compass else "the bow"
-            self.knows_north, outcome = (
-                False,
-                f"bearings are from {north}, and there is no latitude",
-            )
+            self.knows_north = False
+            outcome = f"bearings are from {north}, and there is no latitude"
         elif compass:
             turns_rad = [np.radians(90 - course) - compass.at(t)[0] for t, course in courses]
             turn_rad = np.angle(np.exp(1j * np.array(turns_rad)).sum())

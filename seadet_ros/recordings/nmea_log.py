@@ -28,7 +28,7 @@ from seadet_ros.recordings.log_clock import (
 
 NMEA_SUFFIXES = (".nmea", ".nma", ".log", ".txt", ".csv", ".vdr")
 _TURN_S = 2.5
-"""Of a usual antenna, at 24 rpm."""
+"""The scan period of a typical antenna, at 24 rpm."""
 _RUN_TOGETHER = re.compile(r"(?<=\*\w\w)(?=[$!])")
 _NMEA_2000 = re.compile(r"\b(1(2[6-9]|30)\d{3}|[01][\dA-F]F[\dA-F]{5}|0?1F[\dA-F]{3})\b")
 """A parameter group's number, in decimal or hexadecimal, or a CAN identifier that holds one."""
@@ -144,9 +144,9 @@ def _own_stamp(sentence: Sentence) -> Stamp | None:
 
 
 def _set_start(log: Log, starts_s: dict[Stamp, list[float]]) -> None:
-    """By the best clock's first few readings.
+    """Set the log's start from the first few readings of its best clock.
 
-    A logger's UTC is best, since the other files were stamped by it. Then comes a receiver's.
+    A logger's UTC is best, since it also stamped the other files. A GNSS receiver's time is next.
     """
 
     def merit(kind: Stamp) -> tuple[bool, ...]:

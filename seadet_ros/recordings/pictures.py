@@ -87,7 +87,7 @@ def read_pictures(
 def some_names(paths: Collection[Path]) -> str:
     names = [path.name for path in sorted(paths, key=natural_order)[:_MOST_NAMED]]
     rest = len(paths) - len(names)
-    return ", ".join(names) + f" and {rest} more" * bool(rest)
+    return ", ".join(names) + (f" and {rest} more" if rest else "")
 
 
 @contextmanager

@@ -48,7 +48,7 @@ class Spokes:
 
     @property
     def sector_count(self) -> int:
-        """At the least."""
+        """A lower bound, since a gap or a change of range scale starts a new sector."""
         return len(self.echoes) // _SPOKES
 
     def sectors(self, start_ns: int) -> Iterator[Sector]:
@@ -61,7 +61,9 @@ class Spokes:
         full_scale = max(float(echoes.max()), 15) if counts else 1
         times_s = np.maximum.accumulate(self.times_s) - self.times_s[0]
         for run in np.split(np.arange(len(echoes)), np.flatnonzero(breaks) + 1):
-            for at in range(0, len(run) if ranges_m[run[0]] > 0 else 0, _SPOKES):
+            if ranges_m[run[0]] <= 0:
+                continue
+            for at in range(0, len(run), _SPOKES):
                 spokes = run[at : at + _SPOKES]
                 yield Sector(
                     start_ns + round(times_s[spokes[-1]] * SECOND_NS),
@@ -81,7 +83,9 @@ def read_spokes(path: Path) -> Spokes:
             times_s, bearings_deg, ranges_m = (file[name].astype(float) for name in _COLUMNS)
             if file["time_s"].dtype == np.float32 and times_s.max() > 1e9:
                 raise InputError("time_s is Unix time in float32, which rounds it to 2 minutes")
-            return _mended(Spokes(times_s, bearings_deg, ranges_m, file["echo"]), path.name)
+            return _with_times_corrected(
+                Spokes(times_s, bearings_deg, ranges_m, file["echo"]), path.name
+            )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except _DAMAGE as error:
@@ -90,7 +94,7 @@ def read_spokes(path: Path) -> Spokes:
         ) from error
 
 
-def _mended(spokes: Spokes, name: str) -> Spokes:
+def _with_times_corrected(spokes: Spokes, name: str) -> Spokes:
     """Where the clock goes back, what follows is put straight after what went before."""
     # Unix time in milliseconds, microseconds or nanoseconds is told by its size.
     unit_s = next(

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag", ".bag.active")
 _KEY_FRAME_WITHIN = 2000
-"""Packets: a minute of video, and more than any camera leaves between key frames."""
+"""A number of packets: about a minute of video, which is more than any camera leaves between key frames."""
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _DAMAGE = Exception
 """Damage makes the readers, and each library that unpacks their chunks, raise all kinds."""

@@ -35,7 +35,7 @@ _KINDS: dict[str, Any] = {
     ),
     **dict.fromkeys(("cell", "detected", "id", "track_id"), int),
 }
-"""Of the columns that are not floats."""
+"""The types of the columns that are not floats."""
 
 
 class Table:
@@ -94,14 +94,12 @@ def read_table(path: Path) -> np.ndarray:
 def as_array(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> np.ndarray:
     """A structured array. An empty number becomes NaN, and an empty id 0."""
     kinds = [_KINDS.get(name, float) for name in columns]
-    readers = [
-        {
-            str: _plain_text,
-            float: lambda v: float(v if v != "" else "nan"),
-            int: lambda v: int(v or 0),
-        }.get(k, k)
-        for k in kinds
-    ]
+    reader_of: dict[type, Callable[[Any], Any]] = {
+        str: _plain_text,
+        float: lambda value: float(value if value != "" else "nan"),
+        int: lambda value: int(value or 0),
+    }
+    readers = [reader_of[kind] for kind in kinds]
     values = [tuple(read(each) for read, each in zip(readers, row, strict=True)) for row in rows]
     return np.array(
         values, [(n, object if k is str else k) for n, k in zip(columns, kinds, strict=True)]

@@ -71,10 +71,12 @@ class Video:
                         step_s = stamp_s - last_s
                     else:
                         restarts += stamp_s != last_s
-                time_s, last_s, count = time_s + step_s * bool(count), stamp_s, count + 1
+                if count:
+                    time_s += step_s
+                last_s, count = stamp_s, count + 1
                 yield time_s, self._pixels(frame)
         name, end_s = self._path.name, time_s + 1 / self.rate_hz
-        stated_s = max(self._duration_s, self._stated_count / self.rate_hz * in_order)
+        stated_s = max(self._duration_s, self._stated_count / self.rate_hz if in_order else 0)
         if restarts:
             note(f"{name}: its clock restarts at {restarts} of its frames, which are kept in order")
         if end_s < stated_s - _SLACK_S and count != self._stated_count:
@@ -93,7 +95,7 @@ def _duration_s(container: "av.container.InputContainer") -> float:
         return float(stream.duration * stream.time_base)
     if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
         return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])  # As Matroska has it.
-    return (container.duration or 0) / av.time_base * (len(container.streams) == 1)
+    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
 
 
 def _decoded(container: "av.container.InputContainer") -> Iterator[av.VideoFrame | None]:
@@ -106,7 +108,9 @@ def _decoded(container: "av.container.InputContainer") -> Iterator[av.VideoFrame
         for packet in container.demux(stream):
             frames: list[av.VideoFrame | None] = [None]
             with suppress(av.FFmpegError):
-                frames = [*packet.decode(), *[None] * packet.is_corrupt]
+                frames = [*packet.decode()]
+                if packet.is_corrupt:
+                    frames.append(None)
             yield from frames
     except (av.FFmpegError, IndexError):  # Damage can make a stream appear part way.
         yield None

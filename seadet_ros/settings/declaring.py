@@ -39,7 +39,7 @@ def group(kind: type[S]) -> S:
 
 
 def several(kind: type[S]) -> dict[str, S]:
-    """Any number of like things, each under a name that the user chooses."""
+    """Any number of settings of one kind, such as cameras, each under a name that the user chooses."""
     return dataclasses.field(default_factory=dict, metadata={"several": kind})
 
 
@@ -75,7 +75,8 @@ class Settings:
 
     @classmethod
     def parameters(cls, among: Collection[str] = ()) -> dict[str, dataclasses.Field[Any]]:
-        """By name. There are those of each named thing that a name in `among` speaks of."""
+        """The fields, by parameter name. Those of a `several` field are listed for each NAME that
+        `among` uses."""
         found: dict[str, dataclasses.Field[Any]] = {}
         for field in dataclasses.fields(cls):
             if kind := field.metadata.get("group"):
@@ -105,7 +106,7 @@ class Settings:
 
     @classmethod
     def among(cls: type[S], parameters: Mapping[str, Any], prefix: str = "") -> S:
-        """From those of the parameters that are its own."""
+        """Make the settings from those of `parameters` that belong to this class, and ignore the others."""
         own = (name for name in cls.parameters(parameters) if prefix + name in parameters)
         return cls.of(**{name: parameters[prefix + name] for name in own})
 
@@ -168,7 +169,7 @@ def grouped(values: tuple[float, ...], size: int, name: str) -> list[tuple[float
 
 
 def zones(values: tuple[float, ...], name: str) -> list[tuple[float, ...]]:
-    """Each is two bearings and then two ranges."""
+    """Read a flat list of zones, each of which is two bearings and then two ranges."""
     for *_, inner_m, outer_m in (found := grouped(values, 4, name)):
         if not 0 <= inner_m < outer_m:
             raise InputError(

@@ -54,7 +54,7 @@ class LaunchSettings(Settings):
     radar: str = setting(
         "iq",
         "The kind of radar: coherent (iq), scanning (scan) or ARPA (nmea). A scenario or a bag "
-        "overrides it. With none, another node may publish radar/detections.",
+        "overrides it. With none, no radar node is started, and another node may publish radar/detections.",
         choices=("iq", "scan", "nmea", "none"),
     )
     remap: tuple[str, ...] = setting(

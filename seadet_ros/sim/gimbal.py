@@ -19,7 +19,7 @@ class Gimbal:
         self._pod = pod
         self._axes, self._goals = np.zeros(3), np.zeros(3)
         self._rates = np.array([*np.radians([pod.slew_deg_per_s] * 2), _LOG_ZOOM_PER_S])
-        self._orders: deque[tuple[float, int, float]] = deque()
+        self._commands: deque[tuple[float, int, float]] = deque()
         self._time_s = 0.0
         error = pod.boresight_deg * np.exp(1j * rng.uniform(0, 2 * np.pi))
         error += complex(pod.boresight_pan_deg, pod.boresight_tilt_deg)
@@ -28,15 +28,15 @@ class Gimbal:
     def point(self, pan_rad: float, tilt_rad: float) -> None:
         step_rad = np.radians(self._pod.step_deg)
         for axis, goal in ((_PAN, pan_rad), (_TILT, tilt_rad)):
-            self._order(axis, step_rad * np.round(goal / step_rad) if step_rad else goal)
+            self._command(axis, step_rad * np.round(goal / step_rad) if step_rad else goal)
 
     def zoom(self, factor: float) -> None:
-        self._order(_LOG_ZOOM, np.log(np.maximum(factor, 1.0)))
+        self._command(_LOG_ZOOM, np.log(np.maximum(factor, 1.0)))
 
     def advance(self, time_s: float) -> None:
-        """An order that falls due now has had no time to act."""
-        while self._orders and self._orders[0][0] < time_s - 1e-9:
-            due_s, axis, goal = self._orders.popleft()
+        """A command that falls due exactly now has had no time to act."""
+        while self._commands and self._commands[0][0] < time_s - 1e-9:
+            due_s, axis, goal = self._commands.popleft()
             self._move(due_s)
             self._goals[axis] = goal
         self._move(time_s)
@@ -59,10 +59,10 @@ class Gimbal:
             pod.width_px, pod.height_px, max(field_rad, np.radians(pod.narrowest_deg))
         )
 
-    def _order(self, axis: int, goal: float) -> None:
+    def _command(self, axis: int, goal: float) -> None:
         if not np.isfinite(goal):
             raise InputError("the pod's command is not finite")
-        self._orders.append((self._time_s + self._pod.lag_s, axis, goal))
+        self._commands.append((self._time_s + self._pod.lag_s, axis, goal))
 
     def _move(self, time_s: float) -> None:
         reach = self._rates * max(time_s - self._time_s, 0)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from seadet_ros.navigation.transforms import wrap
+from seadet_ros.nmea.ais import KNOT_MPS
 from seadet_ros.sim.scenario import Route
 
-KNOT_MPS = 1852 / 3600
 _STEP_S = 0.05
 _LONGEST_S = 7200
-"""After so long, it holds whatever course it has."""
+"""After this time, a vessel holds whatever course it has."""
 
 
 def azimuth_rad(bearing_deg: float) -> float:

@@ -13,9 +13,9 @@ from seadet_ros.sim.vessels import OwnBoat, Targets
 SECTOR_S, SPOKES, SECTORS = 0.1, 60, 25
 _STEP_RAD = -2 * np.pi / (SPOKES * SECTORS)
 _SIDE_LOBE = 0.012
-"""The amplitude of the first, there and back: 19 dB down each way."""
+"""The two-way amplitude of the first side lobe, which is 19 dB down each way."""
 _SCATTERER_M = 12.0
-"""A hull has one echoing part in each such length."""
+"""A hull has one scatterer for each such length."""
 _ECHO_DEPTHS = 4.0
 """An echo is painted to so many times its depth each way, where it is down by 190 dB."""
 
@@ -41,10 +41,9 @@ class SimulatedScanner:
     ) -> None:
         radar = self._radar = scenario.radar
         self._boat, self._targets = boat, targets
-        self._rng, self._shape = (
-            np.random.default_rng(rng.integers(2**32)),
-            20 * 0.55**scenario.sea_state,
-        )
+        self._rng = np.random.default_rng(rng.integers(2**32))
+        self._shape = 20 * 0.55**scenario.sea_state
+        """The shape parameter of the clutter's gamma distribution. A lower one is spikier."""
         self._terrain = Terrain(scenario, self._rng) if scenario.land or scenario.rain else None
         self._ranges_m = radar.first_range_m + radar.cell_m * np.arange(radar.cells)
         self._sea = (self._ranges_m[0] / self._ranges_m) ** 3
@@ -144,10 +143,8 @@ class SimulatedScanner:
         patches = rng.gamma(
             self._shape, 1 / self._shape, (round(360 / radar.beam_deg), radar.cells // 2 + 1)
         )
-        self._turn, self._texture = (
-            turn,
-            cv2.resize(patches.astype("f4"), (radar.cells, SPOKES * SECTORS)),
-        )
+        self._turn = turn
+        self._texture = cv2.resize(patches.astype("f4"), (radar.cells, SPOKES * SECTORS))
         self._amplitudes = np.array(
             [
                 amplitude

@@ -46,7 +46,7 @@ def _can(rng: np.random.Generator) -> Shape:
     collar, rise = width * rng.uniform(1.1, 1.5) + 0.1, rng.uniform(0.06, 0.3)
     base = [(_taper(0, 0, rise, collar, rng.uniform(width, collar)), paint * rng.uniform(0.6, 1))]
     body = [_taper(0, 0, shoulder, width, width), _taper(0, shoulder, 1, width, head)]
-    return [(part, paint) for part in body] + base * int(rng.integers(2))
+    return [(part, paint) for part in body] + (base if rng.integers(2) else [])
 
 
 def _sphere(rng: np.random.Generator) -> Shape:

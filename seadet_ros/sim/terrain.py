@@ -3,14 +3,15 @@
 import cv2
 import numpy as np
 
-from seadet_ros.sim.routes import KNOT_MPS, towards
+from seadet_ros.nmea.ais import KNOT_MPS
+from seadet_ros.sim.routes import towards
 from seadet_ros.sim.scenario import Scenario
 
 _MAP_CELLS = 3000
 _FEATURE_M = 25.0
 """The size of a building or a clump of trees, each of which has its own strength."""
 _PENETRATION_M = 40.0
-"""Of land, through which the power of whatever lies behind falls by a factor of e."""
+"""The depth of land that weakens the echo power of whatever lies behind it by a factor of e."""
 
 
 class Terrain:

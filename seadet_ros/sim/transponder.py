@@ -26,7 +26,7 @@ def transmissions(targets: Targets, earth: Georeference, second: int) -> Iterato
     for index, target in enumerate(targets.settings):
         if not target.mmsi or second > target.ais_until_s:
             continue
-        messages, turn_s = [], second and second + index
+        messages, turn_s = [], second + index if second else 0
         if turn_s % (_UNDER_WAY_S if target.speed_kn else _AT_REST_S) == 0:
             messages.append(_position(target, locations_deg[index] or (91, 181), yaws_rad[index]))
         if turn_s % _STATIC_S == 0:

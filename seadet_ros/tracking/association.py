@@ -16,15 +16,16 @@ from seadet_ros.tracking.tracks import Track, coarse_positions, stamps_of
 GATE = 13.8
 """The squared Mahalanobis distance that holds 99.9% of a track's own measurements."""
 MERGING_ERRORS = 2.3
-"""Two targets give one echo within so many of its standard deviations, beyond its extent."""
+"""Two targets give one echo if they lie within its extent plus this many standard deviations."""
 _SHIP_M = 60.0
-"""An echo deeper than this may come in parts."""
+"""A target whose echo is deeper than this may give several plots in one scan."""
 _RENUMBERED = 100.0
-"""The squared Mahalanobis distance past which a sensor has given an old name to a new target."""
+"""Beyond this squared Mahalanobis distance, a sensor is assumed to have reused a target number."""
 _NAMED_ERROR_M = 500.0
-"""Added to the error of a track that a measurement names, so that the coarse gate passes that pair."""
-_STRENGTH_SPREAD, _MOST_SURPRISE = 1.2, 4.0
-"""How far one target's margin varies from look to look, and the most log odds that a change costs."""
+"""This is added to the error of a track whose target number is in the scan, so that it passes the
+coarse gate."""
+_STRENGTH_SPREAD, _MOST_MISMATCH = 1.2, 4.0
+"""The standard deviation of a target's margin between scans, and the largest penalty for a change in it."""
 
 
 class Scan(NamedTuple):
@@ -39,7 +40,7 @@ class Scan(NamedTuple):
     velocities_mps: np.ndarray
     """NaN where the sensor gives none."""
     origin: np.ndarray | None = None
-    """The sensor's place. Errors of bearing then run round it in arcs."""
+    """The sensor's position, if known. Bearing errors then lie along arcs around it."""
 
     @classmethod
     def of(cls, measurements: Sequence[Measurement]) -> "Scan":
@@ -57,7 +58,7 @@ class Scan(NamedTuple):
         )
 
     def placed(self, origin: np.ndarray | None, turn: np.ndarray) -> "Scan":
-        """From the frame of a sensor that has this place and turn (2, 2)."""
+        """Convert from the frame of a sensor that has this position and rotation (2, 2)."""
         return self._replace(
             positions=self.positions @ turn.T + (0 if origin is None else origin),
             noises=turn @ self.noises @ turn.T,
@@ -71,13 +72,13 @@ class Scan(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """Of a track and a measurement that may be its own."""
+    """Candidate pairs of a track (`rows`) and a measurement (`columns`), with one entry for each pair."""
 
     rows: np.ndarray
     columns: np.ndarray
     positions: np.ndarray
     noises: np.ndarray
-    """The measurement, as that track should take it."""
+    """The measurement and its covariance, linearised about that track's prediction."""
     densities: np.ndarray
     """Its log density under the track's prediction."""
     distances: np.ndarray
@@ -90,7 +91,8 @@ class Pairs(NamedTuple):
 def candidates(
     tracks: Sequence[Track], stamp_ns: int, scan: Scan, sensor: str, acceleration_mps2: float
 ) -> tuple[list[Track], np.ndarray, np.ndarray]:
-    """The tracks that lie near any measurement or are named by one, and the indices of those pairs."""
+    """Coarse gating: the tracks that are near a measurement or share its identity, and those pairs'
+    indices."""
     positions, errors_m = coarse_positions(tracks, stamp_ns, acceleration_mps2)
     if names := set(scan.identities) - {""}:
         errors_m[[t.identity in names and t.sensor == sensor for t in tracks]] += _NAMED_ERROR_M
@@ -165,8 +167,8 @@ def associate(
     )[rows]
     (pd, usual, established, waited_ns), counted = facts[:, :4].T, facts[:, 4:]
     clutter = sensor.clutter.densities(scan.offsets[pairs.columns], margins, counted)
-    surprise = ((margins.clip(0, MOST_MARGIN) - usual) / _STRENGTH_SPREAD) ** 2 / 2
-    gains = pairs.densities + np.log(pd / clutter) - np.minimum(surprise, _MOST_SURPRISE)
+    mismatch = ((margins.clip(0, MOST_MARGIN) - usual) / _STRENGTH_SPREAD) ** 2 / 2
+    gains = pairs.densities + np.log(pd / clutter) - np.minimum(mismatch, _MOST_MISMATCH)
     fits = (pairs.distances < GATE) & (gains > np.log(1 - pd) - 1)
     if sensor.reports_looks(stamp_ns) and not sensor.dwells:
         fits &= waited_ns > SAME_LOOK_NS
@@ -180,11 +182,12 @@ def associate(
     return taken, gains[taken]
 
 
-def _choose(pairs: Pairs, gains: np.ndarray, turns: Sequence[np.ndarray]) -> np.ndarray:
-    """The indices of the pairs that gain most in all. Those allowed in each of `turns` choose first."""
+def _choose(pairs: Pairs, gains: np.ndarray, rounds: Sequence[np.ndarray]) -> np.ndarray:
+    """The indices of the pairs with the greatest total gain. Each round assigns what earlier ones left
+    free."""
     taken = np.zeros(0, int)
     free_rows, free_columns = (np.ones(each.max(initial=0) + 1, bool) for each in pairs[:2])
-    for allowed in turns:
+    for allowed in rounds:
         free = np.flatnonzero(allowed & free_rows[pairs.rows] & free_columns[pairs.columns])
         if len(free):
             taken = np.append(
@@ -195,7 +198,11 @@ def _choose(pairs: Pairs, gains: np.ndarray, turns: Sequence[np.ndarray]) -> np.
 
 
 def centroids(tracks: Sequence[Track], pairs: Pairs, used: np.ndarray, scan: Scan) -> np.ndarray:
-    """Of those pairs. A ship gives several echoes, so a long track's spare ones are weighed in."""
+    """The position to use for each pair in `used`.
+
+    A ship gives several plots, so the unassigned plots within a long track are averaged in, by
+    strength.
+    """
     positions, masses = pairs.positions[used], np.exp(scan.margins[pairs.columns[used]].clip(0, 10))
     places, spare = np.full(len(tracks), -1), ~scan.doubtful
     places[pairs.rows[used]], spare[pairs.columns[used]] = np.arange(len(used)), False
@@ -213,7 +220,7 @@ def centroids(tracks: Sequence[Track], pairs: Pairs, used: np.ndarray, scan: Sca
 def _linearised(
     plots: np.ndarray, noises: np.ndarray, expected: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each plot's arc about the origin, laid straight along its tangent at the expected place."""
+    """Straighten each plot's arc of bearing error along its tangent at the track's predicted position."""
     seen, towards = plots @ (1, 1j), np.exp(1j * np.arctan2(expected[:, 1], expected[:, 0]))
     turns_rad = np.angle(seen / towards)
     straight = np.abs(seen) * towards * (1 + 1j * turns_rad)

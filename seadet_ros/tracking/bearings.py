@@ -15,7 +15,7 @@ from seadet_ros.tracking.tracks import Track
 
 _PLAUSIBLE_M = (0.15, 450.0)
 _GROWTH = 0.3
-"""The spread, in logarithms, of one thing's size from frame to frame."""
+"""The standard deviation of the logarithm of a target's size, from one image to the next."""
 _UNPROVEN = 0.15
 """A tentative track's gate is this share of the usual one, so that glitter cannot keep it alive."""
 
@@ -35,7 +35,7 @@ def direction(azimuth_rad: float, elevation_rad: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TrackBearings:
-    """From a camera to each of some tracks, in the fixed frame."""
+    """The lines of sight from a camera to some tracks, in the fixed frame."""
 
     offsets: np.ndarray
     """(tracks, 3)."""

@@ -12,20 +12,20 @@ from seadet_ros.tracking.tracks import Track, estimates_of, set_modes
 
 _RANGES_M = np.geomspace(3, 20_000, 150)
 _STEADY_NS, _STEADY_SHARE = 3 * SECOND_NS, 0.7
-"""A box must last so long, in this share of the frames, to be more than a breaking wave."""
+"""A box must persist for this long, in this share of the images, so that a breaking wave starts no track."""
 _MOST_TRACKS = 100
 
 
 def guess_place(
     seen: BoxBearings, index: int, height_m: float, error_rad: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A position and its covariance: by how far under the horizon the box is, and by its size."""
+    """Estimate a position and its covariance from the box's size and its angle below the horizon."""
     azimuth_rad, elevation_rad = seen.feet_rad[index]
     dips = (elevation_rad + np.arctan2(max(height_m, 0.1), _RANGES_M)) / error_rad
-    surprise = (
+    misfit = (
         dips**2 + size_deviations(seen.boxes[index].name, seen.sizes_rad[index] * _RANGES_M) ** 2
     )
-    weights = np.exp((surprise.min() - surprise) / 2)
+    weights = np.exp((misfit.min() - misfit) / 2)
     range_m = np.average(_RANGES_M, weights=weights)
     variance_m2 = np.average((_RANGES_M - range_m) ** 2, weights=weights) + 1
     axes = along_and_across(azimuth_rad)
@@ -34,7 +34,7 @@ def guess_place(
 
 
 class CameraTracks:
-    """Its tracks take no plots: with so wide a range, any false alarm would capture one."""
+    """Camera-only tracks take no plots, since their range is so uncertain that any false alarm would fit."""
 
     def __init__(self, tracker: Tracker, cameras: Cameras) -> None:
         self._tracker, self._cameras = tracker, cameras
@@ -55,11 +55,12 @@ class CameraTracks:
     def place(
         self, track: Track | None, stamp_ns: int, position: np.ndarray, covariance: np.ndarray
     ) -> Track:
-        """Each guess replaces the last, since they all make the same error."""
+        """Each estimate replaces the last. They all share the same error, so averaging would gain nothing."""
         (fresh,) = self._tracker.filter.start(stamp_ns, position[None], covariance[None])
         if track is None:
             track, fresh.ranged = fresh, False
-            self._tracker.tracks += [fresh] * (len(self.tracks) < _MOST_TRACKS)
+            if len(self.tracks) < _MOST_TRACKS:
+                self._tracker.tracks.append(fresh)
         set_modes([track], [stamp_ns], estimates_of([fresh]).modes)
         track.heard_ns = stamp_ns
         track.bias, track.evidence = np.zeros((2, 2)), min(track.evidence + 1, 5)
@@ -69,12 +70,15 @@ class CameraTracks:
         return track
 
     def split(self, track: Track, seen: BoxBearings, index: int, others: list[Track]) -> None:
-        """If it lies in the echo of a radar track that has another box, the echo is of them both.
+        """Give a range to a camera-only track that lies within the echo of a radar track with another box.
 
-        It then takes that track's range and velocity, at its own bearing.
+        The echo is then of both targets, so this track takes the other's range and velocity, at its own
+        bearing.
         """
+        if not track.established:
+            return
         along, across = along_and_across(seen.centres_rad[index, 0])
-        for other in others if track.established else []:
+        for other in others:
             offset = other.mean[:2] - seen.eye[:2]
             range_m = float(np.hypot(*offset))
             reach_m = other.extent_m[1] / 2 + MERGING_ERRORS * np.sqrt(
@@ -99,7 +103,10 @@ class CameraTracks:
                 return
 
     def hand_over(self, radar_track: Track) -> int:
-        """A track that radar has just established takes the id and name of one on its bearing."""
+        """Let a newly established radar track replace a camera-only track on the same bearing.
+
+        It takes over that track's class and sightings. Returns the id that it inherits, or 0.
+        """
         seen = [
             (_distance(radar_track, track, camera), track)
             for track in self.tracks
@@ -118,7 +125,7 @@ class CameraTracks:
 
 
 def _distance(radar_track: Track, track: Track, camera: Camera) -> float:
-    """Squared, in standard deviations of the radar track's bearing and of the other's range."""
+    """The squared Mahalanobis distance, by the radar track's bearing error and the other's range error."""
     eye = camera.pose.position
     offset = radar_track.mean[:2] - eye[:2]
     azimuth_rad = np.arctan2(offset[1], offset[0])

@@ -92,7 +92,7 @@ class OtherCameraSettings(CameraSettings):
 
 class Camera:
     def __init__(self, settings: CameraSettings, assumed_rad: float) -> None:
-        """`assumed_rad` is its view across, if it has no calibration."""
+        """`assumed_rad` is the horizontal field of view to use if it has no calibration."""
         self.settings, self.assumed_rad = settings, assumed_rad
         self.named = isinstance(settings, OtherCameraSettings)
         self.rides_pod = isinstance(settings, OtherCameraSettings) and settings.on_pod
@@ -124,12 +124,12 @@ class Camera:
 
 
 class Cameras:
-    """By the frame of their images. One that the settings do not name has the pod camera's."""
+    """All cameras, by the frame of their images. One without settings of its own uses the pod camera's."""
 
     def __init__(
         self, pod_camera: CameraSettings, others: dict[str, OtherCameraSettings], field_rad: float
     ) -> None:
-        """`field_rad` is the view across that is assumed of a camera with no calibration."""
+        """`field_rad` is the horizontal field of view to use for a camera with no calibration."""
         self._usual, self._field_rad = pod_camera, field_rad
         self.all = {
             each.frame_id: Camera(each, np.radians(each.field_deg)) for each in others.values()
@@ -145,7 +145,11 @@ class Cameras:
         return self.all[frame]
 
     def lens(self, frame: str, stamp_ns: int) -> Lens:
-        """Some drivers give camera_info another frame than its images. No images come in that one."""
+        """The lens for an image in this frame.
+
+        Some drivers give camera_info a different frame from their images. If there is only one camera,
+        a calibration from a frame that has no images is therefore used too.
+        """
         camera = self[frame]
         spare = [c for c in self.all.values() if not (c.image_ns or c.size or c.named)]
         if sum(bool(each.size) for each in self.all.values()) > 1:
@@ -173,11 +177,8 @@ class Cameras:
             if camera.image_ns and not (stated and stated.focal_px[0]):
                 degrees = f"{np.degrees(camera.assumed_rad):.0f}"
                 text = f"the camera in {frame} is not calibrated: its view is taken as {degrees} degrees"
-                found.append(
-                    Finding(
-                        f"{key} lens", text, setting=f"widest_deg: {degrees}" * (not camera.named)
-                    )
-                )
+                remedy = "" if camera.named else f"widest_deg: {degrees}"
+                found.append(Finding(f"{key} lens", text, setting=remedy))
             elif stated and size and stated.width not in (0, size.width):
                 text = f"camera_info is for pictures {stated.width} px wide, and is scaled to {size.width}"
                 found.append(Finding(f"{key} size", text, Level.NOTE))

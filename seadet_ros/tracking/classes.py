@@ -1,4 +1,4 @@
-"""What the camera has made of a track."""
+"""A track's class, from the camera's votes and the track's motion."""
 
 import re
 from dataclasses import dataclass, field
@@ -13,20 +13,20 @@ _CLEAR_PX = 24
 """A smaller box says that something is there, but little about what."""
 _VOTES_NEEDED = 1.5
 _FADE = 0.97
-"""A name needs about three good boxes, and each new box fades the earlier votes by this factor."""
+"""A class needs about three good boxes. Each new box multiplies the earlier votes by this factor."""
 _UNDER_WAY_MPS, _FASTEST_TIDE_MPS = 1.5, 4.0
-"""A moored buoy seems to move at less than the first, and a floater drifts at less than the second."""
+"""A moored buoy's measured speed stays under the first, and a drifting floater's under the second."""
 _STILL_MPS, _BOAT_SIZED_M = 2.5, 3.5
-"""A buoy or floater over this size gets its name only once it is surely slower than this."""
+"""A buoy or floater over this size is reported as one only once it is clearly slower than this speed."""
 _USUAL_SIZES = {"vessel": (12.0, 1.0), "buoy": (1.5, 0.8), "floater": (0.7, 0.8)}
+_ANY_SIZE = (4.0, 1.6)
+"""Each size is a median length in metres, and the standard deviation of its logarithm."""
 _OTHER_NAMES = {
     "vessel": "boat ship yacht sailboat motorboat speedboat ferry tanker trawler tug barge",
     "buoy": "mark marker beacon",
     "floater": "debris litter rubbish trash bottle drum barrel",
 }
 """What users' own models call such things."""
-_ANY_SIZE = (4.0, 1.6)
-"""The median length in metres, and the spread of its logarithm."""
 
 
 @lru_cache(maxsize=1000)
@@ -55,7 +55,7 @@ class Classification:
 
     @property
     def name(self) -> str:
-        """End on, a vessel looks much like a buoy. So a large one's name waits on how it moves."""
+        """Seen end on, a vessel looks much like a buoy, so the track's motion is taken into account."""
         if kind_of(self.looks_like) not in ("buoy", "floater"):
             return self.looks_like
         if self.under_way:
@@ -75,14 +75,17 @@ class Classification:
         )
 
     def add_speed(self, speed_mps: float, spread_mps: float) -> None:
-        """Once under way, it stays so until it may well be lying still, or drifting if it can drift."""
+        """With hysteresis: a track stays under way until it may be stationary or, for a floater, drifting."""
         drifts = kind_of(self.looks_like) == "floater" and not self.boat_sized
         least_mps = _FASTEST_TIDE_MPS if drifts else _UNDER_WAY_MPS
-        self.under_way = speed_mps - 2 * spread_mps > least_mps - _UNDER_WAY_MPS * self.under_way
+        if self.under_way:
+            least_mps -= _UNDER_WAY_MPS
+        self.under_way = speed_mps - 2 * spread_mps > least_mps
         self.has_lain_still |= speed_mps + spread_mps < _STILL_MPS
 
     def add(self, box: Box, size_m: float | None) -> None:
-        """With a size from radar's range, a class counts for less where that size is odd for it."""
+        """Add a box's vote. If radar gives the size, a class for which that size is unusual gets less
+        weight."""
         self.votes = {name: votes * _FADE for name, votes in self.votes.items()}
         weight = box.score * min(1.0, box.size.max() / _CLEAR_PX) ** 2
         if size_m is not None:

@@ -7,24 +7,25 @@ from seadet_ros.navigation.transforms import SECOND_NS
 _SECTORS = 24
 _SECTOR_RAD = 2 * np.pi / _SECTORS
 _EDGES_M = 300 * (1.3 ** np.arange(32) - 1)
-"""Of the rings, which deepen with range as a radar's errors do."""
+"""The edges of the range rings, which widen with range as a radar's errors do."""
 _AREAS_M2 = np.diff(_EDGES_M**2) * _SECTOR_RAD / 2
 _GRADES = 6
-"""Of margin, each one unit of log odds wide."""
+"""The number of strength bins, each one unit of log odds wide."""
 MEMORIES_S = (10.0, 90.0)
-"""The short one follows a squall, and the long one finds sparse clutter. The denser counts."""
+"""Two time constants: the short one follows a squall, and the long one measures sparse clutter. The
+higher density is used."""
 _SHARES = np.array([0.25, 0.5, 0.25])
-"""Of a measurement, for its own sector and those beside it."""
+"""How a measurement's count is divided between its own sector and the two beside it."""
 _LEAST_PER_M2 = 1e-6
-"""In one look, of measurements at the threshold. It stands in for what has yet to be seen."""
+"""The prior density, in one look, of clutter at the threshold. It covers clutter that is not yet seen."""
 USUAL_REVISIT_S = 2.5
-"""Of a sensor that does not say where it looks."""
+"""The time between looks that is assumed for a sensor that publishes no coverage."""
 
 
 class ClutterMap:
     def __init__(self) -> None:
         self._counts = np.zeros((len(MEMORIES_S), _SECTORS, len(_AREAS_M2), _GRADES))
-        """Of the measurements of at least that grade."""
+        """By time constant, sector, ring and grade: the count of measurements of at least that grade."""
         self._looks = np.zeros((len(MEMORIES_S), _SECTORS))
         self._stamp_ns: int | None = None
 
@@ -34,9 +35,9 @@ class ClutterMap:
         if self._stamp_ns is None or abs(seconds) >= 1:
             kept = np.exp(-abs(seconds) / np.array(MEMORIES_S))
             self._counts *= kept[:, None, None, None]
-            self._looks = kept[:, None] * self._looks + all_round * min(
-                abs(seconds) / USUAL_REVISIT_S, 4
-            )
+            self._looks *= kept[:, None]
+            if all_round:
+                self._looks += min(abs(seconds) / USUAL_REVISIT_S, 4)
             self._stamp_ns = stamp_ns
 
     def add_look(self, first_rad: float, width_rad: float) -> None:
@@ -59,7 +60,7 @@ class ClutterMap:
         self._counts += added.reshape(self._counts[0].shape)
 
     def densities(self, offsets: np.ndarray, margins: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """Per look and square metre. `own` (n, memories) is what the asking track has itself added."""
+        """The clutter density per look and square metre, less each track's `own` counts (n, memories)."""
         sectors, rings, grades = _cells(offsets, margins)
         counts = np.maximum(self._counts[:, sectors, rings, grades] - _SHARES[1] * own.T, 0)
         learnt = (counts / np.maximum(self._looks[:, sectors], 1)).max(axis=0) / _AREAS_M2[rings]

@@ -40,7 +40,7 @@ def threat_time_s(
 
 
 def clearance_m(ranges_m: Any, cpas_m: Any, tcpas_s: Any) -> Any:
-    """The lower, the more dangerous: the range, or else the CPA plus a metre for each second until it."""
+    """A rank of danger, lowest first: the range or, if less, the CPA plus a metre for each second of TCPA."""
     return np.where(tcpas_s > 0, np.fmin(ranges_m, cpas_m + tcpas_s), ranges_m)
 
 

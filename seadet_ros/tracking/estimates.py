@@ -36,7 +36,7 @@ class Estimates(NamedTuple):
 
     @property
     def accelerations(self) -> np.ndarray:
-        """Of each track between its measurements, as a multiple of `acceleration_mps2`."""
+        """Each track's process noise between measurements, as a multiple of `acceleration_mps2`."""
         return self.rows[:, _ACCELERATION]
 
     @property
@@ -56,7 +56,7 @@ class Estimates(NamedTuple):
     def coarse_positions(
         self, seconds: np.ndarray, acceleration_mps2: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Positions so much later, and upper bounds on their standard deviations."""
+        """The positions after `seconds`, and upper bounds on their standard deviations."""
         (errors_m, errors_mps), since_s, means = self.errors.T, np.abs(seconds), self.means
         errors_mps = errors_mps + acceleration_mps2 * self.accelerations * np.sqrt(since_s / 3)
         return means[:, :2] + seconds[:, None] * means[:, 2:], errors_m + since_s * errors_mps

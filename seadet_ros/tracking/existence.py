@@ -1,6 +1,7 @@
 """Whether a track is a target: its log odds against clutter, as in Sittler's (1964) track score.
 
-A measurement adds its likelihood against the clutter there, and a look that finds nothing takes away.
+A measurement adds its log likelihood ratio against the local clutter. A missed detection lowers the
+score.
 """
 
 from math import exp, hypot, log
@@ -18,20 +19,20 @@ _LOOK_NS = 9 * SECOND_NS // 10
 _LONGEST_LOOK_S = 5.0
 """One miss counts for no more time than this, however slowly the beam returns."""
 _DISCOUNT, _MOST_GAIN = 2.5, 4.0
-"""Real clutter lasts from one turn to the next, so each hit counts for less than its likelihood says.
-A radar that dwells has already judged whether its echo lasts like a target's."""
-_DISPROVED, _LOST, _MOST = -0.25, 0.5, 2.3
-"""As shares of `evidence_needed`: where a tentative and an established track end, and the most held."""
+"""Real clutter persists from scan to scan, so each hit's gain is discounted and capped. A coherent
+radar gets the discount back, since it has already tested how its echo persists."""
+_TENTATIVE_ENDS, _ESTABLISHED_ENDS, _CEILING = -0.25, 0.5, 2.3
+"""As multiples of `evidence_needed`: the scores at which tracks end, and the highest that one can reach."""
 _HIDDEN = 0.55
-"""How much of a miss it is if land or another echo may hide the target, or if its echo is doubtful."""
-_ADAPTING = 0.15
+"""The weight of a miss if land or another echo may hide the target, or if its plot is doubtful."""
+_SMOOTHING = 0.15
 """The share of a track's usual strength, extent and Pd that each look replaces."""
 _PD_RANGE = 0.3, 0.95
 _CELL_M = 500.0
 """About how far a track goes before it has left its own measurements behind in the clutter map."""
 _MOVED_ERRORS, _MOVED_DEPTHS = 8.0, 2.0
-"""No fixed echo wanders so many standard deviations of a measurement, and so many times its own depth.
-The middle of a piece of coast shifts along it, as its parts fade in and out."""
+"""A track has moved once it has gone this many standard deviations of a measurement, and this many
+times its echo's depth. Less will not do, since a coastal echo shifts as its parts fade in and out."""
 _FASTEST_MPS = 40.0
 
 
@@ -40,13 +41,14 @@ class Existence:
         self.needed = evidence_needed
 
     def begin(self, track: Track, margin: float) -> None:
-        """False alarms crowd just over the threshold."""
+        """Set a new track's score. Most false alarms are just over the threshold, so a stronger plot
+        scores more."""
         track.margin = min(max(margin, 0), MOST_MARGIN)
         track.evidence = track.margin / 2 - 0.5
 
     def see(self, track: Track, stamp_ns: int, gain: float = 0.0) -> None:
         track.heard_ns, track.unseen_s = max(track.heard_ns, stamp_ns), 0.0
-        track.evidence = min(track.evidence + gain, _MOST * self.needed)
+        track.evidence = min(track.evidence + gain, _CEILING * self.needed)
 
     def hit(
         self,
@@ -58,7 +60,7 @@ class Existence:
         extent_m: list[float],
         doubtful: bool,
     ) -> None:
-        """If the sensor does not say where it looks, those since its last hit are taken to have missed it."""
+        """Score a detection. Without coverage, the looks since the last one are assumed to be misses."""
         since_s = abs(stamp_ns - track.hit_ns) / SECOND_NS
         left = hypot(*track.mean[2:].tolist()) * since_s / _CELL_M
         (lately, long), (short_s, long_s) = track.counted, MEMORIES_S
@@ -71,22 +73,22 @@ class Existence:
             self.see(track, stamp_ns)
             return
         if track.near_land and track.established and not (track.bearing_ns or _has_moved(track)):
-            return  # It was established before the land was known, and is left to lapse.
+            return  # It was established before the land was mapped, so it is left to time out.
         if doubtful:
             _miss(track, stamp_ns, 1, _HIDDEN)
             return
-        gain = min(gain - _DISCOUNT, _MOST_GAIN) + _DISCOUNT * sensor.dwells
+        gain = min(gain - _DISCOUNT, _MOST_GAIN) + (_DISCOUNT if sensor.dwells else 0)
         if sensor.dwells and margin < 0:
-            # Earlier looks, which have been counted, made this a detection. It adds only its own odds.
+            # This is a detection only because of earlier looks, which have already been counted.
             gain = min(gain, margin - FAINTEST_MARGIN)
         if not sensor.reports_looks(stamp_ns):
             looks = (stamp_ns - track.looked_ns) / SECOND_NS / USUAL_REVISIT_S
             gain += max(looks - 1, 0) * log(1 - track.pd)
         self.see(track, stamp_ns, gain)
         track.hits, track.looked_ns = track.hits + 1, stamp_ns
-        track.pd += _ADAPTING * (_PD_RANGE[1] - track.pd)
+        track.pd += _SMOOTHING * (_PD_RANGE[1] - track.pd)
         if track.shared_ns != stamp_ns:
-            share, (depth_m, width_m) = max(_ADAPTING, 1 / track.hits), track.extent_m
+            share, (depth_m, width_m) = max(_SMOOTHING, 1 / track.hits), track.extent_m
             track.margin += share * (min(max(margin, 0), MOST_MARGIN) - track.margin)
             track.extent_m = (
                 depth_m + share * (extent_m[0] - depth_m),
@@ -94,7 +96,8 @@ class Existence:
             )
 
     def look(self, track: Track, stamp_ns: int, chance: float, near_land: bool) -> None:
-        """`chance` is that of its having been in the beam. It is a miss, unless it was a hit."""
+        """Score a miss, unless this look detected the track. `chance` is the probability that it was in
+        the beam."""
         track.near_land = near_land
         if track.looked_ns <= stamp_ns - _LOOK_NS and track.hit_ns < stamp_ns - SAME_LOOK_NS:
             passing = near_land and track.established and _is_under_way(track)
@@ -107,20 +110,22 @@ class Existence:
         return not track.near_land or (_is_under_way(track) and _has_moved(track))
 
     def is_lost(self, track: Track) -> bool:
-        return track.evidence < self.needed * (_LOST if track.established else _DISPROVED)
+        return track.evidence < self.needed * (
+            _ESTABLISHED_ENDS if track.established else _TENTATIVE_ENDS
+        )
 
 
 def _miss(track: Track, stamp_ns: int, chance: float, weight: float) -> None:
     since_s = (stamp_ns - max(track.looked_ns, track.heard_ns)) / SECOND_NS
     track.evidence += log(1 - track.pd * chance * weight)
     track.unseen_s += weight * min(max(since_s, 0), _LONGEST_LOOK_S)
-    track.pd += _ADAPTING * chance * weight * (_PD_RANGE[0] - track.pd)
+    track.pd += _SMOOTHING * chance * weight * (_PD_RANGE[0] - track.pd)
     track.looked_ns = stamp_ns
 
 
 def _has_moved(track: Track) -> bool:
-    """Near land, what stays put is land, so only what has moved is a target."""
-    moved = track.mean[:2] - track.birthplace
+    """Near land, a stationary echo is probably land, so a track there must have moved to be a target."""
+    moved = track.mean[:2] - track.first_position
     if hypot(*moved) < _MOVED_DEPTHS * track.extent_m[0]:
         return False
     return bool(moved @ np.linalg.solve(track.noise, moved) > _MOVED_ERRORS**2)

@@ -12,7 +12,7 @@ from seadet_ros.tracking.tracks import Track, estimates_of, set_modes, stamps_of
 BEARING_EVERY_NS = SECOND_NS // 2
 """Bearings closer together than this share their attitude error."""
 BEARING_LASTS_NS = 10 * SECOND_NS
-"""For so long after a camera's bearing, a track lies on that bearing rather than on radar's."""
+"""For this long after a camera's bearing, a track keeps the camera's bearing error instead of the radar's."""
 _REPORTED_MPS = 0.1
 """The error of a velocity that a sensor reports."""
 
@@ -40,7 +40,7 @@ class TrackFilter:
         )
 
     def predict_modes(self, tracks: Sequence[Track], stamp_ns: int) -> motion.Modes:
-        """Those that are already later stay as they are."""
+        """A track whose estimate is already later than `stamp_ns` is left unchanged."""
         seconds = np.maximum(stamp_ns - stamps_of(tracks), 0) / SECOND_NS
         agilities = np.array([track.agility for track in tracks])
         modes = estimates_of(tracks).modes
@@ -73,7 +73,7 @@ class TrackFilter:
     def add_bearing(
         self, track: Track, stamp_ns: int, eye: np.ndarray, azimuth_rad: float, error_rad: float
     ) -> None:
-        """A camera's bearing replaces radar's as the error that does not average out."""
+        """Correct a track by a camera's bearing, whose systematic error then replaces the radar's."""
         along, across = axes = along_and_across(azimuth_rad)
         if stamp_ns - track.bearing_ns > BEARING_LASTS_NS:
             # The step from radar's bearing to the camera's is no movement of the target.

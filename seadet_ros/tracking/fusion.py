@@ -26,11 +26,11 @@ from seadet_ros.tracking.traffic import Traffic, TrafficSettings
 
 _LASER_NOISE_M = 2.0
 _LASER_RUN, _LASER_RUN_S, _CLOSING_MPS = 3, 5.0, 15.0
-"""So many returns within this time, of a range that changes no faster than this, are of one thing."""
+"""Laser readings are of one target if this many come within this time, and change no faster than this."""
 _PROMISE_NS = 5 * SECOND_NS
-"""A tentative track is worth a look for so long after its last plot."""
+"""The pod may look at a tentative track for this long after its last plot."""
 _PROOF_FRAMES = 5
-"""A box in so many frames establishes it."""
+"""A tentative track is established once it has had a box in this many images."""
 _BEARING_GAIN = 1.0
 """The log odds that a camera's bearing adds."""
 
@@ -78,7 +78,8 @@ class Fusion:
         return self.tracker.established + self.traffic.tracks
 
     def advance(self, now_ns: int, selected: int) -> None:
-        """Radar's tracks turn with each new estimate of its error of bearing."""
+        """End old tracks and update AIS. If the radar's bearing offset changes, its tracks are rotated
+        to match."""
         self.tracker.expire(now_ns)
         offset_rad = self.traffic.offset.offset_rad
         self.traffic.update(now_ns, selected)
@@ -132,7 +133,7 @@ class Fusion:
             self.traffic.add_coverage(look, origin)
 
     def radar(self, frame: str, stamp_ns: int) -> tuple[np.ndarray, np.ndarray]:
-        """Its place, and its turn (2, 2). Roll and pitch do not move what lies on the water."""
+        """The radar's position and rotation (2, 2). Roll and pitch do not move what lies on the water."""
         radar = self._own_ship.pose(self._own_ship.radar_frame(frame), stamp_ns)
         heading_rad = radar.yaw_rad + np.radians(self._settings.radar_offset_deg)
         return radar.position[:2], along_and_across(heading_rad + self.traffic.offset.offset_rad).T
@@ -140,7 +141,7 @@ class Fusion:
     def add_boxes(
         self, found: Boxes, lens: Lens, camera: Camera, watched: Track | None
     ) -> list[Box]:
-        """Of the camera's latest image. Returns those of established tracks, under their ids."""
+        """Use the latest image's boxes. Returns those of established tracks, with the tracks' ids."""
         self._camera_tracks.next_frame(camera)
         if not found.boxes:
             return []
@@ -167,9 +168,10 @@ class Fusion:
     def _give_to_established(
         self, camera: Camera, seen: BoxBearings, strong: np.ndarray, watched: Track | None
     ) -> tuple[dict[int, Track], np.ndarray]:
-        """Those that should be in the picture choose first, and only they take weak boxes.
+        """Tracks that should be in view are matched first, and only they can take low-scoring boxes.
 
-        Returns the owners, by box; and for each box, the range past which a hull hides what lies that way.
+        Returns the track for each matched box and, for every box, the range beyond which a hull blocks
+        the view.
         """
         tracks = [track for track in self.established if track.is_visible and track.ranged]
         if not tracks:
@@ -195,7 +197,7 @@ class Fusion:
     def _give_to_camera_tracks(
         self, camera: Camera, seen: BoxBearings, strong: np.ndarray, taken: dict[int, Track]
     ) -> dict[int, Track]:
-        """One of its tracks whose box has gone to a radar track was that same thing, and ends."""
+        """A camera-only track whose box has gone to a radar track is a duplicate of that track, and ends."""
         height_m, owners = seen.eye[2] - self._own_ship.sea_level_m(seen.stamp_ns), {}
         matches = self._match(camera, seen, self._camera_tracks.tracks, strong)
         for index in np.flatnonzero(strong).tolist():
@@ -230,9 +232,10 @@ class Fusion:
         )
 
     def add_range(self, laser: LaserRange, track: Track, pod: np.ndarray) -> None:
-        """A range that is far from the track's has hit a wave, or something else.
+        """Correct a track by a laser range. One outside the track's gate has hit a wave or another object.
 
-        Almost any would fit a guessed range, so there several must agree, and suit the box's size.
+        Almost any range fits a camera-only track, so there several readings must agree, and suit the
+        box's size.
         """
         self._lasers.append(laser)
         if not track.ranged and not self._is_steady(laser, track, pod):

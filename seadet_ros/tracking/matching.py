@@ -7,12 +7,12 @@ from seadet_ros.navigation.transforms import wrap
 ECHO_M, UNSIZED_M = 20.0, 40.0
 """How far an echo may lie from a small hull's middle, and the length taken where none is given."""
 
-Estimates = tuple[np.ndarray, np.ndarray]
+_States = tuple[np.ndarray, np.ndarray]
 """States (n, 4) and their covariances."""
 
 
 def compare(
-    ais: Estimates, lengths_m: np.ndarray, radar: Estimates, boat: np.ndarray, residual_rad: float
+    ais: _States, lengths_m: np.ndarray, radar: _States, boat: np.ndarray, residual_rad: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Squared Mahalanobis distances (vessels, tracks), and the negative log likelihoods.
 

@@ -8,7 +8,7 @@ RADAR = "radar"
 FAINTEST_MARGIN = -4.0
 """About where a coherent radar's window is as likely with no target as with one."""
 MOST_MARGIN = 5.0
-"""Past this, all strengths are alike."""
+"""Margins above this all count the same."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Measurement:
     velocity_mps: np.ndarray | None = None
     """Over the ground, along the same axes, where the sensor gives one."""
     doubtful: bool = False
-    """A likely side lobe or fringe of land, or only remembered. It can feed a track, but starts none."""
+    """True for a likely side lobe, a fringe of land, or a detection that rests on earlier looks alone.
+    It can update a track, but cannot start one."""
 
     @classmethod
     def polar(
@@ -67,12 +68,12 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Swing:
-    """The boat has turned, by the land, and its heading has not said so."""
+    """A turn of own ship that the radar measured against the land, but the heading did not report."""
 
     stamp_ns: int
     frame_id: str
     turn_rad: float
-    """Anticlockwise, since the last."""
+    """Anticlockwise, since the previous `Swing`."""
 
 
 def polar_covariances(

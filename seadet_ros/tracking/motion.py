@@ -12,7 +12,7 @@ MODELS = 5
 STILL, CRUISING, MANOEUVRING, TO_PORT, TO_STARBOARD = range(MODELS)
 _TURNS_RPS = np.radians([0, 0, 0, 8, -8])
 _ACCELERATIONS = np.array([0, 0.25, 6, 1.2, 1.2])
-"""Of each model, as multiples of the tracker's `acceleration_mps2`."""
+"""Each model's process noise, as a multiple of the tracker's `acceleration_mps2`."""
 _DRIFT_M2_PER_S = np.array([0.3, 0, 0, 0, 0])
 """A moored thing swings and surges."""
 _SWITCHES_PER_S = np.array(
@@ -54,7 +54,7 @@ class Modes(NamedTuple):
 
 
 def first_modes(positions: np.ndarray, covariances: np.ndarray, speed_mps: float) -> Modes:
-    """Of tracks whose velocity is unknown."""
+    """The modes of new tracks, whose velocity is unknown."""
     count = len(positions)
     means = np.zeros((count, MODELS, 4))
     whole = np.tile(_VELOCITY * (speed_mps * _FIRST_SPEEDS[:, None, None]) ** 2, (count, 1, 1, 1))
@@ -63,7 +63,7 @@ def first_modes(positions: np.ndarray, covariances: np.ndarray, speed_mps: float
 
 
 def steady_modes(means: np.ndarray, covariances: np.ndarray) -> Modes:
-    """Of tracks that are known to hold their courses and speeds."""
+    """The modes of tracks that are known to hold their course and speed."""
     weights = np.full((len(means), MODELS), 1e-9)
     weights[:, CRUISING] = 1
     means, covariances = (each[:, None].repeat(MODELS, 1) for each in (means, covariances))
@@ -73,7 +73,7 @@ def steady_modes(means: np.ndarray, covariances: np.ndarray) -> Modes:
 def predict(
     modes: Modes, seconds: np.ndarray, acceleration_mps2: float, agilities: np.ndarray
 ) -> Modes:
-    """So many seconds on, for each track."""
+    """Mix the modes, and predict each track forward by its own number of `seconds`."""
     staying = np.exp(-seconds[:, None] * _LEAVING_PER_S)[..., None]
     switches = _DESTINATIONS + staying * (np.eye(MODELS) - _DESTINATIONS)
     # Only what may already be slow can come to rest.
@@ -108,7 +108,7 @@ def predict(
 
 
 def update(modes: Modes, observe: np.ndarray, measured: np.ndarray, noises: np.ndarray) -> Modes:
-    """By a measurement (tracks, n) of `observe` (tracks, n, 4) times each state."""
+    """The Kalman update for a measurement (tracks, n) of `observe` (tracks, n, 4) times each state."""
     observe, noises = observe[:, None], noises[:, None]
     shared = observe @ modes.covariances
     spreads = shared @ observe.swapaxes(2, 3) + noises
@@ -128,7 +128,7 @@ def update(modes: Modes, observe: np.ndarray, measured: np.ndarray, noises: np.n
 def likelihoods(
     modes: Modes, positions: np.ndarray, noises: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Of one position for each track: the log density, and the least squared Mahalanobis distance."""
+    """For one position per track: its log density, and its least squared Mahalanobis distance to any mode."""
     spreads = modes.covariances[..., :2, :2] + noises[:, None]
     xx, xy, yy = spreads[..., 0, 0], spreads[..., 0, 1], spreads[..., 1, 1]
     x, y = positions[:, :1] - modes.means[..., 0], positions[:, 1:] - modes.means[..., 1]

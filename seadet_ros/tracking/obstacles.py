@@ -11,7 +11,7 @@ from seadet_ros.tracking.vessels import VIRTUAL_AID
 
 _PLACED_M = 30.0
 _SPACING_M = 10.0
-"""Between the points round a large track."""
+"""The spacing of the points on a large track's outline."""
 _CLEARING_NS, _LAND_LASTS_NS = 3 * SECOND_NS, 10 * SECOND_NS
 
 
@@ -73,7 +73,7 @@ def _outlines(tracks: list[TrackReport]) -> np.ndarray:
     if not large:
         return places
     lengths_m, widths_m, yaws_rad = np.transpose(
-        [(t.length_m, t.width_m, t.yaw_rad) for t in map(tracks.__getitem__, large)]
+        [(tracks[row].length_m, tracks[row].width_m, tracks[row].yaw_rad) for row in large]
     )
     counts = (
         np.ceil(np.c_[lengths_m, widths_m, lengths_m, widths_m] / _SPACING_M).astype(int).ravel()
@@ -81,6 +81,7 @@ def _outlines(tracks: list[TrackReport]) -> np.ndarray:
     edges = np.arange(len(counts)).repeat(counts)
     shares = (np.arange(len(edges)) - (counts.cumsum() - counts)[edges]) / counts[edges]
     owners, sides = np.divmod(edges, 4)
+    # A point on the lower edge of a unit square, turned by a quarter for each later side.
     unit = (shares - 0.5 - 0.5j) * 1j**sides
     offsets = (unit.real * lengths_m[owners] + 1j * unit.imag * widths_m[owners]) * np.exp(
         1j * yaws_rad

@@ -1,4 +1,4 @@
-"""Learns radar's error of bearing from AIS, before any plot has been matched with a vessel."""
+"""Estimates the radar's bearing offset from AIS, without first associating plots with vessels."""
 
 import numpy as np
 
@@ -8,9 +8,9 @@ _OFFSETS_RAD = np.radians(np.arange(-30, 30.01, 0.05))
 _MEMORY_S = 600.0
 _RIVAL_RAD = np.radians(2.5)
 _USUAL_RAD = np.radians(6)
-"""The mean size of an antenna's error. It weighs rival offsets, but does not draw the best one in."""
+"""The scale of the prior on the offset. It chooses between peaks, but does not shift the chosen one."""
 _CLEAR = 3.0
-"""The best offset is taken once it leads every rival so far off by this much log likelihood."""
+"""The best offset is used once it leads all beyond `_RIVAL_RAD` of it by this much log likelihood."""
 _UNKNOWN_RAD, _HEADING_RAD = np.radians(3), np.radians(0.5)
 
 

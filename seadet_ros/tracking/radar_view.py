@@ -22,7 +22,7 @@ _MOST_SCANS, _MOST_POINTS = 400, 3000
 
 class RadarView(NamedTuple):
     document: Callable[[], dict[str, Any]]
-    """It is worked out only if someone looks."""
+    """A function, so that the document is built only if something subscribes to it."""
 
     @classmethod
     def of_json(cls, text: str) -> "RadarView":

@@ -17,11 +17,11 @@ from seadet_ros.tracking.tracks import Track
 from seadet_ros.tracking.vessels import Vessel, bow_of
 
 _RADAR_LATELY_NS, _CAMERA_LATELY_NS = 12 * SECOND_NS, 3 * SECOND_NS
-"""A sensor is among a track's sources for so long after it has seen it."""
+"""A sensor is listed in a track's sources for this long after it last saw the track."""
 _PLAINLY_MISSED = 20
-"""A vessel is `not_on_radar` after so many looks in vain."""
+"""A vessel is flagged `not_on_radar` after the radar has missed it in this many scans."""
 _DISTANT_TURNS = 50
-"""Each distant vessel is reported once in so many reports."""
+"""Each distant vessel is reported once in this many reports."""
 
 
 class Reporter:
@@ -50,7 +50,7 @@ class Reporter:
     def _weigh_in_ais(
         self, tracks: list[Track], states: np.ndarray, covariances: np.ndarray, now_ns: int
     ) -> None:
-        """Place and velocity are each the mean of radar's and AIS's, weighed by their precision."""
+        """Average the radar's and AIS's position and velocity, each weighted by its precision."""
         near = self._fusion.traffic.near
         by_ais = {
             row: near[vessel]
@@ -62,10 +62,8 @@ class Reporter:
         }
         if not by_ais:
             return
-        rows, (theirs, their_covariances) = (
-            list(by_ais),
-            self._fusion.predict(list(by_ais.values()), now_ns),
-        )
+        rows = list(by_ais)
+        theirs, their_covariances = self._fusion.predict(list(by_ais.values()), now_ns)
         ours, others = (
             each.diagonal(0, 1, 2).reshape(-1, 2, 2).sum(axis=2)
             for each in (covariances[rows], their_covariances)
@@ -115,7 +113,7 @@ def _report(
     cpa_m: float,
     tcpa_s: float,
 ) -> TrackReport:
-    """AIS overrules the other sensors, but a camera's finer name, such as a user's "ferry", stands."""
+    """AIS overrides the other sensors, but a camera's more specific class, such as "ferry", is kept."""
     id_, name, confidence, ranged, identity = 0, UNKNOWN, 0.0, True, None
     length_m, width_m, yaw_rad = track.hull(track.size_m) if track else (0.0, 0.0, 0.0)
     sources = _sources(track, vessel, now_ns)

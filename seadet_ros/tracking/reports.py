@@ -19,7 +19,7 @@ class AisIdentity(NamedTuple):
     ship_type: int = 0
     """The code of ITU-R M.1371, such as 70 for a cargo ship. 0 if it has not been heard."""
     not_on_radar: bool = False
-    """Radar plainly sees nothing where AIS puts it."""
+    """True if the radar repeatedly sees nothing where AIS puts it."""
 
 
 class TrackReport(NamedTuple):
@@ -43,7 +43,7 @@ class TrackReport(NamedTuple):
     """False while only the camera has seen it, and its range is a guess."""
     width_m: float = SMALLEST_M
     yaw_rad: float = 0.0
-    """Of its length, in the fixed frame."""
+    """The direction of its long axis, in the fixed frame."""
     sources: str = ""
     """The kinds of sensor that have seen it lately, such as "radar+ais"."""
     ais: AisIdentity | None = None
@@ -59,12 +59,12 @@ class Tracks:
     """The camera's optical frame, and its horizontal field of view in radians."""
     boat_velocity_mps: np.ndarray | None = None
     alerted: dict[int, Level] = field(default_factory=dict)
-    """By id, the level of the gravest alert on each track that has one. Under 0 is a sensor's."""
+    """The highest alert level of each track that has an alert, by id. Sensor alerts are under id 0."""
 
 
 @dataclass(frozen=True)
 class DistantTracks(Tracks):
-    """A few of the AIS vessels that are too many for each list of tracks. They take turns."""
+    """Some of the AIS vessels beyond `nearest_ais_tracks`. They are reported in rotation."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from seadet_ros.tracking.sensors import SAME_LOOK_NS
 from seadet_ros.tracking.tracks import Track
 
 _UNRESOLVED_NS, _RESOLVED_NS = 20 * SECOND_NS, 90 * SECOND_NS
-"""Tracks that move alike and share one echo for so long are one, unless a camera lately saw two."""
+"""Tracks that move alike and share an echo for `_UNRESOLVED_NS` are merged, unless a camera has told
+them apart within `_RESOLVED_NS`."""
 
 
 def find_shared(

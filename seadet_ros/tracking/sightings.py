@@ -28,7 +28,7 @@ class Sighting:
         return (now_ns - self.seen_ns) / SECOND_NS
 
     def holds(self, now_ns: int) -> bool:
-        """One box alone may be a wave."""
+        """Whether the target was seen recently, and in more than one image. A single box may be a wave."""
         return self.frames > 1 and self.age_s(now_ns) < _LASTS_S
 
     def at(self, now_ns: int) -> np.ndarray:

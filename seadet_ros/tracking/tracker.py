@@ -18,11 +18,11 @@ from seadet_ros.tracking.updating import ScanUpdate
 
 MAX_TRACKS = 2000
 _LONGEST_WAIT_NS = 100 * SECOND_NS
-"""For a beam to return."""
+"""The longest that a track waits for the beam to return to it."""
 _IN_BEAM = 0.25
 """A look counts for a track that has this chance of having been in its arc."""
 _ABSORBING = 0.5
-"""A spare measurement within a track's echo, and this share of its gate, is more of that target."""
+"""An unassigned plot within a track's echo, and within this share of its gate, starts no new track."""
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,13 @@ class Tracker:
         self.tracks: list[Track] = []
         self.last_id = 0
         self.is_explained: Callable[[Track], bool] = lambda _: False
-        """Whether a tentative track may be a mere echo of something known, and must wait."""
+        """Whether a tentative track may be only an echo of a known ship, and so must not be established
+        yet."""
         self.filter = TrackFilter(settings.acceleration_mps2, settings.unknown_speed_mps)
         self.existence = Existence(settings.evidence_needed)
         self._sensors: dict[str, Sensor] = {}
         self._spare_ids: set[int] = set()
-        """Those under `last_id` that no track has had."""
+        """The ids below `last_id` that no track has had."""
         self._expired_ns = 0
 
     @property
@@ -106,9 +107,8 @@ class Tracker:
         if track.ranged:
             track.evidence = max(track.evidence, self._settings.evidence_needed)
         if not track.id:
-            number = (
-                int(track.identity) if track.identity.isdecimal() and len(track.identity) < 4 else 0
-            )
+            has_number = track.identity.isdecimal() and len(track.identity) < 4
+            number = int(track.identity) if has_number else 0
             track.id = number if number in self._spare_ids else max(number, self.last_id + 1)
             self._spare_ids = self._spare_ids.union(range(self.last_id + 1, track.id)) - {track.id}
             self.last_id = max(self.last_id, track.id)
@@ -120,16 +120,19 @@ class Tracker:
             self.tracks = [each for each in self.tracks if each.state is not TrackState.ENDED]
 
     def expire(self, now_ns: int) -> None:
-        """A sensor that does not say where it looks, or has fallen silent, is taken to look everywhere."""
+        """End tracks that have coasted too long. A sensor with no recent coverage is assumed to look
+        everywhere."""
         if abs(now_ns - self._expired_ns) < SECOND_NS // 2:
             return
         self._expired_ns, settings = now_ns, self._settings
-        patient = {name for name, sensor in self._sensors.items() if sensor.reports_looks(now_ns)}
+        with_coverage = {
+            name for name, sensor in self._sensors.items() if sensor.reports_looks(now_ns)
+        }
 
         def is_over(track: Track) -> bool:
             waited_ns = now_ns - track.heard_ns
             held_s = (track.heard_ns - track.born_ns) / SECOND_NS if track.established else 0
-            unseen_s = track.unseen_s if track.sensor in patient else waited_ns / SECOND_NS
+            unseen_s = track.unseen_s if track.sensor in with_coverage else waited_ns / SECOND_NS
             limit_s = min(settings.coast_s, settings.first_coast_s + held_s / 3)
             return unseen_s >= limit_s or waited_ns > max(_LONGEST_WAIT_NS, limit_s * SECOND_NS)
 
@@ -159,7 +162,8 @@ class Tracker:
     def add_scan(self, stamp_ns: int, scan: Scan, sensor: str = "") -> list[Track | None]:
         """Returns the track that each measurement went to, or started."""
         self.expire(stamp_ns)
-        source, owners = self._sensor(sensor), list[Track | None]([None] * len(scan.margins))
+        source = self._sensor(sensor)
+        owners: list[Track | None] = [None] * len(scan.margins)
         source.clutter.advance(stamp_ns, all_round=not source.reports_looks(stamp_ns))
         if not owners:
             return owners
@@ -206,7 +210,7 @@ class Tracker:
                     self.establish(track)
 
     def _merge(self, duplicates: list[tuple[Track, Track]]) -> None:
-        """Each duplicate ends. If it is the older, the echo's holder takes its id and name."""
+        """End each duplicate. If it is the older track, the one that remains takes its id and class."""
         for track, holder in duplicates:
             if track.born_ns < holder.born_ns:
                 holder.id, holder.born_ns = track.id, track.born_ns

@@ -15,10 +15,11 @@ from seadet_ros.tracking.estimates import COVARIANCE, MEAN, Estimates
 from seadet_ros.tracking.motion import Modes, usual_accelerations
 from seadet_ros.tracking.vessels import VIRTUAL_AID, Vessel
 
-_NIMBLE_M, _LEAST_AGILITY = 15.0, 0.1
-"""A vessel longer than this accelerates less, in proportion, down to this share."""
+_SMALL_CRAFT_M, _LEAST_AGILITY = 15.0, 0.1
+"""A vessel longer than this accelerates less, in inverse proportion to its length, down to this share."""
 _GLINT_GAIN, _STRAIGHT_NS = 0.2, 8 * SECOND_NS
-"""The share of the glint that each look replaces, and for how long a course is nearly straight."""
+"""The share of the glint estimate that each plot replaces, and the time over which a course is nearly
+straight."""
 _UNDER_WAY_MPS, _SLENDERNESS = 1.5, 5.0
 """A hull is about five times as long as it is wide."""
 
@@ -38,7 +39,7 @@ _ESTABLISHED = TrackState.ESTABLISHED
 class Track:
     born_ns: int
     stamp_ns: int
-    """Of its estimate."""
+    """The time of its estimate."""
     heard_ns: int
     """When any sensor last saw it."""
     hit_ns: int
@@ -51,14 +52,14 @@ class Track:
     """(2, 2): the covariance of the error that never averages out, such as a staring beam's."""
     noise: np.ndarray
     """(2, 2): the covariance of its last measurement."""
-    birthplace: np.ndarray
+    first_position: np.ndarray
     """Where its first measurement lay."""
     state: TrackState = TrackState.TENTATIVE
     ranged: bool = True
     """False while only a camera has seen it, and its range is a guess."""
     id: int = 0
     sensor: str = ""
-    """The one that last gave its range."""
+    """The sensor that last gave its range."""
     identity: str = ""
     """That sensor's own name for it."""
     classification: Classification = field(default_factory=Classification)
@@ -89,18 +90,22 @@ class Track:
     extent_m: tuple[float, float] = (0.0, 0.0)
     """Its echo's usual depth and width."""
     azimuth_rad: float = 0.0
-    """Of the line of sight along which that depth lies."""
+    """The azimuth of the line of sight along which that depth lies."""
     size_m: float = 0.0
-    """As a camera sees it."""
+    """Its size, as a camera sees it."""
     glint_m2: tuple[float, float] = (0.0, 0.0)
     """How much more its measurements scatter than their sensor says, in range and across."""
-    trail: tuple[tuple[int, complex], ...] = ()
+    recent_plots: tuple[tuple[int, complex], ...] = ()
     """Its last two measurements: when, and where."""
 
     def learn_glint(self, stamp_ns: int, place: complex, stated_m2: list[float]) -> None:
-        """By how far the middle of three measurements lies from the line through the other two."""
-        if len(self.trail) == 2 and 0 < (span_ns := stamp_ns - self.trail[0][0]) < _STRAIGHT_NS:
-            (first_ns, first), (middle_ns, middle) = self.trail
+        """Estimate glint from how far the middle one of three plots lies from the line through the
+        other two."""
+        if (
+            len(self.recent_plots) == 2
+            and 0 < (span_ns := stamp_ns - self.recent_plots[0][0]) < _STRAIGHT_NS
+        ):
+            (first_ns, first), (middle_ns, middle) = self.recent_plots
             share = (middle_ns - first_ns) / span_ns
             off = (middle - first - share * (place - first)) * rect(1, -self.azimuth_rad)
             gain, scale = max(_GLINT_GAIN, 1 / self.hits), 1 + share**2 + (1 - share) ** 2
@@ -109,7 +114,7 @@ class Track:
                 along + gain * (off.real**2 / scale - stated_m2[0] - along),
                 across + gain * (off.imag**2 / scale - stated_m2[1] - across),
             )
-        self.trail = (*self.trail[-1:], (stamp_ns, place))
+        self.recent_plots = (*self.recent_plots[-1:], (stamp_ns, place))
 
     @property
     def mean(self) -> np.ndarray:
@@ -132,7 +137,7 @@ class Track:
     def agility(self) -> float:
         """The share of a small craft's acceleration that it can make."""
         depth_m = self.extent_m[0]
-        return max(_NIMBLE_M / depth_m, _LEAST_AGILITY) if depth_m > _NIMBLE_M else 1.0
+        return max(_SMALL_CRAFT_M / depth_m, _LEAST_AGILITY) if depth_m > _SMALL_CRAFT_M else 1.0
 
     def hull(self, least_m: float = 0.0) -> tuple[float, float, float]:
         """Its length, its width and the yaw of its length, by its echo. The length is at least `least_m`.
@@ -150,7 +155,7 @@ class Track:
 
     @property
     def speed_mps(self) -> tuple[float, float]:
-        """Along its course, and the standard deviation of that."""
+        """Its speed along its course, and the standard deviation of that."""
         (x, y), ((xx, xy), (_, yy)) = self.mean[2:].tolist(), self.covariance[2:, 2:].tolist()
         speed_mps = hypot(x, y)
         variance = (x * x * xx + 2 * x * y * xy + y * y * yy) / speed_mps**2 if speed_mps else xx
@@ -189,7 +194,7 @@ def turn_about(tracks: Sequence[Track], origin: np.ndarray, turn_rad: float) -> 
     turned = Modes(centre + (means - centre) @ both.T, both @ covariances @ both.T, weights)
     set_modes(tracks, stamps_of(tracks).tolist(), turned)
     for track in tracks:
-        track.birthplace = origin + turn @ (track.birthplace - origin)
+        track.first_position = origin + turn @ (track.first_position - origin)
         track.bias, track.noise = (turn @ each @ turn.T for each in (track.bias, track.noise))
         track.azimuth_rad += turn_rad
 
@@ -202,4 +207,4 @@ def shift(tracks: Sequence[Track], step_m: np.ndarray) -> None:
     moved = modes._replace(means=modes.means + np.r_[step_m, 0, 0])
     set_modes(tracks, stamps_of(tracks).tolist(), moved)
     for track in tracks:
-        track.birthplace, track.trail = track.birthplace + step_m, ()
+        track.first_position, track.recent_plots = track.first_position + step_m, ()

@@ -1,6 +1,7 @@
-"""AIS vessels as tracks, each joined with the radar's track of it.
+"""AIS vessels as tracks, each associated with the radar's track of the same vessel.
 
-Radar's tracks take nothing from AIS but an id, so they go on as they were when it stops or lies.
+A radar track's filter takes nothing from AIS, so it continues unchanged if the reports stop or are
+wrong.
 """
 
 from collections import Counter
@@ -23,18 +24,18 @@ from seadet_ros.tracking.tracks import Track, TrackState, coarse_positions, set_
 from seadet_ros.tracking.vessels import BEACONS, VIRTUAL_AID, Fleet, Position, Vessel, dead_reckon
 
 _JOIN, _PART, _PARTING_S = 16.0, 30.0, 6
-"""Squared Mahalanobis distances in place and velocity: within which two are joined, and beyond
-which they part if it lasts so many seconds."""
+"""A vessel and a radar track are joined within the first squared Mahalanobis distance, in position and
+velocity. They are separated after staying beyond the second for this many seconds."""
 _PROVING_HITS = 4
-"""A tentative track that AIS bears out is established after so many plots."""
+"""A tentative track that matches an AIS vessel is established after this many plots."""
 _VOTING_M, _NEAREST_VOTER_M = 30.0, 300.0
-"""A vessel tells of radar's bearing if it is placed this well, and is at least this far off."""
+"""A vessel votes on the radar's offset if its position is this accurate, and it is at least this far away."""
 _PLAIN_M, _PLAIN_SHARE = 5000.0, 0.8
 """Within this range, and this share of its range scale, radar should see any vessel in the open."""
 _SHIP_M, _LOBES_M = 50.0, 1500.0
 """A vessel this long and this near is strong enough to show in the side lobes."""
 _OWN_M, _OWN_MPS, _OWN_S = 20.0, 1.5, 20
-"""A vessel that keeps so near for so long, while we make this speed or more, is own ship."""
+"""A vessel that stays this close, while own ship makes this speed, for this many seconds, is own ship."""
 _ESTIMATE_NS = 5 * SECOND_NS
 
 
@@ -64,7 +65,7 @@ class Traffic:
         self._settings, self._own_ship, self._tracker = settings, own_ship, tracker
         self.fleet, self.offset = Fleet(settings.own_mmsi), RadarOffset()
         self.near: dict[Vessel, Track] = {}
-        """What AIS alone says of each."""
+        """The track of each listed vessel, from AIS alone."""
         self.on_radar: dict[Vessel, Track] = {}
         self.distant: list[Vessel] = []
         self._parting: Counter[Vessel] = Counter()
@@ -73,11 +74,12 @@ class Traffic:
 
     @property
     def tracks(self) -> list[Track]:
-        """Of the near vessels that radar does not hold."""
+        """The tracks of the listed vessels that the radar is not tracking."""
         return [track for vessel, track in self.near.items() if vessel not in self.on_radar]
 
     def update(self, now_ns: int, selected: int) -> None:
-        """Once a second, and whenever radar's tracks have changed so that one vessel could have two."""
+        """This runs once a second, and also when the radar's tracks change, so that no vessel has two
+        tracks."""
         is_due = abs(now_ns - self._updated_ns) >= SECOND_NS
         has_changed = self._tracker.last_id != self._last_id or not all(
             t.established for t in self.on_radar.values()
@@ -109,7 +111,8 @@ class Traffic:
         return states, np.eye(4) * errors.repeat(2, axis=1)[:, None] ** 2
 
     def add_plots(self, stamp_ns: int, origin: np.ndarray, offsets: np.ndarray) -> None:
-        """Of a radar at `origin`."""
+        """Use a scan's plots, at `offsets` from the radar, to reset counts of misses and to vote on its
+        offset."""
         vessels, (places, errors_m) = self._echoing(stamp_ns, origin)
         plots = offsets @ (1, 1j)
         halves_m = np.array([vessel.length_m or UNSIZED_M for vessel in vessels]) / 2
@@ -133,9 +136,10 @@ class Traffic:
                 self.offset.vote(vessel, turns, spread_rad)
 
     def is_echo_of_ship(self, track: Track, origin: np.ndarray) -> bool:
-        """A ship is painted in parts. Near by, its side lobes also paint it at every bearing.
+        """Whether a track may be another echo of a ship's hull or, if the ship is close, of a side lobe.
 
-        One that is under way soon leaves that range, and whatever is real stays behind.
+        Side lobes put a ship's echo at every bearing, at its own range. A ship under way soon leaves
+        that range, and a real target there can then be established.
         """
         there = complex(*(track.mean[:2] - origin))
         for vessel, its in self.near.items():
@@ -147,7 +151,8 @@ class Traffic:
         return False
 
     def add_coverage(self, look: Coverage, origin: np.ndarray) -> None:
-        """A vessel behind land, or by it, may well be hidden."""
+        """Count a miss for each vessel that the radar should have seen. One behind or beside land may
+        be hidden."""
         vessels, (places, errors_m) = self._echoing(look.stamp_ns, origin)
         first_m, last_m = look.ashore_m
         shadow = replace(look, ashore_m=np.array([first_m, np.where(last_m > first_m, np.inf, 0)]))
@@ -155,7 +160,8 @@ class Traffic:
         reach_m = min(_PLAIN_M, _PLAIN_SHARE * look.farthest_m)
         in_range = (look.nearest_m + 2 * UNSIZED_M < np.abs(places)) & (np.abs(places) < reach_m)
         for row in np.flatnonzero((chances > 0.5) & in_range & ~hidden & (errors_m < 100)).tolist():
-            vessels[row].missed_looks += not vessels[row].is_on_radar
+            if not vessels[row].is_on_radar:
+                vessels[row].missed_looks += 1
 
     def _echoing(
         self, stamp_ns: int, origin: np.ndarray
@@ -182,8 +188,8 @@ class Traffic:
                 {vessels[i]: self._alongside[vessels[i]] + 1 for i in np.flatnonzero(with_us)}
             )
             for vessel in (each for each, seconds in self._alongside.items() if seconds > _OWN_S):
-                self.fleet.disown(vessel.mmsi)
-        # Those that are in the list keep their place against one that is slightly nearer.
+                self.fleet.mark_as_own_ship(vessel.mmsi)
+        # A vessel that is already listed is not displaced by one that is only slightly nearer.
         kept = np.array([0.8 if vessel in self.near else 1 for vessel in vessels])
         wanted = [
             v.is_on_radar or v.kind in BEACONS.values() or 0 < selected == v.id for v in vessels
@@ -227,7 +233,7 @@ class Traffic:
         for row, vessel in enumerate(vessels):
             if is_due and (track := self.on_radar.get(vessel)) and not vessel.is_overdue(now_ns, 1):
                 is_apart = distances[row, tracks.index(track)] > _PART
-                self._parting[vessel] = (self._parting[vessel] + 1) * is_apart
+                self._parting[vessel] = self._parting[vessel] + 1 if is_apart else 0
                 if self._parting[vessel] >= _PARTING_S:
                     self._release(vessel, now_ns)
         fits = (distances < _JOIN) & np.outer(
@@ -237,7 +243,7 @@ class Traffic:
             np.where(fits, costs + 4 * np.array([not t.established for t in tracks]), np.inf)
         ):
             self._attach(vessels[row], tracks[column])
-        # Any other track that lies on a ship under way, and moves with it, is more of that ship.
+        # Any other track that lies on a ship under way, and moves with it, is another echo of that ship.
         ships = [vessel in self.on_radar and self._ship_m(vessel) for vessel in vessels]
         on_ship = (distances[np.array(ships, bool)] < _JOIN / 2).any(axis=0)
         self._tracker.end(
@@ -251,7 +257,7 @@ class Traffic:
         return length_m if length_m >= _SHIP_M and vessel.is_under_way else 0.0
 
     def _attach(self, vessel: Vessel, track: Track) -> None:
-        """The older id stays."""
+        """Join a vessel with a radar track. The older of their ids is kept."""
         alone = self.near[vessel]
         if not track.established:
             self._tracker.establish(track, vessel.id)
@@ -277,7 +283,8 @@ class Traffic:
                 vessel.position_ns = track.stamp_ns
 
     def _assign_ids(self) -> None:
-        """Two radar tracks that prove to be one swap ids, so a vessel's may be left on another."""
+        """Give each vessel's tracks its id. If a merge has left that id on another track, that one gets
+        a new id."""
         for vessel in (*self.near, *self.distant):
             vessel.id = vessel.id or self._tracker.new_id()
         for vessel, track in (*self.near.items(), *self.on_radar.items()):

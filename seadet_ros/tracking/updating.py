@@ -18,9 +18,9 @@ _OWN_SHIP_RAD, _OWN_SHIP_M = np.radians(0.2), 1.0
 _OFF_CENTRE = 0.1
 """How far a hull's centre may lie from its echo's, as a share of its extent."""
 _MERGED = 20.0
-"""Times the covariance: an echo of two targets says only that each is somewhere within it."""
+"""The covariance of a shared plot is multiplied by this, since each target may be anywhere in the echo."""
 _FIRST_GLINT_M = 30.0
-"""An echo with depth may be one part of a ship, and the next another: this far off, or its depth."""
+"""A new track's glint is its echo's depth, up to this, since its next plot may be another part of a ship."""
 
 
 class ScanUpdate:
@@ -44,7 +44,7 @@ class ScanUpdate:
     def correct(
         self, tracks: list[Track], modes: Modes, pairs: Pairs, taken: np.ndarray, shared: list[int]
     ) -> None:
-        """The estimates of the tracks that took measurements, and of those that share their echoes."""
+        """Update the filters of the tracks that took measurements, and of those that share their echoes."""
         used = np.append(taken, shared).astype(int)
         rows, noises = pairs.rows[used], pairs.noises[used]
         if shared:
@@ -58,7 +58,7 @@ class ScanUpdate:
     def add_hits(
         self, tracks: list[Track], pairs: Pairs, taken: np.ndarray, gains: np.ndarray
     ) -> None:
-        """What each taken measurement says of its track's existence, echo and errors."""
+        """Update each detected track's score, echo size and errors."""
         stamp_ns, scan, sensor = self._stamp_ns, self._scan, self._sensor
         columns, noises = pairs.columns[taken], pairs.noises[taken]
         offsets, extents_m = scan.offsets[columns], scan.extents_m[columns]
@@ -85,7 +85,7 @@ class ScanUpdate:
 
 
 def _rows_of(columns: tuple[np.ndarray, ...]) -> Iterator[tuple[Any, ...]]:
-    """As Python's own numbers, which are quicker than NumPy's one at a time."""
+    """The rows as Python numbers, which are faster than NumPy's when used one at a time."""
     return zip(*(column.tolist() for column in columns), strict=True)
 
 

@@ -14,15 +14,15 @@ BEACONS = {970: "sart", 972: "man_overboard", 974: "epirb"}
 MOST_VESSELS = 10_000
 UNDER_WAY_MPS = 1.0
 _LOST_UNDER_WAY_NS, _LOST_AT_REST_NS = 180 * SECOND_NS, 540 * SECOND_NS
-"""Six of class B's reports under way, and three of any vessel's at rest."""
+"""A vessel is lost after six class B reporting intervals under way, or three intervals at rest."""
 _REMEMBERED_NS = 1800 * SECOND_NS
 """A name and a size come only every six minutes, so they outlast the track."""
-_LEAP_M, _SWERVE_MPS = 100.0, 5.0
+_JUMP_M, _SWERVE_MPS = 100.0, 5.0
 _DEGREE_M = 111_200.0
 
 
 class Position(NamedTuple):
-    """Of its antenna."""
+    """A reported position, which is that of the vessel's GNSS antenna."""
 
     latitude_deg: float
     longitude_deg: float
@@ -48,9 +48,9 @@ class AisReport(NamedTuple):
 class Vessel:
     mmsi: int
     heard_ns: int
-    """When any message of it last came."""
+    """When any message from it last arrived."""
     id: int = 0
-    """Of its track. 0 while it has none."""
+    """The id of its track, or 0 while it has none."""
     kind: str = VESSEL
     name: str = ""
     ship_type: int = 0
@@ -60,11 +60,11 @@ class Vessel:
     reported_ns: int = 0
     """When AIS last gave a position that was believed. Radar may have given a later one."""
     interval_ns: float = 30 * SECOND_NS
-    leap: tuple[int, Position] | None = None
-    """Its last report, if that was not believed."""
+    jump: tuple[int, Position] | None = None
+    """Its last report, if that was rejected as a jump."""
     is_on_radar: bool = False
     missed_looks: int = 0
-    """How often radar has looked in vain since it last saw an echo there."""
+    """The number of scans that have missed it since the radar last saw an echo there."""
 
     @property
     def length_m(self) -> int:
@@ -79,13 +79,14 @@ class Vessel:
         return now_ns - self.reported_ns > intervals * usual_ns + 5 * SECOND_NS
 
     def add_position(self, stamp_ns: int, position: Position) -> None:
-        """A leap is believed once a second report bears it out, unless radar still holds the vessel."""
+        """A jump in position is accepted once a second report confirms it, unless radar is tracking the
+        vessel."""
         last, last_ns = self.position, self.position_ns
-        if last and _is_leap(last, position, stamp_ns - last_ns):
-            leap, self.leap = self.leap, (stamp_ns, position)
-            if self.is_on_radar or not leap or _is_leap(leap[1], position, stamp_ns - leap[0]):
+        if last and _is_jump(last, position, stamp_ns - last_ns):
+            jump, self.jump = self.jump, (stamp_ns, position)
+            if self.is_on_radar or not jump or _is_jump(jump[1], position, stamp_ns - jump[0]):
                 return
-            last_ns, last = leap
+            last_ns, last = jump
         since_ns = stamp_ns - last_ns
         if last and since_ns > SECOND_NS:  # Two receivers may each give the same report.
             self.interval_ns += 0.3 * (min(since_ns, 60 * SECOND_NS) - self.interval_ns)
@@ -93,7 +94,7 @@ class Vessel:
                 position = position._replace(
                     velocity_mps=_step_m(last, position) * SECOND_NS / since_ns
                 )
-        self.position, self.leap = position, None
+        self.position, self.jump = position, None
         self.position_ns = self.reported_ns = stamp_ns
 
 
@@ -106,7 +107,7 @@ class Fleet:
 
     def add(self, report: AisReport, now_ns: int) -> None:
         if report.is_own:
-            self.disown(report.mmsi)
+            self.mark_as_own_ship(report.mmsi)
         if report.mmsi in self.own_mmsis:
             return
         if (vessel := self.vessels.get(report.mmsi)) is None:
@@ -121,14 +122,14 @@ class Fleet:
         if report.position:
             vessel.add_position(now_ns, report.position)
 
-    def disown(self, mmsi: int) -> None:
-        """It is own ship, which another receiver may hear as it does any other."""
+    def mark_as_own_ship(self, mmsi: int) -> None:
+        """Ignore this MMSI from now on. A separate receiver reports own ship like any other vessel."""
         if len(self.own_mmsis) < MOST_VESSELS:
             self.own_mmsis.add(mmsi)
         self.vessels.pop(mmsi, None)
 
     def placed(self, now_ns: int) -> list[Vessel]:
-        """Those that have a position. One that is lost gives up its track."""
+        """The vessels that have a current position. A lost vessel gives up its track id."""
         placed = []
         for vessel in list(self.vessels.values()):
             lost_ns = _LOST_UNDER_WAY_NS if vessel.is_under_way else _LOST_AT_REST_NS
@@ -183,9 +184,9 @@ def _step_m(first: Position, second: Position) -> complex:
     return _DEGREE_M * complex(east_deg * cos(radians(first.latitude_deg)), north_deg)
 
 
-def _is_leap(first: Position, second: Position, since_ns: int) -> bool:
+def _is_jump(first: Position, second: Position, since_ns: int) -> bool:
     """Whether it has gone further than it could, on any course at either speed."""
     speed_mps = hypot(
         *(abs(30 if each.velocity_mps is None else each.velocity_mps) for each in (first, second))
     )
-    return abs(_step_m(first, second)) > _LEAP_M + (speed_mps + _SWERVE_MPS) * since_ns / SECOND_NS
+    return abs(_step_m(first, second)) > _JUMP_M + (speed_mps + _SWERVE_MPS) * since_ns / SECOND_NS
