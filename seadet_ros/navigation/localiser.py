@@ -66,7 +66,7 @@ class Localiser:
 
     def findings(self) -> list[Finding]:
         off_rad = abs(phase(self._imu_error))
-        text = f"imu's heading is {np.degrees(off_rad):.0f} degrees from NMEA's, which is believed"
+        text = f"imu's heading is {np.degrees(off_rad):.0f} degrees from NMEA's, so NMEA's is used"
         return [Finding("imu heading", text)] if off_rad > _AGREEING_RAD else []
 
     def _is_echo(self, link: Transform) -> bool:

@@ -96,7 +96,7 @@ class OwnShipSettings(FixedFrameSettings):
 def mounted(mount: tuple[float, ...], name: str = "mount") -> list[Pose]:
     """The pose that a setting gives, if it gives one."""
     if len(grouped(mount, 6, name)) > 1:
-        raise InputError(f"{name} must hold just 6 numbers")
+        raise InputError(f"{name} must hold exactly 6 numbers")
     return [Pose.from_euler(np.array(mount[:3]), *np.radians(mount[3:]))] if mount else []
 
 
@@ -232,7 +232,7 @@ class OwnShip:
     def findings(self) -> list[Finding]:
         found = self.heading.findings() or self.earth.findings()
         found += [
-            Finding(ours, f"there is no frame {ours}, so {theirs} is taken for it", Level.NOTE)
+            Finding(ours, f"there is no frame {ours}, so {theirs} is used instead", Level.NOTE)
             for ours, theirs in self.frames.aliases.items()
         ]
         if self._has_no_heading:
@@ -241,7 +241,7 @@ class OwnShip:
         fix = self.latest.get((Fix, True))
         if isinstance(fix, Fix) and isinstance(other := self.rival(fix), Fix):
             apart_m = np.hypot(*east_north_m(fix, other.location_deg))
-            text = f"the fixes from NMEA are {apart_m:.0f} m from gps/fix, which is believed"
+            text = f"the fixes from NMEA are {apart_m:.0f} m from gps/fix, so gps/fix is used"
             if apart_m > _APART_M:
                 found.append(Finding("fixes", text))
         return found

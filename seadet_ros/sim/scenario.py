@@ -166,7 +166,7 @@ class FixedCamera(Settings):
         super().__post_init__()
         if not re.fullmatch(r"[A-Za-z]\w*", self.name, re.ASCII):
             raise InputError(
-                f"a camera's name must do for a topic, which '{self.name:.30}' does not"
+                f"a camera's name must be a letter and then letters, digits or _, not '{self.name:.30}'"
             )
 
     @property

@@ -180,6 +180,6 @@ class Cameras:
                 remedy = "" if camera.named else f"widest_deg: {degrees}"
                 found.append(Finding(f"{key} lens", text, setting=remedy))
             elif stated and size and stated.width not in (0, size.width):
-                text = f"camera_info is for pictures {stated.width} px wide, and is scaled to {size.width}"
+                text = f"camera_info is for images {stated.width} px wide, and is scaled to {size.width}"
                 found.append(Finding(f"{key} size", text, Level.NOTE))
         return found
