@@ -11,30 +11,41 @@ from seadet_ros.settings.declaring import Settings, setting, zones
 from seadet_ros.tracking.tracks import Track
 from seadet_ros.tracking.vessels import BEACONS
 
-_THREAT, _NEW, _ZONE, _UNNAMED = 30.0, 20.0, 10.0, 5.0
-"""What each is worth, in seconds of slewing."""
+_THREAT, _NEW, _ZONE, _UNCONFIRMED = 30.0, 20.0, 10.0, 5.0
+"""The priority that each condition adds to a track, in seconds of slewing."""
 _GLANCE_NS = 2 * SECOND_NS
-_REPORTED = 40.0
-"""The seconds less that a harmless vessel is worth if AIS reports it anyway."""
+_ON_AIS = 40.0
+"""The priority that a vessel loses if it reports by AIS and is not a threat."""
 
 
 @dataclass(frozen=True)
 class SchedulerSettings(Settings):
     dwell_s: float = setting(
-        10.0, "How long the pod stays on one of several tracks.", "s", (0.5, 600)
+        10.0, "How long the pod stays on one track while others are waiting.", "s", (0.5, 600)
     )
     revisit_s: float = setting(
-        20.0, "How long a named, harmless track can go without a look.", "s", (0, 3600)
+        20.0,
+        "How long a confirmed track that is not a threat waits before the pod may return to it.",
+        "s",
+        (0, 3600),
     )
     threat_cpa_m: float = setting(
-        150.0, "A track that may pass this near is a threat.", "m", (0, 20_000)
+        150.0,
+        "A track that may pass within this distance is a threat, and the pod looks at it first.",
+        "m",
+        (0, 20_000),
     )
     threat_tcpa_s: float = setting(
-        300.0, "It is none while further off than this in time.", "s", (1, 7200)
+        300.0,
+        "A track counts as a threat only if it could arrive within this time.",
+        "s",
+        (1, 7200),
     )
     priority_zones: tuple[float, ...] = setting(
         (),
-        "Four numbers a zone: from and to, in degrees clockwise of the bow; inner and outer, in m.",
+        "Areas whose tracks the pod looks at sooner. Give four numbers for each: its first and "
+        "last bearing in degrees clockwise from the bow, then its inner and outer range in "
+        "metres.",
     )
 
     def __post_init__(self) -> None:
@@ -55,7 +66,7 @@ class Candidates(NamedTuple):
 
 
 class Scheduler:
-    """The operator's choice; else the track that is worth most, less the time to slew to it."""
+    """Chooses the operator's track, or else the one with the highest priority less the time to slew to it."""
 
     def __init__(self, settings: SchedulerSettings) -> None:
         self._settings = settings
@@ -87,8 +98,8 @@ class Scheduler:
         settings, visible = self._settings, np.isfinite(candidates.slew_s)
         if not visible.any():
             return None
-        named = np.array([track.classification.confirmed for track in tracks])
-        new = np.array([track.id not in self._looked_ns for track in tracks]) & ~named
+        confirmed = np.array([track.classification.confirmed for track in tracks])
+        new = np.array([track.id not in self._looked_ns for track in tracks]) & ~confirmed
         waited_s = (
             np.array([now_ns - self._looked_ns.get(t.id, now_ns) for t in tracks]) / SECOND_NS
         )
@@ -97,31 +108,34 @@ class Scheduler:
         kinds = [track.vessel.kind if track.vessel else "" for track in tracks]
         danger = np.maximum(danger, np.isin(kinds, list(BEACONS.values())))
         threat = danger > 0
-        reported = (np.array(kinds) != "") & ~threat
+        on_ais = (np.array(kinds) != "") & ~threat
         zoned = np.zeros(len(tracks), bool)
         for start, end, inner_m, outer_m in zones(settings.priority_zones, "priority_zones"):
             within = (inner_m <= candidates.ranges_m) & (candidates.ranges_m <= outer_m)
             zoned |= within & in_arc(candidates.bearings_deg, start, end)
-        # A threat that has been named must not starve those that have not.
-        urgency = np.where(named, 0.2, 1) * (_THREAT * (threat + danger) + _ZONE * zoned)
-        worth = (
-            urgency + _NEW * new + _UNNAMED * ~named + 10 * waited_s / max(settings.revisit_s, 1)
+        # A confirmed threat must not keep the pod from tracks that still need a class.
+        urgency = np.where(confirmed, 0.2, 1) * (_THREAT * (threat + danger) + _ZONE * zoned)
+        priority = (
+            urgency
+            + _NEW * new
+            + _UNCONFIRMED * ~confirmed
+            + 10 * waited_s / max(settings.revisit_s, 1)
         )
-        worth = (
-            worth
+        priority = (
+            priority
             - candidates.slew_s
             - 2 * np.log(candidates.ranges_m)
             + 3 * ranged
-            - _REPORTED * reported
+            - _ON_AIS * on_ais
         )
 
-        waiting = visible & (~named | threat | zoned | (waited_s >= settings.revisit_s))
+        waiting = visible & (~confirmed | threat | zoned | (waited_s >= settings.revisit_s))
         current = next((i for i, t in enumerate(tracks) if t.id == self._current), None)
         if current is not None and visible[current]:
             waiting[current] = False
             if now_ns - self._since_ns < settings.dwell_s * SECOND_NS:
-                can_wait = named[current] | (reported[current] & ~reported)
+                can_wait = confirmed[current] | (on_ais[current] & ~on_ais)
                 waiting &= new & (can_wait | (danger > danger[current] + 0.15))
             if not waiting.any():
                 return current
-        return int(np.where(waiting if waiting.any() else visible, worth, -np.inf).argmax())
+        return int(np.where(waiting if waiting.any() else visible, priority, -np.inf).argmax())

@@ -23,25 +23,33 @@ _SLEWING_RPS = np.radians(25)
 class CameraSettings(Settings):
     info_follows_zoom: bool = setting(
         True,
-        "False if camera_info always describes zoom 1. The pod's boxes soon show that anyway.",
+        "Set false if camera_info always describes zoom 1. Otherwise the pod camera's bounding "
+        "boxes are used to detect this.",
     )
     rectified: bool = setting(
-        False, "True if the pictures are rectified. A topic named image_rect implies it."
+        False,
+        "Set true if the images are rectified. This is assumed if the topic's name contains image_rect.",
     )
     body_frame: bool = setting(
-        False, "True if their frame has x ahead, and not z. TF shows that anyway, with a warning."
+        False,
+        "Set true if the camera's frame has x forward instead of z. Such a frame is detected and "
+        "corrected anyway, so this only silences the warning.",
     )
     pointing_error_deg: float = setting(
-        0.7, "The spread of boresight and attitude errors together.", "deg", (0.01, 20)
+        0.7,
+        "The standard deviation of the camera's pointing error, from boresight and attitude "
+        "errors together.",
+        "deg",
+        (0.01, 20),
     )
     boresight_pan_deg: float = setting(
-        0.0, "How far to the left of its stated pose the camera looks.", "deg", (-20, 20)
+        0.0, "How far the camera really looks to the left of its reported pose.", "deg", (-20, 20)
     )
     boresight_tilt_deg: float = setting(
-        0.0, "How far below its stated pose the camera looks.", "deg", (-20, 20)
+        0.0, "How far the camera really looks below its reported pose.", "deg", (-20, 20)
     )
     camera_delay_s: float = setting(
-        0.0, "How long after its exposure a frame is stamped.", "s", (-2, 2)
+        0.0, "The delay between an image's exposure and its timestamp.", "s", (-2, 2)
     )
 
     @property
@@ -55,13 +63,21 @@ class CameraSettings(Settings):
 
 @dataclass(frozen=True)
 class OtherCameraSettings(CameraSettings):
-    frame_id: str = setting("", "The frame_id of its images.")
+    frame_id: str = setting("", "The frame_id of this camera's images.")
     mount: tuple[float, ...] = setting(
         (),
-        "If TF does not place it: x, y and z in base_frame in m, then roll, pitch and yaw in degrees.",
+        "The camera's pose in base_frame, if it is not on TF: x, y and z in metres, then roll, "
+        "pitch and yaw in degrees.",
     )
-    on_pod: bool = setting(False, "True for a second camera on the pod that TF does not place.")
-    field_deg: float = setting(60.0, "Its view across, if it has no calibration.", "deg", (1, 170))
+    on_pod: bool = setting(
+        False, "Set true for a second camera on the pod, if its pose is not on TF."
+    )
+    field_deg: float = setting(
+        60.0,
+        "The horizontal field of view to assume if the camera has no calibration.",
+        "deg",
+        (1, 170),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -76,7 +92,7 @@ class OtherCameraSettings(CameraSettings):
 
 class Camera:
     def __init__(self, settings: CameraSettings, assumed_rad: float) -> None:
-        """`assumed_rad` is its view across, if it has no calibration."""
+        """`assumed_rad` is the horizontal field of view to use if it has no calibration."""
         self.settings, self.assumed_rad = settings, assumed_rad
         self.named = isinstance(settings, OtherCameraSettings)
         self.rides_pod = isinstance(settings, OtherCameraSettings) and settings.on_pod
@@ -108,12 +124,12 @@ class Camera:
 
 
 class Cameras:
-    """By the frame of their images. One that the settings do not name has the pod camera's."""
+    """All cameras, by the frame of their images. One without settings of its own uses the pod camera's."""
 
     def __init__(
         self, pod_camera: CameraSettings, others: dict[str, OtherCameraSettings], field_rad: float
     ) -> None:
-        """`field_rad` is the view across that is assumed of a camera with no calibration."""
+        """`field_rad` is the horizontal field of view to use for a camera with no calibration."""
         self._usual, self._field_rad = pod_camera, field_rad
         self.all = {
             each.frame_id: Camera(each, np.radians(each.field_deg)) for each in others.values()
@@ -129,7 +145,11 @@ class Cameras:
         return self.all[frame]
 
     def lens(self, frame: str, stamp_ns: int) -> Lens:
-        """Some drivers give camera_info another frame than its images. No images come in that one."""
+        """The lens for an image in this frame.
+
+        Some drivers give camera_info a different frame from their images. If there is only one camera,
+        a calibration from a frame that has no images is therefore used too.
+        """
         camera = self[frame]
         spare = [c for c in self.all.values() if not (c.image_ns or c.size or c.named)]
         if sum(bool(each.size) for each in self.all.values()) > 1:
@@ -157,12 +177,9 @@ class Cameras:
             if camera.image_ns and not (stated and stated.focal_px[0]):
                 degrees = f"{np.degrees(camera.assumed_rad):.0f}"
                 text = f"the camera in {frame} is not calibrated: its view is taken as {degrees} degrees"
-                found.append(
-                    Finding(
-                        f"{key} lens", text, setting=f"widest_deg: {degrees}" * (not camera.named)
-                    )
-                )
+                remedy = "" if camera.named else f"widest_deg: {degrees}"
+                found.append(Finding(f"{key} lens", text, setting=remedy))
             elif stated and size and stated.width not in (0, size.width):
-                text = f"camera_info is for pictures {stated.width} px wide, and is scaled to {size.width}"
+                text = f"camera_info is for images {stated.width} px wide, and is scaled to {size.width}"
                 found.append(Finding(f"{key} size", text, Level.NOTE))
         return found
