@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+import zlib
 from collections import defaultdict
 from contextlib import suppress
 
@@ -25,12 +26,13 @@ class Viewer:
     async def _listen(self, address):
         async with (
             aiohttp.ClientSession() as session,
-            session.ws_connect(f"{address}live", max_msg_size=0) as link,
+            session.ws_connect(f"{address}live", max_msg_size=0, compress=15) as link,
         ):
             async for message in link:
                 if message.type is aiohttp.WSMsgType.ERROR:
                     raise message.data
-                await asyncio.sleep(8 * len(message.data) / self._bits_per_s)
+                if self._bits_per_s < float("inf"):
+                    await asyncio.sleep(8 * _deflated_bytes(message.data) / self._bits_per_s)
                 self._take(message.data)
                 await link.send_str("ack")
 
@@ -44,3 +46,8 @@ class Viewer:
                 item, self._pieces = json.loads(self._pieces.partition(b"\n")[0]), b""
         if item and item[0] in ("situation", "camera"):
             self.arrivals[item[0]].append((time.monotonic(), item[2]["stamp_s"]))
+
+
+def _deflated_bytes(data):
+    """A browser asks for compression, as this viewer does, so this much crosses the link."""
+    return len(zlib.compress(data.encode(), 1) if isinstance(data, str) else data)

@@ -5,7 +5,7 @@ import json
 import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Protocol
 
 from aiohttp import WSMsgType, web
@@ -104,8 +104,7 @@ class Server:
         ]
         try:
             ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            with suppress(ConnectionError):
-                ended.pop().result()
+            ended.pop().result()
         finally:
             for task in tasks:
                 task.cancel()

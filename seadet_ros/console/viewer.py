@@ -48,17 +48,21 @@ class Viewer:
             self._woken.set()
 
     async def send_until_gone(self) -> None:
-        while time.monotonic() - self._answered_at < _GONE_S:
-            self._woken.clear()
-            if (message := self._next_text() or self._next_piece()) is None:
-                with suppress(asyncio.TimeoutError):
-                    await asyncio.wait_for(self._woken.wait(), _BEAT_S)
-            elif isinstance(message, str):
-                self._unanswered.append(str)
-                await self._socket.send_str(message)
-            else:
-                self._unanswered.append(bytes)
-                await self._socket.send_bytes(message)
+        with suppress(ConnectionError):
+            while time.monotonic() - self._answered_at < _GONE_S:
+                await self._send_or_wait()
+
+    async def _send_or_wait(self) -> None:
+        self._woken.clear()
+        if (message := self._next_text() or self._next_piece()) is None:
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), _BEAT_S)
+        elif isinstance(message, str):
+            self._unanswered.append(str)
+            await self._socket.send_str(message)
+        else:
+            self._unanswered.append(bytes)
+            await self._socket.send_bytes(message)
 
     def _next_text(self) -> str | None:
         """With the time that it is sent. The page returns that with a command, to show its age."""
