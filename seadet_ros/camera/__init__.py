@@ -1,1 +1,1 @@
-"""Frames to boxes: views of a frame, decoding and lens geometry."""
+"""The camera detector: from images to bounding boxes."""

@@ -1,21 +1,23 @@
-"""Pictures of more than 8 bits, whose encoding does not say how much of its range is used."""
+"""Reduces an image of more than 8 bits, whose encoding does not say how much of its range is used."""
 
 import cv2
 import numpy as np
 
 _FULL_SCALES = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
-"""Of the usual sensors."""
+"""The largest values that the usual sensors give."""
 _OUTLYING_PERCENT = 0.05
-"""At each end: dead and hot pixels."""
+"""This much is ignored at each end of the histogram, because of dead and hot pixels."""
 _NARROW_SHARE = 0.25
-"""A picture that spans less of its full scale is stretched. A thermal core's spans a few percent."""
+"""An image that spans less of its full scale is stretched. Thermal counts span a few percent."""
 _SAMPLES = 50_000
 
 
 def eight_bit(pixels: np.ndarray) -> np.ndarray:
-    """Scaled by the least bit depth that holds it, or stretched if it fills little of that.
+    """Scales an image by the least bit depth that holds it, or stretches it if it fills little of
+    that.
 
-    One count never becomes more than one level, so a blank picture's noise is not amplified.
+    One count never becomes more than one grey level, so the noise of a blank image is not
+    amplified.
     """
     if pixels.dtype == np.uint8:
         return pixels

@@ -1,4 +1,4 @@
-"""Gives a box the id that it had in the frames before."""
+"""Associates boxes from frame to frame, so that each object keeps its id."""
 
 from collections.abc import Container
 from dataclasses import dataclass, replace
@@ -12,8 +12,8 @@ from seadet_ros.navigation.transforms import SECOND_NS, jumped_back
 
 _MEMORY_NS = 2 * SECOND_NS
 _MOST_REMEMBERED = 1000
-_REACH = 0.08
-"""Of the frame's width: how far a box may lie, beyond its own size, from where it is expected."""
+_GATE_SHARE = 0.08
+"""The association gate, as a share of the frame's width. The box's own size is added to it."""
 
 
 @dataclass
@@ -33,10 +33,10 @@ class _FrameState(NamedTuple):
 
 
 class BoxTracker:
-    """Ids count from 1, and again when time jumps back, so that every pass of a bag is alike."""
+    """Ids count from 1. They restart when time jumps back, so that every pass of a bag is alike."""
 
-    def __init__(self, reach: float = _REACH) -> None:
-        self._reach = reach
+    def __init__(self, gate_share: float = _GATE_SHARE) -> None:
+        self._gate_share = gate_share
         self._tracked: list[_TrackedBox] = []
         self._ids = count(1)
         self._earlier = _FrameState(0, (), None)
@@ -45,14 +45,14 @@ class BoxTracker:
         self, frame: Image, boxes: list[Box], projection: np.ndarray | None
     ) -> list[Box]:
         """`projection` (3, 3) maps directions in the fixed frame to pixels, where that is known."""
-        self._carry_forward(_FrameState(frame.stamp_ns, frame.pixels.shape, projection))
+        self._predict(_FrameState(frame.stamp_ns, frame.pixels.shape, projection))
         if not boxes:
             return []
         from seadet_ros.assignment import assign  # SciPy is slow to import, and photos need none.
 
         corners = np.reshape([box.corners for box in boxes], (-1, 2, 2))
         centres, sizes = corners.mean(axis=1), (corners[:, 1] - corners[:, 0]).max(axis=1)
-        costs = self._costs(boxes, centres, sizes, self._reach * frame.pixels.shape[1])
+        costs = self._costs(boxes, centres, sizes, self._gate_share * frame.pixels.shape[1])
         matches = {column: self._tracked[row] for row, column in assign(costs)}
         numbered = []
         for index, (box, centre, size) in enumerate(zip(boxes, centres, sizes, strict=True)):
@@ -67,12 +67,12 @@ class BoxTracker:
         return numbered
 
     def expected(self, frame: Image, projection: np.ndarray | None) -> list[np.ndarray]:
-        """The corners at which this frame should show each box."""
-        self._carry_forward(_FrameState(frame.stamp_ns, frame.pixels.shape, projection))
+        """Predicts the corners of each tracked box in this frame."""
+        self._predict(_FrameState(frame.stamp_ns, frame.pixels.shape, projection))
         return self.corners()
 
     def corners(self) -> list[np.ndarray]:
-        """Of each box, in the latest frame."""
+        """The corners of each tracked box in the latest frame."""
         halves = (each.box.size * each.size / each.box.size.max() / 2 for each in self._tracked)
         return [
             np.concatenate([each.centre - half, each.centre + half])
@@ -90,7 +90,7 @@ class BoxTracker:
         """Forgets every other box."""
         self._tracked = [each for each in self._tracked if each.box.id in ids]
 
-    def _carry_forward(self, now: _FrameState) -> None:
+    def _predict(self, now: _FrameState) -> None:
         """Move each box by its own velocity, and by the camera's turn and zoom."""
         earlier, self._earlier = self._earlier, now
         if jumped_back(now.stamp_ns, earlier.stamp_ns):
@@ -109,19 +109,19 @@ class BoxTracker:
             each.size, each.velocity = each.size * zoom, each.velocity * zoom
 
     def _costs(
-        self, boxes: list[Box], centres: np.ndarray, sizes: np.ndarray, reach_px: float
+        self, boxes: list[Box], centres: np.ndarray, sizes: np.ndarray, gate_px: float
     ) -> np.ndarray:
-        """(tracked, boxes). Distances are squared, so that a jolt of the camera swaps no ids."""
+        """The association costs (tracked boxes, new boxes), which are infinite outside the gate.
+
+        Distances are squared, so that a jolt of the camera does not swap the ids of neighbours.
+        """
         tracked = self._tracked
         expected = np.reshape([each.centre for each in tracked], (-1, 1, 2))
         former = np.reshape([each.size for each in tracked], (-1, 1))
         unseen_ns = np.reshape([self._earlier.stamp_ns - each.seen_ns for each in tracked], (-1, 1))
         names = np.array([each.box.name for each in tracked], str)[:, None]
-        distances, growth = (
-            np.linalg.norm(centres - expected, axis=2),
-            np.abs(np.log(sizes / former)),
-        )
-        costs = (distances / reach_px) ** 2 + 0.1 * (
-            growth + unseen_ns / _MEMORY_NS + (names != np.array([box.name for box in boxes], str))
-        )
-        return np.where((distances < reach_px + former) & (growth < np.log(3)), costs, np.inf)
+        other_class = names != np.array([box.name for box in boxes], str)
+        distances = np.linalg.norm(centres - expected, axis=2)
+        growth = np.abs(np.log(sizes / former))
+        costs = (distances / gate_px) ** 2 + 0.1 * (growth + unseen_ns / _MEMORY_NS + other_class)
+        return np.where((distances < gate_px + former) & (growth < np.log(3)), costs, np.inf)

@@ -1,4 +1,4 @@
-"""Frames, and the boxes found in them."""
+"""Images, and the bounding boxes found in them."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ class Box:
     corners: tuple[float, ...]
     """x1, y1, x2, y2 in the source's pixels."""
     id: int = 0
-    """The same from frame to frame of a stream. 0 in a photo."""
+    """It stays the same from frame to frame of a stream, and is 0 in a photo."""
 
     @property
     def centre(self) -> np.ndarray:
@@ -63,10 +63,11 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def merge(candidates: np.ndarray, most: int) -> np.ndarray:
-    """One box an object, best first, from candidates (n, 6): corners, score and class.
+    """Merges candidates (n, 6) of corners, score and class into one box for each object, best first.
 
-    A candidate absorbs the weaker ones that overlap it, and those inside it that are of its class or
-    much weaker. Those that agree closely with it, and score at least half as well, vote on its corners.
+    This is non-maximum suppression with box voting. A candidate suppresses the weaker ones that
+    overlap it, and those inside it that are of its class or much weaker. Those that agree closely
+    with it, and score at least half as well, vote on its corners.
     """
     table = candidates[np.argsort(-candidates[:, 4], kind="stable")]
     sizes, left = areas(table[:, :4]), np.arange(len(table))
@@ -81,7 +82,6 @@ def merge(candidates: np.ndarray, most: int) -> np.ndarray:
         votes = scores**2 * ((overlap > 0.6) & (scores >= scores[0] / 2))
         merged[count, :4], merged[count, 4:] = votes @ corners / votes.sum(), rows[0, 4:]
         count += 1
-        left = left[
-            (overlap < 0.45) & ~(inside & ((kinds == kinds[0]) | (scores < 0.75 * scores[0])))
-        ]
+        is_part = inside & ((kinds == kinds[0]) | (scores < 0.75 * scores[0]))
+        left = left[(overlap < 0.45) & ~is_part]
     return merged[:count]

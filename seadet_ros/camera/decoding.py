@@ -1,4 +1,4 @@
-"""Compressed pictures to pixels, the same way for a photo and for a message."""
+"""Decodes compressed images, in the same way for a photo and for a message."""
 
 from contextlib import suppress
 from io import BytesIO
@@ -25,7 +25,7 @@ def decode_picture(data: bytes | np.ndarray) -> np.ndarray:
         pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
         pixels = None
-    if pixels is None or _is_cut_jpeg(whole):
+    if pixels is None or _is_truncated_jpeg(whole):
         raise InputError("not a whole picture in a known format")
     refuse_oversize(*pixels.shape[1::-1])
     return eight_bit(pixels)
@@ -37,9 +37,10 @@ def refuse_oversize(width: int, height: int) -> None:
 
 
 def _stated_size(data: bytes) -> tuple[int, int] | None:
-    """From the header, before any memory is taken.
+    """Reads the width and height from the header, before any memory is taken for the pixels.
 
-    Not by `Image.open`: Ultralytics replaces that with one that installs a package on a bad file.
+    It avoids `Image.open`, because Ultralytics replaces that with a function that installs a
+    package when it meets a bad file.
     """
     for kind in (JpegImageFile, PngImageFile, TiffImageFile):
         with suppress(SyntaxError, OSError, ValueError):
@@ -47,8 +48,8 @@ def _stated_size(data: bytes) -> tuple[int, int] | None:
     return None
 
 
-def _is_cut_jpeg(data: bytes) -> bool:
-    """OpenCV 4 fills in the rest of one with grey, and says nothing."""
+def _is_truncated_jpeg(data: bytes) -> bool:
+    """OpenCV 4 fills in the rest of a truncated JPEG with grey, and reports no error."""
     if not data.startswith(b"\xff\xd8"):
         return False
     at = 2  # Step over the segments before the scan: a thumbnail there has an end of its own.

@@ -1,4 +1,4 @@
-"""Frames to boxes."""
+"""Finds the bounding boxes in a photo, or in each frame of a stream."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -32,7 +32,7 @@ from seadet_ros.settings.declaring import refuse_unknown, setting
 
 _MOST_BOXES = 300
 _USUAL_CONFIDENCE = 0.4
-"""For a model whose card gives none."""
+"""The confidence threshold for a model whose card gives none."""
 _POSE_HOLD_S = 0.1
 _CUED_RAD = np.radians(3)
 
@@ -41,19 +41,21 @@ _CUED_RAD = np.radians(3)
 class DetectorSettings(FixedFrameSettings):
     camera_model: str = setting("mobilenet", "A shipped model, an ONNX file or a .pt file.")
     confidence: float = setting(
-        0.0, "The lowest score of a box. 0 takes the model's own.", "", (0, 1), live=True
+        0.0, "The lowest score of a box. With 0, the model's own is used.", "", (0, 1), live=True
     )
     cued_confidence: float = setting(
         0.2,
-        "The same, within 3 degrees of where radar has the pod look.",
+        "The lowest score of a box within 3 degrees of the position that the pod is cued to.",
         "",
         (0.001, 1),
         live=True,
     )
-    classes: tuple[str, ...] = setting((), "The classes to report. Empty for all.", live=True)
+    classes: tuple[str, ...] = setting(
+        (), "The classes to report. If it is empty, all are.", live=True
+    )
     views: str = setting(
         "auto",
-        "One view of the whole frame, or all. Auto takes all for a model trained on crops.",
+        "Run one view of the whole image, or all views. Auto means all for a model trained on crops.",
         choices=("auto", "whole", "all"),
     )
     second_look: bool = setting(
@@ -83,10 +85,12 @@ class Cue:
 class CuedSpot(NamedTuple):
     pixel: np.ndarray
     reach_px: float
-    """How far from it a weak box counts."""
+    """Within this distance of the pixel, the lower threshold `cued_confidence` applies."""
 
 
 class _Hints(NamedTuple):
+    """What the lens, the camera's pose and the cue say about a frame, where they are known."""
+
     horizon: Horizon | None = None
     cue: CuedSpot | None = None
     projection: np.ndarray | None = None
@@ -97,10 +101,11 @@ class _Hints(NamedTuple):
 
 
 class CameraDetector:
-    """Transforms, the lens and the cue tell it where to look closely.
+    """Runs the networks on one camera's images. TF, the lens and the cue say where to look closely.
 
-    In a stream, a frame's boxes come from views round the objects that are known. The search for new
-    ones goes on after they are given, so a frame's pixels must not be changed afterwards.
+    In a stream, a frame's boxes come from views around the objects that are already known. The
+    search for new objects goes on after those boxes are returned, so the caller must not change a
+    frame's pixels afterwards.
     """
 
     def __init__(
@@ -125,10 +130,11 @@ class CameraDetector:
         self.transforms, self.lenses = TransformBuffer(_POSE_HOLD_S), LensHistory()
         self.cue: Cue | None = None
         self._sweep, self._evidence, self._tracker = Sweep(), Evidence(), BoxTracker()
-        self._nominated: Callable[[], np.ndarray] | None = None
+        self._finish_search: Callable[[], np.ndarray] | None = None
+        """Finishes the last frame's search for new objects, and returns what it found."""
 
     def another(self) -> "CameraDetector":
-        """For another camera's stream. It shares the networks, and the threads that run them."""
+        """A detector for another camera's stream, which shares the networks and their threads."""
         other = copy(self)
         other._start_stream()
         return other
@@ -139,7 +145,7 @@ class CameraDetector:
         self._wanted = np.isin(self.names, settings.classes or self.names)
 
     def detect(self, frame: Image) -> Boxes:
-        """The next frame of a stream. Its boxes carry ids."""
+        """Detects the objects in the next frame of a stream. The boxes carry ids."""
         hints = self._hints(frame)
         found = (
             self._in_stream(frame, hints)
@@ -152,7 +158,7 @@ class CameraDetector:
     def boxes_in(
         self, pixels: np.ndarray, horizon: Horizon | None = None, cue: CuedSpot | None = None
     ) -> list[Box]:
-        """Those of a photo, best first."""
+        """Detects the objects in a photo. The best box comes first."""
         if not self._rescorer:
             return self._confident(self._in_photo(pixels, _Hints(horizon, cue)), cue)
         begun = self._rescorer.begin(pixels)
@@ -182,9 +188,10 @@ class CameraDetector:
         ]
 
     def _search(self, pixels: np.ndarray, hints: _Hints, least: float = 1.0) -> Search:
-        """It goes down to half of `least`, or of the lowest score that could be reported.
+        """A search for candidates down to half of `least`, or of the lowest score to be reported.
 
-        The weaker candidates still vote, so that no box moves as the confidence is changed.
+        The weaker candidates still vote on the corners, so that no box moves when the confidence
+        threshold is changed.
         """
         least = min(least, self._confidence, self.settings.cued_confidence if hints.cue else 1)
         return Search(pixels, self.network, self._helper, Wanted(least / 2, self._wanted))
@@ -196,16 +203,19 @@ class CameraDetector:
             found = search.whole()
             return merge(found, _MOST_BOXES) if isinstance(self.network, OwnNetwork) else found
         views = search.views(*hints.places)
-        return merge(search.gather(search.offer(views.for_photo()), views), _MOST_BOXES)
+        return merge(search.gather(search.submit(views.for_photo()), views), _MOST_BOXES)
 
     def _in_stream(self, frame: Image, hints: _Hints) -> np.ndarray:
-        nominated, self._nominated, rescorer = self._nominated, None, self._rescorer
-        finds = merge(nominated(), _MOST_BOXES) if nominated else np.zeros((0, 6))
+        rescorer = self._rescorer
+        finish_search, self._finish_search = self._finish_search, None
+        new_objects = merge(finish_search(), _MOST_BOXES) if finish_search else np.zeros((0, 6))
         if interval := self._sweep.advance(frame):
-            self._evidence.nominate(self._boxes(finds), self._confidence)
+            self._evidence.add_candidates(self._boxes(new_objects), self._confidence)
             now = self._weighed(frame, self._in_interval(frame, hints, interval), hints)
             return rescorer.next(now, interval) if rescorer else now.found
-        self._evidence, begun = Evidence(), rescorer and rescorer.begin(frame.pixels)
+        # This frame starts a new stream, so it gets the full search of a photo.
+        self._evidence = Evidence()
+        begun = rescorer.begin(frame.pixels) if rescorer else None
         now = self._weighed(frame, self._in_photo(frame.pixels, hints), hints)
         return rescorer.first(now, begun) if rescorer and begun else now.found
 
@@ -215,15 +225,18 @@ class CameraDetector:
         return Candidates(frame, np.reshape(rows, (-1, 6)), [box.id for box in boxes])
 
     def _in_interval(self, frame: Image, hints: _Hints, interval: Interval) -> np.ndarray:
+        """Measures the known objects, and searches the views whose turn it is.
+
+        At a high frame rate, that search is left running and the next frame collects its results.
+        """
         search = self._search(frame.pixels, hints)
         views = search.views(*hints.places, in_stream=True)
         known, due = self._evidence.expected(frame, hints.projection), views.to_search(interval)
-        measuring = search.offer(
-            views.to_measure(known, () if interval.is_quick else due), keep_last=True
-        )
+        searched_now = () if interval.is_quick else due
+        measuring = search.submit(views.to_measure(known, searched_now), keep_last=True)
         if interval.is_quick:
-            searching = search.offer([view for view in due if (view,) not in measuring])
-            self._nominated = partial(search.gather, searching, views)
+            searching = search.submit([view for view in due if (view,) not in measuring])
+            self._finish_search = partial(search.gather, searching, views)
         return merge(search.gather(measuring, views), _MOST_BOXES)
 
     def _hints(self, frame: Image) -> _Hints:

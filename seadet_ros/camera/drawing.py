@@ -10,7 +10,7 @@ _MAGENTA = (255, 0, 255)
 
 
 class Annotated(NamedTuple):
-    """It is drawn only if someone looks."""
+    """An image and its boxes. Drawing is put off until someone asks for it."""
 
     image: Image
     found: Boxes

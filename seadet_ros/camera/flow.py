@@ -10,12 +10,12 @@ _GRID = np.stack(np.meshgrid(*[np.linspace(0.15, 0.85, 5)] * 2), -1).reshape(-1,
 """The points that are followed, as shares of a box."""
 _FLOW = {"winSize": (11, 11), "maxLevel": 3}
 _ROUND_TRIP_PX, _LEAST_POINTS = 1.0, 6
-"""A point counts if flowing back returns it this closely. A box needs this many that do."""
+"""A point counts if the backward flow returns it this closely. A box needs this many such points."""
 _EDGE_SHARE = 0.01
 
 
 def thumbnail(pixels: np.ndarray) -> np.ndarray:
-    """Each pixel is the mean of four samples, which is far quicker than a mean of all."""
+    """A small grey copy. Each pixel is the mean of four samples, which is far quicker than of all."""
     scale = _THUMBNAIL_PX / max(pixels.shape[:2])
     size = [2 * max(1, round(side * scale)) for side in pixels.shape[1::-1]]
     samples = cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST)
@@ -49,12 +49,15 @@ def carried(
 
 
 def _moved(corners: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The zoom is that of the distances between opposite points."""
+    """Scales and shifts the corners as the points moved.
+
+    The scale comes from pairs of opposite points.
+    """
     was, now = (np.hypot(*(each - each[::-1])[: len(each) // 2].T) for each in (start, end))
-    zoom = _middle(now / was)
-    return zoom * corners + _middle(end - zoom * start)[[0, 1, 0, 1]]
+    zoom = _median(now / was)
+    return zoom * corners + _median(end - zoom * start)[[0, 1, 0, 1]]
 
 
-def _middle(values: np.ndarray) -> np.ndarray:
+def _median(values: np.ndarray) -> np.ndarray:
     ordered = np.sort(values, axis=0)
     return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2

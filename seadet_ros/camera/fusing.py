@@ -1,6 +1,7 @@
-"""One score from the fast network's, a close-up's and an overview's.
+"""Combines the scores of the fast network, a close-up and an overview into one.
 
-It is their weighted mean. A small object is judged by its close-up, and a large one by the overview.
+The result is their weighted mean. A small object is judged mostly by its close-up, and a large one
+by the overview.
 """
 
 from typing import NamedTuple
@@ -13,26 +14,37 @@ from seadet_ros.camera.second_look import support
 LEAST_FAST_SCORE = 0.05
 """A weaker candidate's corners are not to be trusted."""
 _SMALL_PX, _LARGE_PX = 20, 100
-"""In the overview's pixels: between these lengths, it takes over from the close-up."""
+"""As a box's length in the overview grows between these, the overview takes over from the close-up."""
 _OVERVIEW_WEIGHT = 2.0
-"""Against 1 for each of the others, so that it alone can report a near object."""
+"""The other two scores weigh 1 each, so the overview alone can report a near object."""
 _LARGE_ODDS = 2.0
-"""On val, a large box has about this many times the odds of being right that a small one has at the
-same mean. One of middle size has hardly more, so the exponent is the cube of the overview's share."""
+"""The factor by which the odds of a large box are raised.
+
+On the validation set, a large box has about this many times the odds of being right that a small
+one has at the same mean score. A box of middle size has hardly more than a small one, so the factor
+is raised to the cube of the overview's share.
+"""
 _SAME_OVERLAP = 0.45
 """Two networks' boxes that overlap this much are of one object."""
 _INSIDE_SHARE, _AFLOAT_SHARE = 0.9, 0.1
-"""A part has this share of its area in the whole, and ends this share of its height above the foot."""
-_REPEAT_SHARE, _REPEAT_OVERLAP = 0.6, 0.25
-"""Two boxes of one object share this much of the smaller, and overlap by this. Both were chosen on val."""
+"""A part has this share of its area inside the object, and ends this far above the object's
+waterline.
+
+The second is a share of the object's height.
+"""
+_DUPLICATE_SHARE, _DUPLICATE_OVERLAP = 0.6, 0.25
+"""A duplicate shares this much of the smaller box, and has this IoU, by the validation set."""
 _PART_FACTOR = 0.4
-"""It puts a part under the usual confidence, and leaves it for a user who lowers that."""
+"""This puts a part or a duplicate under the usual threshold, but a lower threshold still shows it."""
 
 
 class Overview(NamedTuple):
+    """What the second look found in the whole frame."""
+
     seen: np.ndarray
-    """Its objects (n, 6)."""
+    """The objects (n, 6): corners, score and class."""
     scale: float
+    """The overview's size divided by the frame's."""
     classes: int
 
     def shares(self, found: np.ndarray) -> np.ndarray:
@@ -62,7 +74,7 @@ def class_scores(found: np.ndarray, classes: int) -> np.ndarray:
 def fuse(
     fast: np.ndarray, close_ups: np.ndarray, by_overview: np.ndarray, overview: Overview
 ) -> np.ndarray:
-    """One box an object (n, 6), best first.
+    """One box for each object (n, 6), best first.
 
     Each `fast` candidate has a row of `close_ups` and of `by_overview`. The overview adds its objects.
     """
@@ -73,9 +85,9 @@ def fuse(
         backing = support(seen[:, :4], corners[trusted], ours[trusted], _SAME_OVERLAP)
         theirs = _fused(backing, 0, overview.shares(seen), class_scores(seen, overview.classes))
         scores = np.vstack([scores, theirs])
-        corners = np.vstack([corners, _sharpened(seen[:, :4], corners[trusted])])
+        corners = np.vstack([corners, _with_fast_corners(seen[:, :4], corners[trusted])])
     rows = np.column_stack([corners, scores.max(axis=1), scores.argmax(axis=1)])
-    return _parts_last(merge(rows[rows[:, 4] > 0], len(rows)))
+    return _demote_parts(merge(rows[rows[:, 4] > 0], len(rows)))
 
 
 def _fused(
@@ -87,8 +99,8 @@ def _fused(
     return gain * mean / (1 + (gain - 1) * mean)
 
 
-def _sharpened(seen: np.ndarray, fast: np.ndarray) -> np.ndarray:
-    """The fast network draws the better box, where it has found the same object."""
+def _with_fast_corners(seen: np.ndarray, fast: np.ndarray) -> np.ndarray:
+    """Takes the fast network's corners, which are more exact, where it found the same object."""
     if not len(fast):
         return seen
     overlap = overlaps(seen[:, None], fast)
@@ -96,19 +108,21 @@ def _sharpened(seen: np.ndarray, fast: np.ndarray) -> np.ndarray:
     return np.where(same, fast[overlap.argmax(axis=1)], seen)
 
 
-def _parts_last(found: np.ndarray) -> np.ndarray:
-    """Marks down each box that is part of a surer box's object.
+def _demote_parts(found: np.ndarray) -> np.ndarray:
+    """Lowers the score of each box that is a part or a duplicate of a higher-scoring box.
 
-    One kind of part lies inside that box and above its waterline, as a fender does. Whatever floats
-    in front of an object reaches that object's waterline, and keeps its score. The other kind is the
-    same object drawn otherwise, such as a hull without its cabin: it has that box's class, is not
-    much smaller or larger, and shares most of its area.
+    A part lies inside that box and above its waterline, as a fender does. Whatever floats in front
+    of an object reaches that object's waterline, and keeps its score. A duplicate is another box on
+    the same object, such as a hull without its cabin: it has the same class, is of similar size,
+    and shares most of its area.
     """
-    weaker, surer = found[:, None, :4], found[:, :4]
-    shared = intersections(weaker, surer)
+    weaker, stronger = found[:, None, :4], found[:, :4]
+    shared = intersections(weaker, stronger)
     aboard = shared > _INSIDE_SHARE * areas(weaker)
-    aboard &= weaker[..., 3] < surer[:, 3] - _AFLOAT_SHARE * (surer[:, 3] - surer[:, 1])
-    repeated = shared > _REPEAT_SHARE * np.minimum(areas(weaker), areas(surer))
-    repeated &= (overlaps(weaker, surer) > _REPEAT_OVERLAP) & (found[:, None, 5] == found[:, 5])
-    found[np.tril(aboard | repeated, -1).any(axis=1), 4] *= _PART_FACTOR
+    aboard &= weaker[..., 3] < stronger[:, 3] - _AFLOAT_SHARE * (stronger[:, 3] - stronger[:, 1])
+    duplicate = shared > _DUPLICATE_SHARE * np.minimum(areas(weaker), areas(stronger))
+    duplicate &= (overlaps(weaker, stronger) > _DUPLICATE_OVERLAP) & (
+        found[:, None, 5] == found[:, 5]
+    )
+    found[np.tril(aboard | duplicate, -1).any(axis=1), 4] *= _PART_FACTOR
     return found[np.argsort(-found[:, 4], kind="stable")]

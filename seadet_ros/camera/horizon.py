@@ -14,11 +14,11 @@ _STEEPEST = np.tan(np.radians(30))
 _STEP = np.array([[-1, -2, -2, 0, 2, 2, 1]], np.float32).T / 5
 _SHARP_STEP = np.array([[1, 1, -4, 0, 4, -1, -1]], np.float32).T / 4
 _FAINTEST = 0.5
-_RIVAL_SHARE = 0.6
+_RUNNER_UP_SHARE = 0.6
 
 
 class Horizon(NamedTuple):
-    """In pixels: its rows at the frame's left and right edges, and how wrong those may be."""
+    """The horizon's rows at the frame's left and right edges, and their possible error, in pixels."""
 
     left: float
     right: float
@@ -29,7 +29,7 @@ class Horizon(NamedTuple):
 
 
 def horizon_of(lens: Lens, camera: Pose) -> Horizon | None:
-    """None if the camera is nearer to lying on its side than to upright."""
+    """The horizon by the camera's attitude, or None if the camera is rolled by 45 degrees or more."""
     right, down, ahead = camera.rotation[2]
     if -down <= abs(right):
         return None
@@ -39,7 +39,7 @@ def horizon_of(lens: Lens, camera: Pose) -> Horizon | None:
 
 
 def find_horizons(pixels: np.ndarray) -> list[Horizon]:
-    """The likeliest horizon in a picture some 640 px wide, and its rival if it has one.
+    """The likeliest horizon in an image about 640 px wide, and a second if that is nearly as likely.
 
     The horizon and the far water under it are seen so nearly edge on that they change sharply
     from row to row and hardly at all along one. Ridges, clouds and near waves change both ways.
@@ -61,12 +61,12 @@ def find_horizons(pixels: np.ndarray) -> list[Horizon]:
 
     best = evidence.argmax()
     apart = evidence * (np.abs(np.arange(height) - best) > 20)
-    rows = [best, apart.argmax()] if apart.max() > _RIVAL_SHARE * evidence[best] else [best]
+    rows = [best, apart.argmax()] if apart.max() > _RUNNER_UP_SHARE * evidence[best] else [best]
     return [Horizon(row - drop / 2, row + drop / 2) for row in rows if evidence[row] > _FAINTEST]
 
 
 def _strips(grey: np.ndarray) -> np.ndarray:
-    """(rows, strips): the mean of each row in each upright strip."""
+    """(rows, strips): the mean of each row in each vertical strip."""
     height, width = grey.shape
     whole = grey[:, width % _STRIPS // 2 :][:, : width - width % _STRIPS]
     return cv2.resize(whole, (_STRIPS, height), interpolation=cv2.INTER_AREA)
@@ -77,7 +77,7 @@ def _median(strips: np.ndarray) -> np.ndarray:
 
 
 def _drop(strips: np.ndarray, width: int) -> float:
-    """How far the longest straight edge falls from left to right.
+    """How many rows the longest straight edge falls from left to right, by a Hough transform.
 
     Each strip's clearest steps of brightness vote for the lines through them.
     """

@@ -1,4 +1,4 @@
-"""Between pixels and directions in the camera's optical frame."""
+"""Converts between pixels and directions in the camera's optical frame."""
 
 from collections import deque
 from dataclasses import dataclass, replace
@@ -35,7 +35,7 @@ class Lens:
         return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
 
     def resized(self, width: int, height: int) -> "Lens":
-        """For pictures of another size. One of another shape is taken to be cut from the middle."""
+        """The lens for images of another size. Another aspect ratio is taken to be a central crop."""
         if (width, height) == (self.width, self.height):
             return self
         if not (self.width and self.height):
@@ -81,11 +81,11 @@ class StampedLens(NamedTuple):
     frame_id: str
     lens: Lens
     rectified: Lens | None = None
-    """That of its rectified pictures, where it differs."""
+    """The lens of the rectified images, if it differs."""
 
 
 class PictureSize(NamedTuple):
-    """Of the pictures that the boxes in this frame were found in."""
+    """The size of one camera's images, to which the corners of its boxes refer."""
 
     stamp_ns: int
     frame_id: str
@@ -94,7 +94,7 @@ class PictureSize(NamedTuple):
 
 
 class LensHistory:
-    """The lens through recent time: zoom changes it, and boxes arrive late."""
+    """A camera's recent lenses. They are kept because zoom changes the lens, and boxes arrive late."""
 
     def __init__(self) -> None:
         self._history: deque[StampedLens] = deque(maxlen=128)
@@ -107,4 +107,6 @@ class LensHistory:
 
     def at(self, stamp_ns: int, rectified: bool = False) -> Lens | None:
         nearest = min(self._history, key=lambda past: abs(past.stamp_ns - stamp_ns), default=None)
-        return nearest and ((rectified and nearest.rectified) or nearest.lens)
+        if nearest is None:
+            return None
+        return nearest.rectified if rectified and nearest.rectified else nearest.lens

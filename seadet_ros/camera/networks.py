@@ -1,4 +1,4 @@
-"""A picture through a network to candidates (n, 6): its corners in that picture, score and class."""
+"""Runs a network on an image, and decodes its output to candidates (n, 6): corners, score and class."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ _NMS_OVERLAP = 0.7
 
 @dataclass(frozen=True)
 class OwnNetwork:
-    """As `seadet camera train` exports it: bytes of any size in, distances and logits out."""
+    """A model from `seadet camera train`.
+
+    It takes 8-bit BGR of any size, and gives distances and logits.
+    """
 
     run: Callable[[np.ndarray], np.ndarray]
     names: Sequence[str]
@@ -37,13 +40,13 @@ class OwnNetwork:
 
 @dataclass(frozen=True)
 class UltralyticsNetwork:
-    """As Ultralytics exports it. Pictures are padded and boxes thinned as its `predict` does."""
+    """A model that Ultralytics exported. Padding and suppression are as in its `predict`."""
 
     run: Callable[[np.ndarray], np.ndarray]
     names: Sequence[str]
     whole_px: int
     shape: Sequence[int]
-    """Of its input: batch, channels, height and width. 0 where any length will do."""
+    """The input's batch, channels, height and width. An axis of any length has 0."""
     dtype: np.dtype
     stride: int
 
@@ -65,9 +68,9 @@ class UltralyticsNetwork:
         batch = np.empty((self.shape[0] or 1, self.shape[1], *image.shape[:2]), self.dtype)
         np.multiply(cv2.split(image)[::-1], np.float32(1 / 255), out=batch)
         output = self.run(batch)[0].astype(np.float32, copy=False)
-        # Finished boxes come as rows of six. Older exports do not say so in their metadata.
+        # A graph that includes suppression gives rows of six. Its metadata does not always say so.
         finished = output.shape[1] == 6
-        found = output[output[:, 4] >= least_score] if finished else _thin(output, least_score)
+        found = output[output[:, 4] >= least_score] if finished else _suppress(output, least_score)
         return found - (left, top, left, top, 0, 0)
 
 
@@ -101,11 +104,11 @@ def _best(scores: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray, np.
     return anchors, best[anchors], scores[:, anchors].argmax(axis=0)
 
 
-def _thin(output: np.ndarray, least_score: float) -> np.ndarray:
+def _suppress(output: np.ndarray, least_score: float) -> np.ndarray:
     """Non-maximum suppression, class by class, of centres, sizes and scores (4 + classes, anchors)."""
     anchors, scores, kinds = _best(output[4:], least_score)
     centres, sizes = np.split(output[:4, anchors].T.astype(float), 2, axis=1)
     low = centres - sizes / 2
-    apart = np.c_[low + 1e5 * kinds[:, None], sizes]
+    apart = np.c_[low + 1e5 * kinds[:, None], sizes]  # Shifted, so that classes never overlap.
     kept = np.ravel(cv2.dnn.NMSBoxes(apart, scores, 0, _NMS_OVERLAP)).astype(int)
     return np.c_[low, low + sizes, scores, kinds][kept]

@@ -1,4 +1,4 @@
-"""Small pictures for a person: a camera's whole image, and a close-up of each track."""
+"""Small images for the operator: a preview of each camera's image, and a portrait of each track."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,9 +14,12 @@ from seadet_ros.camera.boxes import Box, Boxes, Image
 _PREVIEW_PX, _PREVIEW_QUALITY = 960, 65
 _PORTRAIT_PX, _PORTRAIT_QUALITY = (300, 200), 80
 _PORTRAIT_SPAN, _MOST_ZOOM = 1.8, 4
-"""A portrait spans so many times its box, unless that would enlarge it by more than this."""
+"""A portrait is this many times as large as its box, and is enlarged by at most this factor."""
 _CLEAR_PX, _CLEARER = 250, 1.1
-"""Clarity is a box's score times its size, up to this. A portrait gives way to one so many times as clear."""
+"""A box's clarity is its score times its length, counted up to `_CLEAR_PX`.
+
+A track's portrait is replaced when a box is `_CLEARER` times as clear.
+"""
 _IMAGES_KEPT, _MOST_TRACKS = 4, 500
 
 
@@ -25,7 +28,7 @@ class Preview:
     stamp_ns: int
     frame_id: str
     jpeg: Callable[[], bytes]
-    """It is made only if someone looks."""
+    """The image is encoded only when this is first called."""
 
     @classmethod
     def of(cls, image: Image) -> "Preview":
@@ -41,7 +44,7 @@ class Preview:
 
 
 class Portrait(NamedTuple):
-    """The clearest look so far at a track."""
+    """The clearest crop so far of a track's object."""
 
     stamp_ns: int
     track_id: int
@@ -49,7 +52,7 @@ class Portrait(NamedTuple):
 
 
 class PortraitMaker:
-    """It keeps each camera's last few images, until cueing has said whose their boxes are."""
+    """Keeps each camera's last few images, until cueing says which tracks their boxes belong to."""
 
     def __init__(self) -> None:
         self._images: dict[str, deque[Image]] = {}
@@ -61,24 +64,20 @@ class PortraitMaker:
             images.append(image)
 
     def portraits(self, owned: Boxes) -> Iterator[Portrait]:
-        """`owned` has the boxes of one image, under their tracks' ids."""
+        """`owned` holds the boxes of one image, each with the id of its track."""
         images = self._images.get(owned.frame_id, deque())
-        if (
-            image := next((each for each in images if each.stamp_ns == owned.stamp_ns), None)
-        ) is None:
+        image = next((each for each in images if each.stamp_ns == owned.stamp_ns), None)
+        if image is None:
             return
         while images.popleft() is not image:
             pass
         for box in owned.boxes:
-            clarity, best = (
-                box.score * min(box.size.max(), _CLEAR_PX),
-                self._clarities.pop(box.id, 0),
-            )
+            clarity = box.score * min(box.size.max(), _CLEAR_PX)
+            best = self._clarities.pop(box.id, 0)  # It is put back last, so the oldest stays first.
             if clarity > _CLEARER * best:
                 best = clarity
-                yield Portrait(
-                    owned.stamp_ns, box.id, as_jpeg(_crop(image.pixels, box), _PORTRAIT_QUALITY)
-                )
+                jpeg = as_jpeg(_crop(image.pixels, box), _PORTRAIT_QUALITY)
+                yield Portrait(owned.stamp_ns, box.id, jpeg)
             self._clarities[box.id] = best
             if len(self._clarities) > _MOST_TRACKS:
                 del self._clarities[next(iter(self._clarities))]

@@ -20,20 +20,23 @@ from seadet_ros.navigation.transforms import SECOND_NS
 
 PHOTO_PX, STREAM_PX = 448, 336
 """The longer side of an overview."""
-_WORTH_A_CLOSE_UP = 0.1
-"""In a photo. On val, no close-up raised a weaker candidate to the usual confidence."""
+_LEAST_CLOSE_UP_SCORE = 0.1
+"""In a photo, a candidate with a lower score gets no close-up.
+
+On the validation set, no close-up raised such a candidate to the usual threshold.
+"""
 _MOST_CLOSE_UPS = 16
-"""Of a photo, which bounds its time."""
+"""The limit for one photo, which bounds the time that it takes."""
 _SLOT_NS, _OVERVIEW_NS, _CLOSE_UP_NS = SECOND_NS // 5, SECOND_NS, 3 * SECOND_NS
 """The time between pictures, between overviews, and between close-ups of one candidate."""
 _MOST_GROWTH = 1.5
 """A result no longer holds once its candidate has grown or shrunk by this factor."""
 _LEAST_CARRIED_SCORE = 0.3
-"""An overview's object that scores less by itself is of use only to the candidates that it met."""
+"""An object that only the overview found is followed by optical flow if it scores this much."""
 
 
 class _Result(NamedTuple):
-    """About one candidate, as it was then."""
+    """The second look's scores for one candidate, with its length and the time when it was seen."""
 
     values: np.ndarray
     length_px: float
@@ -41,16 +44,16 @@ class _Result(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """The fast network's, in one frame of a stream."""
+    """The fast network's candidates in one frame of a stream."""
 
     frame: Image
     found: np.ndarray
     """(n, 6), best first."""
     ids: Sequence[int]
-    """0 for one that is too weak to be followed."""
+    """The id of each row, which is 0 for a candidate that is too weak to be tracked."""
 
     def keep(self, rows: Iterable[int], values: Iterable[np.ndarray]) -> dict[int, _Result]:
-        """By id."""
+        """Stores the `values` of these `rows` as results, by the candidates' ids."""
         return {
             self.ids[row]: _Result(each, self._length_px(row), self.frame.stamp_ns)
             for row, each in zip(rows, values, strict=True)
@@ -58,7 +61,7 @@ class Candidates(NamedTuple):
         }
 
     def recall(self, results: dict[int, _Result]) -> dict[int, _Result]:
-        """By row: those that still hold."""
+        """The stored results that still apply, by row."""
         known = {row: results[n] for row, n in enumerate(self.ids) if n in results}
         return {
             row: each
@@ -72,7 +75,7 @@ class Candidates(NamedTuple):
 
 
 class Rescorer:
-    """Takes the fast network's candidates to boxes (n, 6) with fused scores."""
+    """Turns the fast network's candidates into boxes (n, 6) with fused scores."""
 
     def __init__(self, look: SecondLook, classes: int) -> None:
         self._look, self._classes = look, classes
@@ -83,16 +86,17 @@ class Rescorer:
         self._collect: Callable[[], None] | None = None
 
     def begin(self, pixels: np.ndarray) -> Future[Overview]:
-        """Starts on a photo, or on the first frame of a stream, while the fast network searches it."""
+        """Starts the overview of a photo or a stream's first frame, to run beside the fast network."""
         return self._look.worker.submit(self._overview, pixels, PHOTO_PX)
 
     def photo(self, pixels: np.ndarray, found: np.ndarray, begun: Future[Overview]) -> np.ndarray:
-        """It leaves a stream's results alone."""
+        """Rescores a photo. The results that are stored for a stream are not touched."""
         overview = begun.result()
         close_ups = self._photo_close_ups(pixels, found, overview)[1]
         return fuse(found, close_ups, overview.scores_for(found), overview)
 
     def first(self, now: Candidates, begun: Future[Overview]) -> np.ndarray:
+        """Rescores the first frame of a stream as a photo, and stores the results."""
         overview = begun.result()
         rows, close_ups = self._photo_close_ups(now.frame.pixels, now.found, overview)
         self._close_ups, self._collect = now.keep(rows, close_ups[rows]), None
@@ -100,6 +104,7 @@ class Rescorer:
         return fuse(now.found, close_ups, overview.scores_for(now.found), overview)
 
     def next(self, now: Candidates, interval: Interval) -> np.ndarray:
+        """Rescores a later frame with the stored results, and starts the next job if a slot begins."""
         new_slot = interval.reaches(_SLOT_NS)
         if new_slot and self._collect:
             collect, self._collect = self._collect, None
@@ -107,18 +112,16 @@ class Rescorer:
         self._carry_to(now.frame.pixels)
         close_ups, held = self._stand_in_scores(now.found), now.recall(self._close_ups)
         overview_scores = np.zeros((len(now.found), 1 + self._classes))
-        for table, results in (
-            (close_ups, held),
-            (overview_scores, now.recall(self._overview_scores)),
-        ):
-            for row, result in results.items():
-                table[row] = result.values
+        for row, result in held.items():
+            close_ups[row] = result.values
+        for row, result in now.recall(self._overview_scores).items():
+            overview_scores[row] = result.values
         if new_slot:
             self._launch(now, held, np.flatnonzero(overview_scores[:, 0] < 1).tolist())
         return fuse(now.found, close_ups, overview_scores, self._carried)
 
     def _stand_in_scores(self, found: np.ndarray) -> np.ndarray:
-        """In place of a close-up. A candidate with none needs a slightly higher score of its own."""
+        """The scores that replace a missing close-up. They are a little below the candidate's own."""
         return class_scores(found, self._classes) ** 2
 
     def _overview(self, pixels: np.ndarray, longest_px: int) -> Overview:
@@ -128,16 +131,13 @@ class Rescorer:
     def _photo_close_ups(
         self, pixels: np.ndarray, found: np.ndarray, overview: Overview
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that got one, and the scores of all."""
-        worthy = (found[:, 4] >= _WORTH_A_CLOSE_UP) & (overview.shares(found)[:, 0] < 1)
-        rows, scores = (
-            np.flatnonzero(worthy)[:_MOST_CLOSE_UPS],
-            self._stand_in_scores(found),
-        )
+        """Returns the rows that got a close-up, and the close-up scores of all rows."""
+        wanted = (found[:, 4] >= _LEAST_CLOSE_UP_SCORE) & (overview.shares(found)[:, 0] < 1)
+        rows = np.flatnonzero(wanted)[:_MOST_CLOSE_UPS]
+        scores = self._stand_in_scores(found)
         for row in rows:
-            scores[row] = self._look.worker.submit(
-                self._look.close_up, pixels, found[row, :4]
-            ).result()
+            job = self._look.worker.submit(self._look.close_up, pixels, found[row, :4])
+            scores[row] = job.result()
         return rows, scores
 
     def _keep_overview(self, then: Candidates, overview: Overview) -> None:
@@ -154,7 +154,7 @@ class Rescorer:
             self._carried = self._carried._replace(seen=seen)
 
     def _launch(self, now: Candidates, held: dict[int, _Result], small_rows: list[int]) -> None:
-        """The overview if it is due, or else the close-up that has been waited for longest."""
+        """Starts the overview if it is due, or else the close-up that has waited longest."""
         now_ns, pixels = now.frame.stamp_ns, now.frame.pixels
         self._close_ups = {
             number: each

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import cv2
@@ -24,22 +25,29 @@ from seadet_ros.camera.views import (
 )
 
 _FAINTEST_CONTRAST = 5
-"""In grey levels, over 4 px. The faintest of 533 far boats in the training photos has 6."""
-_WINDOWS_A_RUN = (3, 6)
-"""A run costs as much as four windows' pixels. Each width in use is compiled, so there are few."""
+"""A tile with less contrast, in grey levels over 4 px, is blank.
 
-Offered = dict[tuple[View, ...], Future[list[np.ndarray]] | None]
-"""The views of each run, and the helper's result if it was given that run."""
+The faintest of 533 distant boats in the training photos has a contrast of 6.
+"""
+_WINDOWS_A_RUN = (3, 6)
+"""The numbers of windows that may share one run of the network.
+
+A run's overhead equals the cost of four windows. Each width is compiled separately, so only two are
+used.
+"""
+
+Jobs = dict[tuple[View, ...], Future[list[np.ndarray]] | None]
+"""For the views of each run, the helper thread's job, or None if the caller is to run them."""
 
 
 class Wanted(NamedTuple):
     least_score: float
     classes: np.ndarray
-    """Whether each is."""
+    """A mask of the classes to keep."""
 
 
 class Search:
-    """Of one frame, whose pixels must not change until it is over.
+    """The search of one frame, whose pixels must not change until the search is over.
 
     A `helper` runs views beside this thread, which is faster than sharing each view between threads.
     """
@@ -59,7 +67,10 @@ class Search:
     def views(
         self, horizon: Horizon | None, cue: np.ndarray | None, in_stream: bool = False
     ) -> Views:
-        """Only a frame that is too large to search everywhere at full size needs its horizon."""
+        """Plans the views.
+
+        The horizon is found only if the frame is too large to search at full size.
+        """
         (width, height), widest = self._size, self._widest
         has_middle = not self._network.whole_px and self._middle.scale > widest.scale
         middle = self._middle if has_middle else None
@@ -70,24 +81,31 @@ class Search:
         cued = None if cue is None else cued_view(width, height, cue)
         return Views(widest, middle, fine, bands(width, height, lines), cued)
 
-    def offer(self, chosen: Sequence[View], keep_last: bool = False) -> Offered:
-        """The helper starts on these views, first to last. The last run may be kept for this thread."""
+    def submit(self, chosen: Sequence[View], keep_last: bool = False) -> Jobs:
+        """Queues these views for the helper thread. The last run may be kept for this thread."""
+        most = _WINDOWS_A_RUN[-1]
         if size := self._network.fixed_size:
-            chosen = [t for v in chosen for t in ([v] if v == self._widest else v.tiles(*size))]
-        chosen, most = list(dict.fromkeys(chosen)), 1 if size else _WINDOWS_A_RUN[-1]
+            parts = ([view] if view == self._widest else view.tiles(*size) for view in chosen)
+            chosen, most = list(chain.from_iterable(parts)), 1
+        chosen = list(dict.fromkeys(chosen))
         windows = [view for view in chosen if view.is_window]
         runs: list[tuple[View, ...]] = [(view,) for view in chosen if not view.is_window]
         runs += [tuple(windows[start : start + most]) for start in range(0, len(windows), most)]
-        given, helper = runs[:-1] if keep_last else runs, self._helper
-        return dict.fromkeys(runs) | {r: helper.submit(self._run, r) for r in given if helper}
+        jobs: Jobs = dict.fromkeys(runs)
+        if self._helper:
+            for run in runs[:-1] if keep_last else runs:
+                jobs[run] = self._helper.submit(self._run, run)
+        return jobs
 
-    def gather(self, offered: Offered, views: Views) -> np.ndarray:
-        """Works from the last run back, and takes each one that the helper has not begun."""
-        chosen = [view for run in offered for view in run]
+    def gather(self, jobs: Jobs, views: Views) -> np.ndarray:
+        """Collects the candidates. From the last job back, it runs those the helper has not begun."""
+        chosen = [view for run in jobs for view in run]
         found = [np.zeros((0, 6))]
-        for run, begun in reversed(offered.items()):
+        for run, begun in reversed(jobs.items()):
             seen = self._run(run) if begun is None or begun.cancel() else begun.result()
-            found += [views.without_specks(*pair, chosen) for pair in zip(run, seen, strict=True)]
+            found += [
+                views.without_tiny_boxes(*pair, chosen) for pair in zip(run, seen, strict=True)
+            ]
         return np.concatenate(found)
 
     @cached_property
@@ -101,15 +119,17 @@ class Search:
         return View((0, 0, *self._size), scale, largest_px=np.inf, as_ultralytics=True)
 
     def _run(self, views: tuple[View, ...]) -> list[np.ndarray]:
-        """The candidates of each view. Several lie side by side in one picture."""
+        """The candidates of each view. Several windows are laid side by side, and run as one image."""
         cuts = [self._cut(view) for view in views]
         if views[0].skips_blank and is_blank(cuts[0]):
             return [np.zeros((0, 6))]
         image = _mosaic(cuts) if len(cuts) > 1 else cuts[0]
         found = self._network.candidates(image, self._wanted.least_score)
         found = found[self._wanted.classes[found[:, 5].astype(int)]]
-        places = ((found[:, 0] + found[:, 2]) // (2 * WINDOW_PX)).clip(min=0) * (len(cuts) > 1)
-        found[:, 0:4:2] -= WINDOW_PX * places[:, None]
+        places = np.zeros(len(found))
+        if len(cuts) > 1:  # A box belongs to the window that holds its centre.
+            places = ((found[:, 0] + found[:, 2]) // (2 * WINDOW_PX)).clip(min=0)
+            found[:, 0:4:2] -= WINDOW_PX * places[:, None]
         return [
             view.place(found[places == place], cut.shape, self._pixels.shape)
             for place, (view, cut) in enumerate(zip(views, cuts, strict=True))
@@ -137,7 +157,7 @@ def _mosaic(cuts: list[np.ndarray]) -> np.ndarray:
 
 
 def _horizons(middle: np.ndarray, height: int, expected: Horizon | None) -> list[Horizon]:
-    """The picture narrows down what the attitude says. Where they differ, either may be right."""
+    """The lines in the image that agree with the attitude. If none does, either source may be right."""
     zoom = height / len(middle)
     seen = [Horizon(zoom * left, zoom * right) for left, right, _ in find_horizons(middle)]
     if expected is None:

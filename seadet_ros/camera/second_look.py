@@ -18,14 +18,16 @@ _OBJECT_PX, _MOST_ENLARGEMENT = 48, 2.5
 """A close-up shows its candidate at this length, unless that would only show its pixels."""
 _LEAST_HEAT, _MOST_OBJECTS = 0.05, 30
 _SAME_OVERLAP, _PART_OVERLAP = 0.35, 0.15
-"""Cells whose boxes overlap by the first agree. A cell inside an object needs only the second."""
+"""Two cells belong to one object if their boxes have the first IoU, or the second for a cell inside
+it.
+"""
 _CONFIRMING_OVERLAP = 0.4
-"""A speck's two boxes seldom agree better."""
+"""A close-up confirms a box in full from this IoU. Two boxes of a tiny object seldom agree better."""
 
 
 @dataclass(frozen=True)
 class SecondLook:
-    """`run` takes bytes (1, height, width, 3) to each cell's distances and logits."""
+    """`run` takes an 8-bit image (1, height, width, 3) to each cell's distances and logits."""
 
     run: Callable[[np.ndarray], np.ndarray]
     worker: Executor = field(default_factory=lambda: ThreadPoolExecutor(1))
@@ -48,7 +50,7 @@ class SecondLook:
     def _cells(
         self, pixels: np.ndarray, region: np.ndarray, size: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Of the warm cells, in the frame: their centres, their boxes and each class's heat."""
+        """The centres, boxes and class scores of the cells that may hold an object, in the frame."""
         low, high = region[:2], region[2:]
         cut = pixels[low[1] : high[1], low[0] : high[0]]
         cut = shrink(cut, min(1, (size / (high - low)).max()))
@@ -76,7 +78,7 @@ def support(corners: np.ndarray, boxes: np.ndarray, scores: np.ndarray, full: fl
 
 
 def _objects(centres: np.ndarray, boxes: np.ndarray, heat: np.ndarray) -> np.ndarray:
-    """Hottest first, a cell's box moves to the mean of those that agree with it, and takes them."""
+    """Groups cells into objects, best first. Each object's box is the mean of its cells' boxes."""
     found: list[np.ndarray] = []
     left = np.argsort(-heat.max(axis=1), kind="stable")
     while len(left) and len(found) < _MOST_OBJECTS:

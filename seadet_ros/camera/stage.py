@@ -32,7 +32,7 @@ class CameraStageSettings(Settings):
 
 
 class CameraStage(Stage):
-    """Cameras are told apart by the frames of their images."""
+    """Cameras are told apart by the frame ids of their images."""
 
     def __init__(self, detector: CameraDetector) -> None:
         self._first = detector
@@ -52,21 +52,16 @@ class CameraStage(Stage):
             case Image():
                 detector = self._detector(value.frame_id)
                 yield from self._size_of(value)
-                yield (found := detector.detect(value))
+                found = detector.detect(value)
+                yield found
                 yield Annotated(value, found)
                 self._portraits.keep(value, found)
-                if (
-                    abs(value.stamp_ns - self._previewed_ns.get(value.frame_id, -_PREVIEW_NS))
-                    >= _PREVIEW_NS
-                ):
-                    self._previewed_ns[value.frame_id] = value.stamp_ns
-                    yield Preview.of(value)
+                yield from self._preview_of(value)
             case Boxes():
                 yield from self._portraits.portraits(value)
-            case StampedLens() if (
-                value.frame_id in self._lenses or len(self._lenses) < MOST_CAMERAS
-            ):
-                self._lenses.setdefault(value.frame_id, LensHistory()).add(value)
+            case StampedLens():
+                if value.frame_id in self._lenses or len(self._lenses) < MOST_CAMERAS:
+                    self._lenses.setdefault(value.frame_id, LensHistory()).add(value)
             case Transform():
                 self._first.transforms.add(value)
             case Cue():
@@ -92,8 +87,14 @@ class CameraStage(Stage):
         detector.transforms, detector.cue = first.transforms, first.cue
         return detector
 
+    def _preview_of(self, image: Image) -> Iterator[Preview]:
+        last_ns = self._previewed_ns.get(image.frame_id)
+        if last_ns is None or abs(image.stamp_ns - last_ns) >= _PREVIEW_NS:
+            self._previewed_ns[image.frame_id] = image.stamp_ns
+            yield Preview.of(image)
+
     def _size_of(self, image: Image) -> Iterator[PictureSize]:
-        """Once a second, and when it changes."""
+        """Reports the image's size once a second, and whenever it changes."""
         size = PictureSize(image.stamp_ns, image.frame_id, *image.pixels.shape[1::-1])
         last = self._sizes.get(image.frame_id)
         if not last or size[2:] != last[2:] or abs(size.stamp_ns - last.stamp_ns) >= SECOND_NS:

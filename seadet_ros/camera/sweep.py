@@ -7,13 +7,14 @@ from seadet_ros.camera.boxes import Image
 from seadet_ros.camera.views import View
 
 SWEEP_NS = 400_000_000
-"""Every view gets a turn this often. At 10 frames a second, a new speck then waits at most 0.5 s."""
+"""Every view gets a turn this often. At 10 frames a second, a new object then waits at most 0.5 s."""
 _QUICK_NS = 110_000_000
 """At about 10 frames a second or more, a new object can wait for the next frame to be reported."""
 _BREAK_NS = 2 * SWEEP_NS
-"""A longer gap starts a new stream, unless dropped frames made it.
+"""A longer gap starts a new stream, unless it was caused by dropped frames.
 
-A new stream's first frame takes longest, so on a slow processor it would cause the next gap itself.
+The first frame of a stream takes longest. Without that exception, a slow processor would drop
+frames after it, and start a new stream every time.
 """
 
 
@@ -33,20 +34,20 @@ class Interval:
         return (self.stop_ns - offset_ns) // period_ns > (self.start_ns - offset_ns) // period_ns
 
     def due(self, views: Sequence[View], period_ns: int = SWEEP_NS) -> list[View]:
-        """The views' turns are spread evenly over the period. These fall in this time."""
+        """The views whose turn falls in this interval. Turns are spread evenly over the period."""
         count = len(views)
         return [v for n, v in enumerate(views) if self.reaches(period_ns, n * period_ns // count)]
 
 
 class Sweep:
-    """It goes by the stamps alone, so a recording gives the same boxes at any speed."""
+    """Times a stream by its stamps alone, so that a recording gives the same boxes at any speed."""
 
     def __init__(self) -> None:
         self._first_ns = self._last_ns = 0
         self._shape: tuple[int, ...] = ()
 
     def advance(self, image: Image) -> Interval | None:
-        """None if this frame does not closely follow the last, and so needs every view."""
+        """The interval since the last frame, or None if this frame starts a new stream."""
         last_ns, self._last_ns = self._last_ns, image.stamp_ns
         shape, self._shape = self._shape, image.pixels.shape
         gap_ns = image.stamp_ns - last_ns

@@ -17,16 +17,17 @@ from seadet_ros.camera.horizon import Horizon
 STRIDE = 32
 COARSE_PX, MIDDLE_PX = 320, 640
 _MOST_ENLARGEMENT = 3
-"""Of a tiny frame, such as a thermal one. It did best on val photos shrunk to 80 px."""
+"""The limit for a tiny frame, such as a thermal one. It did best on validation photos of 80 px."""
 _FINE_PX, _STREAM_FINE_PX = 2560, 1920
 """A frame larger than the first is shrunk to it. In a stream it is shrunk to the second, for speed."""
 _SPOT_PX = (256, 192)
 _ABOVE_PX, _BELOW_PX = 36, 92
-"""The band about the horizon, in a frame of up to 1080 rows."""
+"""The extent of the band along the horizon, in a frame of up to 1080 rows. It grows in a taller one."""
 _LEVEL_PX = 8
+"""A band is not sheared if the ends of its horizon differ by no more than this."""
 _TILE_OVERLAP_PX = 96
 _SWEEP_TILE_PX, _SWEEP_OVERLAP_PX = (672, 384), 32
-"""Nine cover a 1080p frame. An object too long for the overlap is left to the middle view."""
+"""Nine tiles cover a 1080p frame. An object too long for the overlap is left to the middle view."""
 WINDOW_PX, _WINDOWED_PX = 128, 72
 """The side of a view round a known box, and the most of it that the box may take."""
 
@@ -39,9 +40,9 @@ class View:
     largest_px: float = 160.0
     """Larger boxes, in the view's pixels, are left to a coarser view."""
     slope: float = 0.0
-    """Each column of the region lies this much lower than the last. Only at full size."""
+    """Each column of the region lies this much lower than the last. Only a full-size view may slope."""
     skips_blank: bool = False
-    """Whether the network is spared a cut in which nothing stands out."""
+    """Whether the network is skipped if nothing stands out in the view."""
     is_window: bool = False
     """Whether it is small enough to share a run of the network with others."""
     as_ultralytics: bool = False
@@ -66,7 +67,10 @@ class View:
     def place(
         self, found: np.ndarray, shape: Sequence[int], frame_shape: Sequence[int]
     ) -> np.ndarray:
-        """Candidates found in a cut of this shape, moved into the frame, less the untrustworthy."""
+        """Moves the candidates from a crop of this shape into the frame.
+
+        Those that are too large for this view, or are cut by its edge, are dropped.
+        """
         if not len(found):
             return found
         (x1, y1, x2, y2), (height, width) = self.region, frame_shape[:2]
@@ -98,7 +102,9 @@ class View:
 
 
 def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
-    """By halves, which OpenCV does several times as fast as any other mean, and then the rest."""
+    """Resizes by repeated halving, which OpenCV does much faster than other averaging, then by the
+    rest.
+    """
     size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
         pixels = cv2.resize(pixels, [side // 2 for side in pixels.shape[1::-1]])
@@ -108,7 +114,8 @@ def shrink(pixels: np.ndarray, scale: float) -> np.ndarray:
 def coarse_view(width: int, height: int) -> View:
     """The whole frame, for its largest objects. A tiny frame is enlarged by a whole factor."""
     scale = COARSE_PX / max(width, height)
-    scale = min(int(scale), _MOST_ENLARGEMENT) or scale
+    if scale >= 1:
+        scale = min(int(scale), _MOST_ENLARGEMENT)
     return View((0, 0, width, height), scale, largest_px=np.inf)
 
 
@@ -123,14 +130,14 @@ def fine_view(width: int, height: int, in_stream: bool) -> View:
 
 
 def bands(width: int, height: int, horizons: Sequence[Horizon]) -> list[View]:
-    """At full size, along each horizon. There are none if they would fill the frame."""
+    """A full-size view along each horizon. There are none if together they would fill the frame."""
     views = [band for horizon in horizons if (band := _band(horizon, width, height))]
     return views if sum(view.region[3] - view.region[1] for view in views) < height else []
 
 
 @lru_cache
 def quarters(view: View) -> tuple[View, ...]:
-    """For two threads, and to spare memory. Each box that the view takes is whole in one."""
+    """Splits a view, for two threads and to save memory. Any box of its size is whole in one part."""
     x1, y1, x2, y2 = view.region
     across, down = (
         int((side * view.scale + view.largest_px) / 2) + 2 for side in (x2 - x1, y2 - y1)
@@ -159,7 +166,7 @@ def window(width: int, height: int, corners: np.ndarray) -> View:
 
 
 def _band(horizon: Horizon, width: int, height: int) -> View | None:
-    """It is sheared level, so that a rolling boat's band costs no more."""
+    """The band is sheared to make it level, so that it costs no more when the boat rolls."""
     above, below = horizon.spread + max(1, height / 1080) * np.array([_ABOVE_PX, _BELOW_PX])
     left, right = horizon[:2]
     if max(left, right) + below < 0 or min(left, right) - above > height:

@@ -13,12 +13,12 @@ from tempfile import TemporaryDirectory
 from seadet_ros.resources import cache_root
 
 _MOST_BYTES = 200_000_000
-"""Room for every shipped model twice over. Past it, the entries that were used longest ago go."""
+"""This holds every shipped model twice. Beyond it, the least recently used entries are removed."""
 _CHECKSUM_BYTES = 4
 
 
 def read_entry(key: str) -> bytes | None:
-    """None if there is no whole entry under this key."""
+    """Returns None if the entry is missing or damaged."""
     path = _folder() / key
     try:
         with path.open("rb", buffering=0) as file:
@@ -31,7 +31,7 @@ def read_entry(key: str) -> bytes | None:
 
 
 def write_entry(key: str, content: bytes) -> None:
-    """It appears in one step, so several processes may write it at once."""
+    """The entry appears atomically, so several processes may write it at once."""
     with suppress(OSError):
         _folder().mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=cache_root()) as scratch:

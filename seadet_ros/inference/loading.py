@@ -1,4 +1,4 @@
-"""Gives each stage that runs a model its model."""
+"""Loads the model of each stage that runs one."""
 
 from collections.abc import Callable
 
@@ -22,10 +22,10 @@ def load_classifier(settings: ClassifierSettings) -> RadarClassifier:
 def load_detector(
     settings: DetectorSettings, say: Callable[[str], None] | None = None, for_photos: bool = False
 ) -> CameraDetector:
-    """With `say`, the models are compiled now, and `say` is told which device they took.
+    """If `say` is given, the models are compiled now, and it is told which device each runs on.
 
-    A photo waits for the second look, so `for_photos` gives that every thread. In a stream it works
-    in the background, on half of them.
+    A photo waits for the second look, so with `for_photos` that network gets all the threads. In a
+    stream it works in the background, on half of them.
     """
     threads, device = settings.camera_threads, settings.camera_device
     model = Model(settings.camera_model, "camera", threads, device, settings.camera_int8)

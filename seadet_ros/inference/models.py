@@ -22,7 +22,7 @@ from seadet_ros.resources import cache_folder, shipped_or_path
 CARD_KEY, _CHECKSUM_KEY = "seadet", "seadet_crc32"
 FORMAT = 1
 _INPUT_TYPES = {1: "float32", 2: "uint8", 3: "int8", 10: "float16", 11: "float64"}
-"""By their numbers in ONNX's TensorProto."""
+"""The keys are the numbers that ONNX's TensorProto gives these types."""
 SECOND_LOOK = "second look"
 """The kind of model that a camera model's card may name, to check its boxes."""
 
@@ -42,9 +42,8 @@ class Model:
             graph = _onnx_schema().ModelProto.FromString(self.path.read_bytes())
             given = graph.graph.input[0].type.tensor_type
             metadata = {each.key: each.value for each in graph.metadata_props}
-            if _CHECKSUM_KEY in metadata and metadata[_CHECKSUM_KEY] != _checksum(
-                graph, metadata[CARD_KEY]
-            ):
+            stored = metadata.get(_CHECKSUM_KEY)
+            if stored is not None and stored != _checksum(graph, metadata[CARD_KEY]):
                 raise InputError(f"{name} is damaged or edited: its checksum is wrong")
             self.card = _read_card(name, metadata)
             self.dtype = np.dtype(_INPUT_TYPES[given.elem_type])
@@ -55,7 +54,7 @@ class Model:
         if self.card["kind"] != kind:
             raise InputError(f"{name} is a {self.card['kind']} model, not a {kind} model")
         self.shape = [axis.dim_value for axis in given.shape.dim]
-        """Of the input. 0 where any length will do."""
+        """The input's shape. An axis of any length has 0."""
         self.threads, self.callers, self._device = threads, 1, device
         self._opening = Lock()
         self._runtime: Runtime | None = None
@@ -87,7 +86,7 @@ def save_model(graph: Path, card: dict[str, Any], output: Path) -> None:
 
 @cache
 def _onnx_schema() -> Any:
-    """Its protobuf classes alone. The rest of the package takes 0.4 s to import."""
+    """Imports only the protobuf classes of onnx. The rest of the package takes 0.4 s to import."""
     package: Any = find_spec("onnx")
     spec: Any = PathFinder.find_spec("onnx.onnx_ml_pb2", package.submodule_search_locations)
     spec.loader.exec_module(schema := module_from_spec(spec))
@@ -95,7 +94,7 @@ def _onnx_schema() -> Any:
 
 
 def _checksum(model: Any, card_text: str) -> str:
-    """Of the card and the weights, where damage would give wrong answers and no error."""
+    """Covers the card and the weights, where damage would give wrong answers and no error."""
     checksum = zlib.crc32(card_text.encode())
     for tensor in model.graph.initializer:
         checksum = zlib.crc32(tensor.raw_data, checksum)
@@ -118,10 +117,8 @@ def _read_card(name: str, metadata: dict[str, str]) -> dict[str, Any]:
 def _ultralytics_card(name: str, metadata: dict[str, str]) -> dict[str, Any]:
     """Ultralytics writes each value as Python prints it."""
     task = metadata.get("task", "detect")
-    if (
-        task != "detect"
-        or "rtdetr" in (metadata.get("head", "") + metadata.get("description", "")).lower()
-    ):
+    is_rtdetr = "rtdetr" in (metadata.get("head", "") + metadata.get("description", "")).lower()
+    if task != "detect" or is_rtdetr:
         kind = "an RT-DETR" if task == "detect" else f"a '{task:.20}'"
         raise InputError(f"{name} is {kind} model: only YOLO models that detect boxes will do")
     try:

@@ -19,11 +19,15 @@ from seadet_ros.inference import cache, quantising
 Shape = tuple[int, ...]
 
 _CHANGES_BEFORE_COPY = 25
-"""A picture size gets its own copy of the graph once it has had to be prepared for so often."""
+"""An input size gets its own compiled copy after the graph has been switched to it this many times."""
 _MOST_COPIES, _MOST_COPY_VALUES, _MOST_COPY_BYTES = 5, 3_000_000, 20_000_000
 """A copy holds the weights and activations again, so a large picture or model file gets none."""
 _FOR_INTEGERS = {"INFERENCE_PRECISION_HINT": "f32", "SNIPPETS_MODE": "DISABLE"}
-"""Snippets add in another order for a fixed size, and 8-bit rounding makes much of the last bit."""
+"""The options for 8-bit graphs.
+
+Snippets are off because they sum in another order for a fixed size, and rounding to 8 bits would
+magnify that difference.
+"""
 
 
 def new_core() -> Any:
@@ -47,7 +51,7 @@ class _Instance:
 
     request: Any
     shape: Shape = ()
-    """Of the input that it is prepared for."""
+    """The input shape that it is prepared for."""
     users: int = 0
     """The threads that are running it, or waiting to."""
     lock: Lock = field(default_factory=Lock)
@@ -109,14 +113,14 @@ class CpuGraph:
                 self._compiler.submit(self._add_copy, batch.shape)
 
     def _add_copy(self, shape: Shape) -> None:
-        """A general instance keeps some 12 MB for each size that it has met, so those are renewed."""
+        """Also renews the general instances, which keep about 12 MB for each size they have met."""
         self._copies[shape] = _Instance(self._compiled(shape).create_infer_request(), shape)
         for index in range(len(self._general)):
             self._general[index] = _Instance(self._compiled().create_infer_request())
             _return_freed_memory()
 
     def _compiled(self, shape: Shape = ()) -> Any:
-        """For inputs of this shape alone, if one is given."""
+        """Compiles the graph, or reads it from the cache. With a `shape`, it takes only that shape."""
         key = "-".join([self._fingerprint, *map(str, shape)])
         if blob := cache.read_entry(key):
             return self._core.import_model(blob, "CPU", self._options)
@@ -130,7 +134,7 @@ class CpuGraph:
         return compiled
 
     def _fingerprint_of(self, onnx: bytes) -> str:
-        """Of all that the compiled graph depends on. The ranges are in the model's own card."""
+        """A hash of all that the compiled graph depends on. The ranges are part of the file."""
         traits = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
         processor = [self._core.get_property("CPU", trait) for trait in traits]
         build = self._core.get_versions("CPU")["CPU"].build_number

@@ -14,10 +14,11 @@ Ranges = dict[str, dict[str, Any]]
 
 _KINDS = ("Convolution", "GroupConvolution")
 _FAINTEST_SHARE = 0.01
+"""No channel's peak is taken to be less than this share of the highest."""
 
 
 def measure_ranges(core: Any, graph: Any, scope: str, batches: Iterable[np.ndarray]) -> Ranges:
-    """Of the convolutions whose names start with `scope`, over these inputs."""
+    """Measures the inputs of the convolutions whose names start with `scope`, over these batches."""
     tensors = {
         conv.input_value(0).get_any_name(): conv.input_value(0)
         for conv in _convolutions(graph)
@@ -64,7 +65,7 @@ def quantise(graph: Any, ranges: Ranges) -> None:
         near = np.round(weights / peaks * 127) * peaks / 127
         conv.set_arguments([whole, ops.fake_quantize(near, -peaks, peaks, -peaks, peaks, 255)])
 
-        # What rounding the weights takes from the mean output is given back.
+        # Bias correction: add back what rounding the weights took from the mean output.
         means = np.array(ranges[name]["mean"], "f4") / steps
         lost = ((weights - near) * means.reshape(by_input)).sum(within).reshape(1, -1, 1, 1)
         takers = conv.output(0).get_target_inputs()
@@ -78,7 +79,11 @@ def _convolutions(graph: Any) -> list[Any]:
 
 
 def _peaks(peaks: np.ndarray, alone: bool) -> np.ndarray:
-    """A finer step for a faint channel coarsens its weights, unless it has a filter to itself."""
+    """The peak by which each channel is scaled.
+
+    A finer step for a faint channel makes its weights coarser. So a channel gets its own peak only
+    if it has a filter to itself, and otherwise the geometric mean of that and the highest.
+    """
     highest = peaks.max(initial=1e-6)
     return highest * (peaks / highest).clip(min=_FAINTEST_SHARE) ** (1 if alone else 0.5)
 

@@ -25,7 +25,7 @@ _ON_X86 = platform.machine().lower() in ("x86_64", "amd64")
 
 class Runtime(NamedTuple):
     run: Callable[[np.ndarray], np.ndarray]
-    """The graph's one input to its first output."""
+    """Takes the graph's only input, and returns its first output."""
     device: str
     """What it really runs on, in words."""
 
@@ -38,9 +38,9 @@ def open_runtime(
     ranges: Ranges | None = None,
     callers: int = 1,
 ) -> Runtime:
-    """Auto takes TensorRT only for a fixed shape, since each new one costs it minutes of building.
+    """The device "auto" takes TensorRT only for a fixed shape, since each shape takes minutes to build.
 
-    With the `ranges` of its activations, the graph runs in 8 bits on a processor that is made for it.
+    With the `ranges` of its activations, the graph runs in 8 bits on a processor that has VNNI.
     Up to `callers` threads can run it at once, with `threads` each.
     """
     wanted = {"auto": ["tensorrt", "cuda"] if fixed_shape else ["cuda"], "cpu": []}
@@ -60,7 +60,7 @@ def open_runtime(
 
 
 def activation_ranges(path: Path, scope: str, batches: Iterable[np.ndarray]) -> Ranges:
-    """Of the convolutions whose names start with `scope`. Empty where there is no OpenVINO."""
+    """As `measure_ranges`, for a model file. The result is empty where there is no OpenVINO."""
     if not _ON_X86:
         return {}
     core = new_core()
@@ -73,13 +73,13 @@ def _has_vnni() -> bool:
 
 
 def _has_gpu_build() -> bool:
-    """Found without importing ONNX Runtime, which would slow every start on a CPU."""
+    """Looks for CUDA support without importing ONNX Runtime, which would slow every start on a CPU."""
     package = find_spec("onnxruntime")
     return bool(package and any(Path(str(package.origin)).parent.glob("capi/*providers_cuda*")))
 
 
 def onnx_runtime(path: Path, threads: int, gpus: list[str]) -> Runtime:
-    """On the first of `gpus` that starts, or else on the CPU."""
+    """Runs the graph on the first of `gpus` that starts, or else on the CPU."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
