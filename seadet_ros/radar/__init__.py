@@ -1,1 +1,1 @@
-"""Coherent pulses to detections: windows, encodings, scores and thresholds."""
+"""The detectors for a coherent radar and for a scanning radar."""

@@ -1,4 +1,4 @@
-"""Radar detections as points: one for each target, however many cells it lights."""
+"""Radar detections as plots: one point for each target, however many cells it fills."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from seadet_ros.settings.declaring import Settings, setting
 from seadet_ros.tracking.measurements import FAINTEST_MARGIN, Measurement, Measurements
 
 _REMEMBERED_SPREAD = 3.0
-"""Times the usual error in range: where a hidden target lies is no new measurement."""
+"""The range error of a target that is only remembered is this many times the usual one."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class CellScores:
     """NaN for a cell that could not be used."""
     thresholds: np.ndarray
     radial_mps: np.ndarray
-    """Over the ground, positive away from the radar. NaN from a model that has no Doppler."""
+    """The speed over the ground, positive away from the radar. It is NaN without Doppler."""
     window_scores: np.ndarray | None = None
-    """Of a coherent radar: one window alone, where `scores` include what it remembers."""
+    """A coherent radar's scores for this window alone. Its `scores` include earlier windows."""
 
     @property
     def detected(self) -> np.ndarray:
@@ -68,9 +68,9 @@ def find_plots(
 ) -> tuple[Measurements, CellScores]:
     """The plots of a whole window, and the strongest cell of each.
 
-    Detected cells are one target if they touch, or if one cell parts them and their speeds agree.
-    `margins` are this window's own, over the threshold for one window. A plot has only that
-    strength, since the tracker has already heard the earlier windows.
+    Detected cells are one target if they touch, or if one cell lies between them and their speeds
+    agree. `margins` say how far this window's own scores exceed the single-window threshold. They
+    set a plot's strength, because the tracker has already counted the earlier windows.
     """
     hits = np.flatnonzero(window.detected)
     steps = np.diff(hits)

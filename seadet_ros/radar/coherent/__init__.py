@@ -1,1 +1,1 @@
-"""A coherent radar's pulses to detections."""
+"""The coherent radar's detector: from I/Q pulses to detections."""

@@ -1,4 +1,4 @@
-"""Moves the threshold when the sea at hand shows the stored one to be wrong."""
+"""Adapts the stored threshold to the present sea."""
 
 from collections import deque
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _EXPECTED_ALARMS = 60
 """The pool holds no more scores than should raise this many alarms."""
 _LOOKS = 16
 _REPEATS = 3
-"""Alarms near a cell, in its last _LOOKS looks, that mark it as holding a target."""
+"""A cell is taken to hold a target after this many alarms near it in its last _LOOKS windows."""
 
 
 class _Sample(NamedTuple):
@@ -24,20 +24,20 @@ class _Sample(NamedTuple):
     """Which cells joined the pool."""
     cells: np.ndarray
     scores: np.ndarray
-    """Of those cells only that passed the lowest threshold allowed."""
+    """Only the cells and scores above the lowest allowed threshold are stored."""
 
 
 class AdaptiveThreshold:
     """The stored threshold, moved just into a confidence interval for this sea's own quantile.
 
-    Three things keep targets out of the pool of recent clutter scores. A cell is judged by other
-    cells only, so a target cannot mask itself. Places that alarm again and again are left out,
-    though a lone alarm is not, which would bias the threshold down. So is any score that is
-    beyond the highest threshold allowed, two decades of rate above the stored one; and it takes
-    that place's last few scores out with it.
+    Three rules keep targets out of the pool of recent clutter scores. First, a cell's threshold
+    comes only from other cells, so a target cannot mask itself. Second, places with repeated alarms
+    are left out. A single alarm stays in, because removing it would bias the threshold down. Third,
+    a score above the highest allowed threshold, which is that for a hundredth of the rate, is left
+    out together with that place's last few scores.
 
-    The threshold falls no further than to that stored for three times the rate: quiet far cells
-    must not open the door to a spiky patch close by.
+    The threshold never falls below the one stored for three times the rate. Otherwise quiet cells
+    far away would lower it for a spiky patch close by.
     """
 
     def __init__(self, calibration: Calibration, pfa: float, cells: int, spacing_ns: int) -> None:
@@ -50,10 +50,10 @@ class AdaptiveThreshold:
         self._counts = np.zeros(cells, int)
         self._looks: deque[tuple[Beam, np.ndarray]] = deque(maxlen=32 * _LOOKS)
         self.thresholds = np.full(cells, self._stored)
-        """Each cell's, for the next window."""
+        """Each cell's threshold for the next window."""
 
     def learn(self, beam: Beam, scores: np.ndarray) -> None:
-        """From the scores that have just been judged by `thresholds`."""
+        """Updates `thresholds` from the scores that have just been compared with them."""
         here = [
             (other.stamp_ns, alarms)
             for other, alarms in self._looks
@@ -71,8 +71,10 @@ class AdaptiveThreshold:
             self.thresholds = self._estimate()
 
     def _retract(self, targets: np.ndarray) -> None:
-        """What these cells gave in the last few looks, before they were known to hold targets."""
-        for index in range(-min(_LOOKS, len(self._pool)), 0) if targets.any() else ():
+        """Removes the last few scores of these cells, which are now known to hold targets."""
+        if not targets.any():
+            return
+        for index in range(-min(_LOOKS, len(self._pool)), 0):
             sample = self._pool[index]
             sea = ~targets[sample.cells]
             self._pool[index] = sample._replace(cells=sample.cells[sea], scores=sample.scores[sea])

@@ -39,7 +39,7 @@ def _amplitudes(windows: np.ndarray) -> np.ndarray:
 
 @cache
 def _pyts() -> Any:
-    """Imported on first use, and so that only the kernels that are called get compiled.
+    """Imports pyts on first use, in such a way that only the kernels that are called get compiled.
 
     pyts gives Numba the signatures of all its kernels, which would take 20 s to compile as it loads.
     """

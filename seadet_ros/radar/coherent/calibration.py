@@ -9,7 +9,7 @@ from seadet_ros.errors import InputError
 
 HIGHEST_PFA = 0.1
 SEQUENCE_HOPS = 4
-"""With memory, false alarms come in runs: only one in so many half-overlapping windows is independent."""
+"""With memory, false alarms come in runs, so only one in this many windows counts as independent."""
 
 
 def independent_s(duration_s: float) -> float:
@@ -37,7 +37,7 @@ def order_statistic(clutter_scores: np.ndarray, pfa: float) -> float:
 
 @dataclass(frozen=True)
 class Calibration:
-    """The top of a sample of independent clutter scores, thinned to be stored in a model."""
+    """The upper tail of a sample of independent clutter scores, thinned to be stored in a model."""
 
     windows: int
     ranks: list[int]

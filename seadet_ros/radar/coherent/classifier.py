@@ -1,4 +1,4 @@
-"""Images to scores, to thresholds, to plots."""
+"""The classifier's stage: it scores each window's images, applies the thresholds, and makes plots."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -33,7 +33,9 @@ class ClassifierSettings(BearingSettings, RadarModelSettings):
         (1e-9, HIGHEST_PFA),
         live=True,
     )
-    adapt_threshold: bool = setting(True, "Follow the sea, where there are five cells or more.")
+    adapt_threshold: bool = setting(
+        True, "Adapt the threshold to the present sea. It needs five range cells or more."
+    )
     lone_cell_m: float = setting(
         15.0, "A cell's depth, if the radar sends only one.", "m", (0.1, 1e3)
     )
@@ -48,7 +50,11 @@ class Detections(NamedTuple):
 
 
 def calibrations(card: dict[str, Any], kind: str) -> dict[int, Calibration]:
-    """By dwell. `kind` is "calibration", for one window, or "sequence_calibration", with memory."""
+    """A model's calibrations, by dwell.
+
+    `kind` is "calibration" for single windows, or "sequence_calibration" for the scores with
+    memory.
+    """
     return {int(dwell): Calibration(**values) for dwell, values in card.get(kind, {}).items()}
 
 
@@ -89,21 +95,16 @@ class RadarClassifier(Stage):
         half_m = beam.cell_m(len(value.images), self._settings.lone_cell_m) / 2
         span_m = beam.first_range_m - half_m, beam.last_range_m + half_m
         arc_rad = beam.bearing_rad - beam.width_rad / 2, beam.width_rad
-        coverage = Coverage(
-            beam.stamp_ns,
-            beam.frame_id,
-            *arc_rad,
-            *span_m,
-            np.array([[0], [0 if usable else np.inf]]),
-        )
+        blind_m = np.array([[0], [0 if usable else np.inf]])  # No range is hidden, or all are.
+        coverage = Coverage(beam.stamp_ns, beam.frame_id, *arc_rad, *span_m, blind_m)
         return found.plots, coverage, found.peaks
 
     def classify(self, tiles: Tiles) -> Detections:
-        self._refuse_foreign(tiles)
-        self._forget_another_stream(tiles)
+        self._refuse_mismatch(tiles)
+        self._restart_on_new_stream(tiles)
         beam, count = tiles.beam, len(tiles.images)
         look = Look.of(tiles, self.motion.antenna(beam), self._settings.lone_cell_m)
-        scores, thresholds, margins = self._judge(tiles, look)
+        scores, thresholds, margins = self._score(tiles, look)
         cells = CellScores(
             beam.stamp_ns,
             beam.frame_id,
@@ -118,14 +119,15 @@ class RadarClassifier(Stage):
         noise_rad = np.radians(self._settings.bearing_noise_deg)
         return Detections(cells, *find_plots(cells, margins, beam, look.cell_m, noise_rad))
 
-    def _judge(self, tiles: Tiles, look: Look) -> tuple[Scores, np.ndarray, np.ndarray]:
-        """The scores, their thresholds, and this window's own margins over the threshold for one."""
+    def _score(self, tiles: Tiles, look: Look) -> tuple[Scores, np.ndarray, np.ndarray]:
+        """Returns the scores, their thresholds, and the margins over the single-window threshold."""
         adaptive = self._adaptive_for(tiles)
         for_one, thresholds = adaptive[0].thresholds, adaptive[-1].thresholds
         if tiles.dwell_pulses in self._sequences:
             stored = self._stored_alone[tiles.dwell_pulses]
             scores = self._detector.score(tiles, look, thresholds, np.maximum(for_one - stored, 0))
-            thresholds, margins = self._detector.fitting(thresholds, for_one), scores.fresh - stored
+            thresholds = self._detector.latest_thresholds(thresholds, for_one)
+            margins = scores.fresh - stored
         else:
             alone, radial_mps = score_images(self._run, tiles.images[:])
             scores = Scores(alone, radial_mps, alone, alone, np.zeros(len(alone), bool))
@@ -135,14 +137,14 @@ class RadarClassifier(Stage):
                 each.learn(tiles.beam, np.where(scores.strong, np.inf, judged))
         return scores, thresholds, margins
 
-    def _forget_another_stream(self, tiles: Tiles) -> None:
-        """Nothing carries over to another radar or dwell, or back in time, as when a bag loops."""
+    def _restart_on_new_stream(self, tiles: Tiles) -> None:
+        """Starts afresh for another radar or dwell, or if time goes back, as when a bag loops."""
         stream = tiles.beam.frame_id, tiles.dwell_pulses
         if stream != self._stream or tiles.beam.stamp_ns <= self._latest_ns:
             self._detector, self._adaptive = Detector(self._card, self._run), {}
         self._stream, self._latest_ns = stream, tiles.beam.stamp_ns
 
-    def _refuse_foreign(self, tiles: Tiles) -> None:
+    def _refuse_mismatch(self, tiles: Tiles) -> None:
         shape = tiles.images.shape[1:]
         expected = ENCODINGS[self.encoding].tile_shape(tiles.dwell_pulses)
         if shape != expected:
@@ -154,7 +156,7 @@ class RadarClassifier(Stage):
             raise InputError(f"the model is not calibrated for dwell_pulses {tiles.dwell_pulses}")
 
     def _adaptive_for(self, tiles: Tiles) -> list[AdaptiveThreshold]:
-        """For one window's scores; and, if this dwell has memory, for those summed."""
+        """The adaptive threshold for single windows, then that with memory if there is one."""
         dwell, count, pfa = tiles.dwell_pulses, len(tiles.images), self._settings.pfa
         layout = (count, tiles.beam.first_range_m, tiles.beam.last_range_m)
         if layout not in self._adaptive:

@@ -3,6 +3,8 @@
 Every array of windows here is complex64, (cells, pulses).
 """
 
+from math import ceil
+
 import cv2
 import numpy as np
 
@@ -17,7 +19,7 @@ MODEL_SPAN_MPS = MODEL_PRF_HZ * LIGHT_MPS / (2 * MODEL_CARRIER_HZ)
 
 SLOWEST_RATE = 0.5
 """The lowest pulse rate that the models are trained for, as a share of their own."""
-_LEAST_OFF_RAILS = 0.1
+_LEAST_UNCLIPPED = 0.1
 """The share of a window's samples, in I or in Q, that must lie between its extremes."""
 
 
@@ -30,19 +32,19 @@ def phasor(phase_rad: np.ndarray) -> np.ndarray:
 
 
 def usable_cells(windows: np.ndarray) -> np.ndarray:
-    """False where a window is not finite, is constant, or does little but jump between the rails."""
+    """False for a cell whose window is not finite, is constant, or is almost always saturated."""
     pulses = windows.shape[1]
     with np.errstate(invalid="ignore", over="ignore"):
-        # What lies between the extremes of a part is off the rails too, and that clears most cells.
-        usable = _off_the_rails(windows.real[:, : 1 + pulses // 6]) > _LEAST_OFF_RAILS * pulses
+        # Most cells have enough unclipped samples in the first sixth of I, so that is tried first.
+        usable = _count_unclipped(windows.real[:, : 1 + pulses // 6]) > _LEAST_UNCLIPPED * pulses
         if not usable.all():
             rest = windows[~usable]
-            off = np.maximum(_off_the_rails(rest.real), _off_the_rails(rest.imag))
-            usable[~usable] = off > _LEAST_OFF_RAILS * pulses
+            unclipped = np.maximum(_count_unclipped(rest.real), _count_unclipped(rest.imag))
+            usable[~usable] = unclipped > _LEAST_UNCLIPPED * pulses
         return usable & np.isfinite(mean_power(windows))
 
 
-def _off_the_rails(channel: np.ndarray) -> np.ndarray:
+def _count_unclipped(channel: np.ndarray) -> np.ndarray:
     channel = np.ascontiguousarray(channel)
     low, high = channel.min(axis=1, keepdims=True), channel.max(axis=1, keepdims=True)
     return ((channel > low) & (channel < high)).sum(axis=1, dtype=np.int32)
@@ -65,7 +67,7 @@ class Offsets:
         self._sums, self._weights = np.zeros(cells, complex), np.zeros(cells)
 
     def remove(self, windows: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        """In place. `windows` are those of the cells in the mask `cells`."""
+        """Works in place. `windows` belong to the cells that are set in the mask `cells`."""
         length = windows.shape[1] // self._PARTS
         parts = windows[:, : length * self._PARTS].reshape(len(windows), self._PARTS, length)
         parts = np.einsum("ijk->ij", parts).astype(complex) / length
@@ -97,12 +99,12 @@ class Imbalance:
     _MEMORY_WINDOWS = 200
 
     def __init__(self, prior_windows: int = 4) -> None:
-        """It starts as if it had seen so many balanced windows: one alone can mislead."""
+        """It starts as if it had seen `prior_windows` balanced windows, since one can mislead."""
         self._moment = 0j
         self._weight = prior_windows
 
     def correct(self, windows: np.ndarray) -> np.ndarray:
-        """In place. `windows` have had their offsets removed."""
+        """Works in place, on windows whose offsets have been removed."""
         sample = windows[:: max(1, len(windows) // 32)]
         moments = (sample * sample).mean(axis=1) / mean_power(sample)
         self._weight = min(self._weight + len(sample), self._MEMORY_WINDOWS)
@@ -133,10 +135,10 @@ def resample(windows: np.ndarray, pulses: int) -> np.ndarray:
     given = windows.shape[1]
     if given == pulses:
         return windows
-    import scipy.fft  # As in doppler.py, not before it is needed.
+    import scipy.fft  # It is slow to import, and most radars need no resampling.
 
     spectra = scipy.fft.fftshift(scipy.fft.fft(windows, norm="forward"), axes=1)
     start = -(given // 2) % pulses
-    folds = np.zeros((len(windows), -(-(start + given) // pulses) * pulses), np.complex64)
+    folds = np.zeros((len(windows), ceil((start + given) / pulses) * pulses), np.complex64)
     folds[:, start : start + given] = spectra
     return scipy.fft.ifft(folds.reshape(len(windows), -1, pulses).sum(axis=1), norm="forward")

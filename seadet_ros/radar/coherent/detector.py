@@ -1,4 +1,4 @@
-"""Each cell's score, from this window and from what the radar remembers."""
+"""Scores each cell from this window and from the evidence of earlier ones."""
 
 from typing import Any, NamedTuple
 
@@ -11,23 +11,23 @@ from seadet_ros.radar.coherent.power import PowerEvidence
 from seadet_ros.radar.coherent.recipe import FALSE_ALARM_COST
 from seadet_ros.radar.coherent.scoring import Network, WindowScorer
 
-_EVEN = np.log(FALSE_ALARM_COST)
-"""Makes the network's score a log likelihood ratio."""
-_WORTH_A_LOOK = 1.5
-"""A cell that carries these log odds goes to the network, whatever the screen says."""
+_LOG_COST = np.log(FALSE_ALARM_COST)
+"""Adding this to the network's score makes it a log likelihood ratio."""
+_UNSCREENED_LOG_ODDS = 1.5
+"""A cell that carries more than these log odds goes to the network, whatever the screen says."""
 
 
 class Scores(NamedTuple):
-    """Each holds one value a cell, which is NaN if the cell could not be used."""
+    """Each field holds one value for each cell. A score is NaN if the cell could not be used."""
 
     total: np.ndarray
     radial_mps: np.ndarray
     window: np.ndarray
-    """The network's, for this window alone."""
+    """The network's score for this window alone."""
     fresh: np.ndarray
-    """The same, less the sea's bias, and with this window's power counted in."""
+    """The window's score, corrected for the sea's bias, and with the evidence of its power added."""
     strong: np.ndarray
-    """Whether its power is beyond the sea's reach."""
+    """Whether the cell's power is more than a sea spike could have."""
 
 
 class Detector:
@@ -37,20 +37,20 @@ class Detector:
     def score(
         self, tiles: Tiles, look: Look, thresholds: np.ndarray, sea_bias: np.ndarray | float = 0.0
     ) -> Scores:
-        """Of each window in order of time. `thresholds` bound the evidence that is carried.
+        """Call it for each window in order of time. `thresholds` cap the evidence that is carried.
 
-        `sea_bias` is how much too high the network scores this sea. Left in, it would add up.
+        `sea_bias` is how much too high the network scores this sea. It is subtracted, because it
+        would otherwise add up over the windows.
         """
         carried = self._memory.recall(look, thresholds)
         by_power = self._power.log_ratios(look, tiles.power_db)
-        wanted = (carried.log_odds > _WORTH_A_LOOK) | (by_power > 0)
+        wanted = (carried.log_odds > _UNSCREENED_LOG_ODDS) | (by_power > 0)
         window, radial_mps = self._scorer.score(tiles, look, wanted)
         with np.errstate(invalid="ignore"):
-            fresh = np.logaddexp(window - sea_bias, by_power - _EVEN)
-        return Scores(
-            *self._memory.add(look, carried, fresh + _EVEN, radial_mps), window, fresh, by_power > 0
-        )
+            fresh = np.logaddexp(window - sea_bias, by_power - _LOG_COST)
+        total, radial_mps = self._memory.add(look, carried, fresh + _LOG_COST, radial_mps)
+        return Scores(total, radial_mps, window, fresh, by_power > 0)
 
-    def fitting(self, thresholds: np.ndarray, for_one_window: np.ndarray) -> np.ndarray:
-        """The thresholds for the latest scores. The very first are no sums, and are judged as one window."""
-        return evidence_of(for_one_window + _EVEN) if self._memory.is_new else thresholds
+    def latest_thresholds(self, thresholds: np.ndarray, for_one_window: np.ndarray) -> np.ndarray:
+        """The thresholds for the latest scores. The first window has the single-window threshold."""
+        return evidence_of(for_one_window + _LOG_COST) if self._memory.is_new else thresholds

@@ -1,4 +1,4 @@
-"""Blocks of pulses to windows to images, for every range cell."""
+"""The encoder's stage: it cuts blocks of pulses into windows, and makes an image of each range cell."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,8 +10,8 @@ from seadet_ros.findings import Finding
 from seadet_ros.navigation.transforms import Motion, Transform
 from seadet_ros.radar.coherent import conditioning
 from seadet_ros.radar.coherent.conditioning import MODEL_CARRIER_HZ, window_pulses
-from seadet_ros.radar.coherent.encodings import ENCODINGS, LazyImages
-from seadet_ros.radar.coherent.own_motion import OwnMotion, hold_still
+from seadet_ros.radar.coherent.encodings import ENCODINGS, LazyImages, mean_power
+from seadet_ros.radar.coherent.own_motion import OwnMotion, compensate_motion
 from seadet_ros.radar.coherent.pulses import Beam, PulseBlock
 from seadet_ros.radar.coherent.windows import Windows
 from seadet_ros.settings.declaring import Settings, setting
@@ -48,7 +48,7 @@ class Tiles:
     images: np.ndarray | LazyImages
     """uint8 (cells, rows, width)."""
     power_db: np.ndarray
-    """Of each cell, which its image does not show. NaN where it is not known."""
+    """Each cell's power, which its image does not show. It is NaN where it is not known."""
 
     @property
     def duration_s(self) -> float:
@@ -69,7 +69,7 @@ class ClutterEncoder(Stage):
         self.motion = OwnMotion()
         self.windows = Windows(settings.stamp_jitter_s)
         self.unusable_cells = 0
-        """In the latest window."""
+        """The number of cells that could not be used in the latest window."""
         self._gaps_reported = 0
         self._imbalance = conditioning.Imbalance()
         self._offsets, self._offsets_since = conditioning.Offsets(0, settings.hop_s), 0
@@ -100,13 +100,13 @@ class ClutterEncoder(Stage):
 
     def encode(self, block: PulseBlock) -> Iterator[Tiles]:
         for beam, windows, usable in self.conditioned(block):
-            power = conditioning.mean_power(windows) * usable
+            power = mean_power(windows) * usable
             power_db = 10 * np.log10(np.where(power > 0, power, np.nan))
             images = LazyImages(self._encoding, windows, power)
             yield Tiles(beam, self._settings.dwell_pulses, images, power_db)
 
     def skip(self, block: PulseBlock) -> int:
-        """Keep its pulses for later windows, but drop those that it completes. Returns how many."""
+        """Keeps a block's pulses, but drops the windows that it completes. Returns their number."""
         return sum(1 for _ in self.windows.advance(block, *self._windowing(block)))
 
     def conditioned(self, block: PulseBlock) -> Iterator[tuple[Beam, np.ndarray, np.ndarray]]:
@@ -123,14 +123,14 @@ class ClutterEncoder(Stage):
                     windows[usable] = self._balance(windows[usable], usable)
             if (advance_m := self.motion.advance_m(beam, length)) is not None:
                 cell_m = beam.cell_m(len(windows), np.inf)
-                windows = hold_still(windows, advance_m, cell_m, self._settings.carrier_hz)
-                usable &= conditioning.mean_power(windows) > 0
+                windows = compensate_motion(windows, advance_m, cell_m, self._settings.carrier_hz)
+                usable &= mean_power(windows) > 0
             dwell = self._settings.dwell_pulses
             resampled = replace(beam, pulse_interval_s=beam.pulse_interval_s * length / dwell)
             yield resampled, conditioning.resample(windows, dwell), usable
 
     def _windowing(self, block: PulseBlock) -> tuple[float, int, int]:
-        """The boat's heading; and a window's length and the hop to the next, in this radar's pulses."""
+        """Own ship's heading, and a window's length and hop in this radar's pulses."""
         prf_hz = 1 / block.beam.pulse_interval_s
         length = window_pulses(self._settings.dwell_pulses, prf_hz, self._settings.carrier_hz)
         if length * block.iq.shape[1] > _MAX_WINDOW_SAMPLES:

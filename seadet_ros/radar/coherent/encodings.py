@@ -8,7 +8,7 @@ import numpy as np
 from seadet_ros.radar.coherent import amplitude_images, doppler
 
 _CHUNK_ROWS = 512
-"""Drawn at once: few enough for the working arrays to stay in cache."""
+"""This many rows are computed at once, which is few enough for the working arrays to stay in cache."""
 _FEWEST_CHUNK_CELLS = 16
 
 
@@ -19,17 +19,19 @@ class Encoding:
     dwells: tuple[int, ...]
     """The window lengths, in pulses, that one model serves."""
     has_memory: bool = False
-    """Whether its models carry evidence from window to window. The paper's judge each alone."""
+    """Whether its models carry evidence from window to window. The paper's models do not."""
 
     def encode(self, windows: np.ndarray, usable: np.ndarray | None = None) -> np.ndarray:
         """Windows (cells, pulses), at any gain, to tiles (cells, rows, width): zero if not usable."""
-        return LazyImages(self, windows, mean_power(windows) * (1 if usable is None else usable))[:]
+        power = mean_power(windows)
+        return LazyImages(self, windows, power if usable is None else power * usable)[:]
 
 
 class LazyImages:
-    """Stands for the array of a window's tiles, but draws only what is indexed.
+    """Acts as the array of a window's tiles, but computes only the part that is indexed.
 
-    That may be `[cells]`, or for the doppler encoding `[cells, rows]`. A cell of no power is all zero.
+    The index is `[cells]`, or `[cells, rows]` for the doppler encoding. A cell with no power gives
+    a tile of zeros.
     """
 
     def __init__(self, encoding: Encoding, windows: np.ndarray, power: np.ndarray) -> None:
@@ -54,7 +56,7 @@ class LazyImages:
 
 
 def mean_power(windows: np.ndarray) -> np.ndarray:
-    """Of each row of a complex64 array (cells, pulses)."""
+    """The mean power of each row of a complex64 array (cells, pulses)."""
     parts = np.ascontiguousarray(windows).view(np.float32)
     return np.einsum("ij,ij->i", parts, parts) / windows.shape[1]
 

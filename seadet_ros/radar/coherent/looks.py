@@ -13,7 +13,10 @@ _NARROWEST_RAD = 1e-3
 
 @dataclass(frozen=True)
 class Look:
-    """Places are complex numbers, x + iy, in metres in the fixed frame."""
+    """Where the beam lay during one window.
+
+    Places are complex, x + iy, in metres in the fixed frame.
+    """
 
     stamp_ns: int
     duration_s: float
@@ -40,6 +43,6 @@ class Look:
         return self.origin + ranges_m * np.exp(1j * self.azimuth_rad)
 
     def covers(self, places: np.ndarray) -> np.ndarray:
-        """Whether each lies in the beam, at any range."""
+        """Whether each place lies in the beam, at any range."""
         ahead = (places - self.origin) * np.exp(-1j * self.azimuth_rad)
         return np.abs(np.angle(ahead)) <= self.width_rad / 2

@@ -18,7 +18,7 @@ from seadet_ros.radar.coherent.conditioning import MODEL_SPAN_MPS
 from seadet_ros.radar.coherent.looks import Look
 
 _HIDDEN_SHARE = 0.15
-"""Of the time that waves hide a low object."""
+"""The share of the time for which waves hide a low object."""
 _LIFETIME_S = 5.0
 """Carried odds fall by a factor of e in this time, whether the beam is there or not."""
 _HOLD_S = 2.6
@@ -26,27 +26,29 @@ _HOLD_S = 2.6
 
 Log odds above the threshold are capped at what this sea's empty windows take away in this time."""
 _EMPTY_EVIDENCE = (-1.57, -0.5)
-"""Limits on an empty window's evidence, which is the cells' median. The first is a usual sea's."""
+"""Limits on an empty window's evidence, measured as the median over the cells. The first is typical."""
 _FEWEST_SEA_CELLS = 5
 """With fewer, the sea cannot be told from a target, and is taken to be a usual one."""
 _MOST_LOG_ODDS = 20.0
-"""No more is ever carried, even before a threshold is known."""
+"""The cap on carried log odds, which applies even before a threshold is known."""
 _LEAST_STEP_S, _LEAST_STEP = 0.44, 0.44
-"""In seconds, and as a share of a window: a little under the default hop."""
+"""The least step, in seconds and as a share of a window. It is a little under the default hop."""
 _USUAL_HOP_S = 0.5
 _EXPECTED_MOVES = 2
-"""The first so many of `_moves` can hold an alarm."""
+"""Only the first two of `_moves` can carry enough evidence to keep an alarm going."""
 _STRAYING = 0.1
-"""The chance that a target is in the next cell, or is a whole fold of Doppler faster than it reads."""
+"""The chance that a target is in the next cell, or that its measured speed is aliased."""
 _MOST_STRAYED, _STRAYED_UNDER = 3.0, 2.0
-"""Log odds that strayed go no higher, and stay this far under the threshold: only an echo there alarms."""
+"""Log odds carried by an unexpected move are capped at the first, and kept the second under the
+threshold, so that they cause no alarm without an echo.
+"""
 _FAINTEST = 0.0
 """Log odds under those of an arrival are forgotten."""
 _TRACE = np.dtype(
     [("stamp_ns", "i8"), ("place", "c16")]
     + [(name, "f8") for name in ("radial_mps", "log_odds", "evidence", "weight")]
 )
-"""What a window has left at one place. Its log odds include its own evidence, times that weight."""
+"""The state that a window leaves at one place. The log odds include its evidence times its weight."""
 
 
 def step_s(duration_s: float) -> float:
@@ -63,30 +65,30 @@ def evidence_of(log_ratios: np.ndarray) -> np.ndarray:
 
 
 def _weight(look: Look, apart_s: np.ndarray | float) -> np.ndarray:
-    """The share of a window's evidence that another, so long before or after it, does not repeat."""
+    """The share of a window that does not overlap another one, `apart_s` before or after it."""
     return np.minimum(apart_s / look.duration_s, 1)
 
 
 def _moves(
     radial_mps: np.ndarray, age_s: np.ndarray, cell_m: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(moves, targets): how far each may have gone in range, and the log chance of that.
+    """How far each target may have moved in range, and the log probability of that: (moves, targets).
 
-    It has gone on at its speed, or has yet to leave its cell, in which it may have lain anywhere.
-    Or it has strayed.
+    The expected moves are that it went on at its speed, or that it has not yet left its cell. The
+    unexpected ones are an error of one cell, or of one Doppler ambiguity, in either direction.
     """
     onward_m, fold_m = radial_mps * age_s, MODEL_SPAN_MPS * age_s
     strays_m = [onward_m + off_m for off_m in (cell_m, -cell_m, fold_m, -fold_m)]
     chances = np.full((_EXPECTED_MOVES + len(strays_m), len(age_s)), _STRAYING)
     chances[0], chances[1] = 1, np.maximum(1 - np.abs(onward_m) / cell_m, 1e-12)
-    return np.array([onward_m, 0 * onward_m, *strays_m]), np.log(chances)
+    return np.array([onward_m, np.zeros_like(onward_m), *strays_m]), np.log(chances)
 
 
 class Carried(NamedTuple):
     """What earlier windows say of each cell of this one."""
 
     log_odds: np.ndarray
-    """Minus infinity where they say nothing."""
+    """Minus infinity where there is no earlier evidence."""
     radial_mps: np.ndarray
     ranges_m: np.ndarray
     """Where in its cell the evidence lies."""
@@ -131,19 +133,21 @@ class Memory:
         carried = Carried(
             np.full(len(thresholds), -np.inf), np.zeros(len(thresholds)), look.ranges_m.copy()
         )
-        for column, values in zip(
-            carried, (log_odds, traces["radial_mps"][trace], ranges_m), strict=True
-        ):
-            column[cells[order]] = values[order]
+        carried.log_odds[cells[order]] = log_odds[order]
+        carried.radial_mps[cells[order]] = traces["radial_mps"][trace[order]]
+        carried.ranges_m[cells[order]] = ranges_m[order]
         return carried
 
     def add(
         self, look: Look, carried: Carried, log_ratios: np.ndarray, radial_mps: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """From this window's log likelihood ratios and speeds: each cell's log odds and speed."""
-        since_s = (
-            np.inf if self._settled_ns is None else (look.stamp_ns - self._settled_ns) / SECOND_NS
-        )
+        """Adds this window's log likelihood ratios and speeds.
+
+        Returns each cell's log odds and speed.
+        """
+        since_s = np.inf
+        if self._settled_ns is not None:
+            since_s = (look.stamp_ns - self._settled_ns) / SECOND_NS
         usable = np.isfinite(log_ratios)
         evidence = evidence_of(np.where(usable, log_ratios, -np.inf))
         weight = _weight(look, since_s)

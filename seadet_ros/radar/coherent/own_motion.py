@@ -1,4 +1,4 @@
-"""Where the boat has carried the antenna, and how to take that motion out of a window."""
+"""Follows the antenna as own ship moves, and compensates a window for that motion."""
 
 from collections import deque
 
@@ -45,7 +45,7 @@ class OwnMotion:
         return motion.pose.yaw_rad if motion else 0.0
 
     def antenna(self, beam: Beam) -> Pose:
-        """In the fixed frame, at the beam's stamp. With no motion known, the radar is that frame."""
+        """The antenna's pose in the fixed frame at the beam's stamp, or the origin if none is known."""
         if not (motion := self._known_by(beam.stamp_ns)):
             return Pose()
         since_s = np.clip((beam.stamp_ns - motion.stamp_ns) / SECOND_NS, 0, self._STALE_S)
@@ -87,13 +87,13 @@ class OwnMotion:
         return self.mounting.pose(base_frame, beam.frame_id, beam.stamp_ns)
 
 
-def hold_still(
+def compensate_motion(
     windows: np.ndarray, advance_m: np.ndarray, cell_m: float, carrier_hz: float
 ) -> np.ndarray:
     """The windows (cells, pulses) as if the antenna had stayed where it sent the first pulse.
 
-    An echo is interpolated from the cells that it has walked into. Past the last cell, the
-    nearest stands in.
+    Range walk is removed by interpolating between cells, and own ship's Doppler shift by rotating
+    the phase. Beyond the first and last cells, the nearest one is used.
     """
     cells = len(windows)
     walk = advance_m / cell_m
@@ -111,5 +111,5 @@ def hold_still(
 
 
 def echo_phasor(closer_m: np.ndarray, carrier_hz: float) -> np.ndarray:
-    """How an echo turns as its source comes so much closer."""
+    """The change in an echo's phase when its source comes this much closer."""
     return phasor(2 * np.pi * (2 * closer_m * carrier_hz / LIGHT_MPS % 1))

@@ -1,7 +1,7 @@
-"""A cell's power as evidence, against the cells round it and against its own past.
+"""Counts a cell's power as evidence, by comparing it with nearby cells and with its own past.
 
-The network sees each window at unit power, and so takes a strong echo that shows only briefly for a
-sea spike. But no sea is that strong.
+The network sees each window at unit power, so it mistakes a strong, brief echo for a sea spike. An
+echo that is stronger than any sea spike is detected here instead, as in greatest-of CFAR.
 """
 
 from dataclasses import dataclass
@@ -12,19 +12,23 @@ from numpy.lib.stride_tricks import sliding_window_view
 from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.radar.coherent.looks import Look
 
-_GUARD_CELLS, _SIDE_CELLS, _FEWEST_SIDE_CELLS = 1, 8, 3
-"""On each side: those that the same target may light, those beyond them, and the fewest that will do."""
+_GUARD_CELLS, _REFERENCE_CELLS, _FEWEST_REFERENCE_CELLS = 1, 8, 3
+"""On each side of a cell: the guard cells, the reference cells, and the fewest usable reference
+cells.
+"""
 _SEA_DB_PER_DECADE = 30.0
 """How fast the sea's power falls with range."""
 _MEMORY_S = 30.0
 _FIRST_SPREAD_DB, _FIRST_S = 6.0, 2.0
-"""A very spiky sea's standard deviation, which is assumed at first, as if it had been seen for so long."""
-_REACH_DB, _REACH_SPREADS, _MOST_REACH_DB = 3.0, 4.0, 26.0
-"""The sea reaches so far over its level, and so many standard deviations more, but never past the last.
+"""The prior standard deviation, which is a very spiky sea's, and its weight in seconds of data."""
+_SPIKE_DB, _SPIKE_SPREADS, _MOST_SPIKE_DB = 3.0, 4.0, 26.0
+"""Sea spikes exceed the clutter level by up to 3 dB plus 4 standard deviations, and at most 26 dB.
 
-The spikiest real clutter that they were set on has a spread of 5.7 dB, and reaches 24 dB."""
-_FIXTURE_DB = 20.0
-"""A cell that has always been stronger than its neighbours is excused, but only up to this."""
+The spikiest real clutter that these were set on has a standard deviation of 5.7 dB, and spikes of
+24 dB.
+"""
+_STEADY_EXCESS_DB = 20.0
+"""A cell that has always been stronger than its neighbours is allowed up to this much over them."""
 _LOG_RATIO_PER_DB = 1.0
 _MOST_LOG_RATIO = 12.0
 _MOST_BEARINGS = 720
@@ -53,35 +57,35 @@ class _PowerHistory:
 
 
 class PowerEvidence:
-    """Call it for each window in order of time."""
+    """Call `log_ratios` for each window, in order of time."""
 
     def __init__(self) -> None:
         self._histories: dict[int, _PowerHistory] = {}
         self._layout: tuple[object, ...] = ()
 
     def log_ratios(self, look: Look, power_db: np.ndarray) -> np.ndarray:
-        """Of a target against the sea, by power alone. Minus infinity where nothing can be said."""
+        """Each cell's log likelihood ratio by power alone, or minus infinity if it is not known."""
         history = self._history(look)
         own_db = np.where(history.seen_s >= _FIRST_S, history.mean_db, np.nan)
         spread_db = np.sqrt(history.variance_db2)
         (nearer_db, farther_db), spreads_db = _sides(power_db), _sides(spread_db)
-        out_m = (_GUARD_CELLS + _SIDE_CELLS / 2) * look.cell_m
+        out_m = (_GUARD_CELLS + _REFERENCE_CELLS / 2) * look.cell_m
         farther_db += _SEA_DB_PER_DECADE * np.log10(1 + out_m / np.maximum(look.ranges_m, 1))
         # The stronger side is the sea's level, so that the edge of a shower is no target.
         around_db = np.fmax(nearer_db, farther_db)
-        reach_db = _reach_db(np.fmax(*spreads_db))
-        excused_db = np.minimum(own_db + reach_db, around_db + _FIXTURE_DB)
+        spike_db = _spike_db(np.fmax(*spreads_db))
+        allowed_db = np.minimum(own_db + spike_db, around_db + _STEADY_EXCESS_DB)
         top_db = np.where(
             np.isnan(around_db),
-            own_db + _reach_db(spread_db),
-            np.fmax(around_db + reach_db, excused_db),
+            own_db + _spike_db(spread_db),
+            np.fmax(around_db + spike_db, allowed_db),
         )
         history.add(look, power_db)
         log_ratios = np.minimum((power_db - top_db) * _LOG_RATIO_PER_DB, _MOST_LOG_RATIO)
         return np.where(np.isnan(log_ratios), -np.inf, log_ratios)
 
     def _history(self, look: Look) -> _PowerHistory:
-        """The sea's level goes with range and with the angle to the wind, so it moves with the boat."""
+        """The history on this bearing. Clutter depends on range and bearing, not on place."""
         cells = len(look.ranges_m)
         bearings = int(np.clip(round(2 * np.pi / look.width_rad), 1, _MOST_BEARINGS))
         if (layout := (cells, *look.ranges_m[[0, -1]])) != self._layout:
@@ -97,14 +101,16 @@ class PowerEvidence:
         return self._histories[key]
 
 
-def _reach_db(spread_db: np.ndarray) -> np.ndarray:
-    return np.minimum(_REACH_DB + _REACH_SPREADS * spread_db, _MOST_REACH_DB)
+def _spike_db(spread_db: np.ndarray) -> np.ndarray:
+    return np.minimum(_SPIKE_DB + _SPIKE_SPREADS * spread_db, _MOST_SPIKE_DB)
 
 
 def _sides(values: np.ndarray) -> np.ndarray:
     """(2, cells): the median of the cells on the near side of each, and on the far side, or NaN."""
-    cells, none = len(values), np.full(_GUARD_CELLS + _SIDE_CELLS, np.nan)
-    runs = np.sort(sliding_window_view(np.concatenate([none, values, none]), _SIDE_CELLS))
+    cells, none = len(values), np.full(_GUARD_CELLS + _REFERENCE_CELLS, np.nan)
+    runs = np.sort(sliding_window_view(np.concatenate([none, values, none]), _REFERENCE_CELLS))
     known = np.isfinite(runs).sum(axis=1)
-    medians = np.where(known >= _FEWEST_SIDE_CELLS, runs[np.arange(len(runs)), known // 2], np.nan)
+    medians = np.where(
+        known >= _FEWEST_REFERENCE_CELLS, runs[np.arange(len(runs)), known // 2], np.nan
+    )
     return np.array([medians[:cells], medians[-cells:]])

@@ -16,7 +16,7 @@ class Beam:
     stamp_ns: int
     frame_id: str
     bearing_rad: float
-    """Of the beam's centre, anticlockwise from the frame's x axis."""
+    """The bearing of the beam's centre, anticlockwise from the frame's x axis."""
     width_rad: float
     pulse_interval_s: float
     first_range_m: float
@@ -39,7 +39,7 @@ class Beam:
         return np.linspace(self.first_range_m, self.last_range_m, cells)
 
     def cell_m(self, cells: int, lone_cell_m: float) -> float:
-        """A cell's depth, which a beam of only one does not show."""
+        """A cell's depth. It cannot be worked out from a single cell, so `lone_cell_m` is used then."""
         return (self.last_range_m - self.first_range_m) / (cells - 1) if cells > 1 else lone_cell_m
 
 

@@ -18,7 +18,7 @@ _BATCH_PIXELS = 2**18
 _BATCH_STEP = 4
 """Batches are filled up to a multiple of this, since the runtime prepares anew for each size."""
 _SCREEN_CELLS = 64
-"""Screened at once: few enough for the working arrays to stay in cache."""
+"""This many cells are screened at once, which is few enough for the working arrays to stay in cache."""
 _SAME_HALF = 1 / 32
 """Halves of two windows are the same pulses if they start within this share of a window."""
 
@@ -55,7 +55,7 @@ class _Half(NamedTuple):
 
 
 class WindowScorer:
-    """A model with no screen, or at another dwell than the screen's, shows the network every cell."""
+    """The network scores every cell if the model has no screen, or none for this dwell."""
 
     def __init__(self, card: dict[str, Any], run: Network) -> None:
         self._run = run
@@ -67,7 +67,7 @@ class WindowScorer:
         if not self._screen or tiles.dwell_pulses != screen.DWELL_PULSES:
             return score_images(self._run, tiles.images[:])
         scores, radial_mps = _read(self._screened(self._screen, tiles, look))
-        # A tile with no power is blank, or its sender gives none: the network's score will tell.
+        # A cell's power is NaN if its tile is blank or if the sender gave none, so the network decides.
         cells = np.flatnonzero(wanted | (scores > self._screen.gate) | np.isnan(tiles.power_db))
         if len(cells):
             scores[cells], radial_mps[cells] = score_images(self._run, tiles.images[cells])

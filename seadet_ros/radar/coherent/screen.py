@@ -1,8 +1,8 @@
-"""A first look at every cell, so that the network need not see those that are plainly empty.
+"""A cheap first test of every cell, so that the network can skip those that are plainly empty.
 
-The screen is a very small network that has learnt to guess the large one's evidence. It reads each
-half of a window apart, from three rows of the tile. The later half of one window is the earlier half
-of the next, so what it found there is kept.
+The screen is a very small network that is trained to predict the large one's output. It reads each
+half of a window separately, from three rows of the tile. The later half of one window is the
+earlier half of the next, so its features are computed only once.
 """
 
 from typing import Any
@@ -14,7 +14,7 @@ from seadet_ros.radar.coherent import doppler
 DWELL_PULSES = 1024
 """Shorter windows cost little, and are not screened."""
 HALVES = (18, 20, 22), (26, 28, 30)
-"""Rows of the tile: the long taper's frames, each overlapping the next by half."""
+"""The tile's rows for each half: frames of the long taper, each overlapping the next by half."""
 TAPS, STRIDE = 12, 4
 """In Doppler bins: how much each unit of the first layer sees, and the step to the next."""
 STEPS = doppler.BINS // STRIDE
@@ -24,22 +24,22 @@ _LEVELS_PER_UNIT = 32
 class Screen:
     def __init__(self, card: dict[str, Any]) -> None:
         self.gate: float = card["gate"]
-        """A cell that it scores no higher is plainly empty."""
+        """A cell that scores no higher than this does not go to the network."""
         self._layers = [
             (np.array(weights, np.float32), np.array(biases, np.float32) * np.ones(STEPS, "f4"))
             for weights, biases in card["layers"]
         ]
 
     def features(self, rows: np.ndarray) -> np.ndarray:
-        """Of one half's rows (cells, 3, BINS), at any gain: (cells, features, STEPS + 2).
+        """One half's rows (cells, 3, BINS), at any gain, to features (cells, features, STEPS + 2).
 
-        Each end is followed by the step from the other end, to which Doppler wraps.
+        Doppler wraps around, so each end is padded with the step from the other end.
         """
         made = self._rectified(1, self._rectified(0, patches(rows)))
         return np.concatenate([made[..., -1:], made, made[..., :1]], axis=2)
 
     def evidence(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-        """From both halves' features at each step and beside it: (cells, STEPS), as the network gives."""
+        """Predicts the network's evidence (cells, STEPS) from the features of both halves."""
         near = [half[..., start : start + STEPS] for start in range(3) for half in (earlier, later)]
         weights, biases = self._layers[3]
         return (weights @ self._rectified(2, np.concatenate(near, axis=1)) + biases)[:, 0]
@@ -48,7 +48,7 @@ class Screen:
         weights, biases = self._layers[layer]
         made = weights @ values
         made += biases
-        return np.maximum(made, np.zeros_like(biases), out=made)  # Several times as fast as with 0.
+        return np.maximum(made, np.zeros_like(biases), out=made)  # Much faster than a scalar 0.
 
 
 def patches(rows: np.ndarray) -> np.ndarray:

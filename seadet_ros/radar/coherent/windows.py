@@ -21,9 +21,9 @@ class Windows:
         """Where the next window starts, in pulses from the start of the oldest block."""
         self._held = 0
         self.breaks = 0
-        """In the stream itself, counting its start but not turns of the beam."""
+        """The number of breaks in the stream, counting its start but not movements of the beam."""
         self.gaps = 0
-        """Those breaks that were lost pulses."""
+        """How many of those breaks were caused by lost pulses."""
 
     def add(
         self, block: PulseBlock, heading_rad: float, length: int, hop: int
@@ -35,7 +35,7 @@ class Windows:
     def advance(
         self, block: PulseBlock, heading_rad: float, length: int, hop: int
     ) -> Iterator[tuple[Beam, int]]:
-        """The same, with only where each window starts in the oldest block."""
+        """As `add`, but yields only the pulse of the oldest block at which each window starts."""
         is_break = self._is_break(block)
         self.breaks += is_break
         if is_break or self._has_turned(block.beam, heading_rad):

@@ -1,1 +1,1 @@
-"""A scanning radar's spokes to detections and land."""
+"""The scanning radar's detector: from spokes to plots and land."""

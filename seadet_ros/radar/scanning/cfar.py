@@ -1,4 +1,4 @@
-"""What stands out from the sea in part of a scanning radar's picture (rows of azimuth, cells)."""
+"""CFAR and scan-to-scan integration, on part of a polar image (rows of azimuth, cells)."""
 
 import cv2
 import numpy as np
@@ -6,18 +6,18 @@ import numpy as np
 from seadet_ros.radar.scanning.sweep import ROW_RAD, ROWS, Sweep
 
 _NEIGHBOURS = (17, 21)
-"""Cells and rows, of those sampled."""
+"""The reference window, in sampled cells and rows. Only every fourth of each is sampled."""
 _EVERY = 4
 _SOLID_OVER_SEA = 5.0
-"""Times the lower quartile of the amplitudes at that range, which noise alone seldom reaches."""
+"""A strong echo is this many times the lower quartile at its range, which noise seldom reaches."""
 _SOLID_LEVELS = 7.5
-"""Half the range of a 16-level video. On a video of one bit, it asks for half the beam's spokes."""
+"""A strong echo must also exceed that by this many video levels: half the range of a 16-level video."""
 _SPECKLE, _SPECKLE_WINDOW = 0.02, (21, 41)
 """A patch of so many cells and rows is speckled if this share of it is strong but not solid."""
 _KEPT, _MOST_DEVIATIONS = 0.7, 6.0
-"""The share of the running mean that a turn keeps, and the most that one turn can add to it."""
-_LASTING_GAIN = 2.1
-"""Brings the running mean to as few false alarms as one turn gives."""
+"""The share of the running mean that each scan keeps, and the cap on one scan's score in it."""
+_INTEGRATION_GAIN = 2.1
+"""Scales the running mean so that it gives about as many false alarms as a single scan."""
 
 
 def deviations(smooth: np.ndarray, seen: np.ndarray, quantum: float) -> np.ndarray:
@@ -40,12 +40,12 @@ def deviations(smooth: np.ndarray, seen: np.ndarray, quantum: float) -> np.ndarr
 def solid_echoes(
     video: np.ndarray, sea: np.ndarray, sweep: Sweep, span: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where an echo is strong on `span` rows running; and where it is strong only in specks.
+    """Returns where an echo is strong on `span` consecutive rows, and where only in specks.
 
-    A ship or a coast is its own neighbour, so it never stands out by its deviation. Sea and rain
-    can be as strong, but they come and go from spoke to spoke.
+    A ship or a coast fills its own reference window, so CFAR cannot detect it. Sea and rain can be
+    as strong, but they fluctuate from spoke to spoke.
     """
-    # Where land fills the ring, the sea's level is the land's, and only a saturated echo tells.
+    # Where land fills most bearings, `sea` is really the land's level, so an echo need only near it.
     level = np.where(
         sea > 0.8 * sweep.strongest,
         0.8 * sea,
@@ -57,7 +57,7 @@ def solid_echoes(
 
 
 def is_clear(specks: np.ndarray) -> np.ndarray:
-    """Where there is no patch of speckle, in which a solid echo may be chance."""
+    """Where there is no patch of speckle. Inside one, an echo may look solid by chance."""
     return cv2.blur(specks * np.uint8(255), _SPECKLE_WINDOW) < 255 * _SPECKLE
 
 
@@ -66,7 +66,7 @@ class Integrator:
 
     def __init__(self) -> None:
         self._means = np.zeros((2, ROWS, 0), np.float32)
-        """Up to this turn, and up to the one before."""
+        """The running means up to this scan, and up to the one before."""
         self._origins = np.zeros((ROWS, 2))
 
     def rescale(self, sweep: Sweep, ranges_m: np.ndarray) -> None:
@@ -82,7 +82,7 @@ class Integrator:
         latest[new], self._origins[new] = mean[own], sweep.origins[new]
         opposite = (new + ROWS // 2) % ROWS
         earlier[opposite] = latest[opposite]
-        mean *= np.float32(_LASTING_GAIN)
+        mean *= np.float32(_INTEGRATION_GAIN)
         mean *= now > 0.5
         return np.maximum(now, mean, out=mean)
 

@@ -1,4 +1,4 @@
-"""A scanning radar's spokes to plots and land."""
+"""Finds plots and land in a scanning radar's spokes."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,20 +24,20 @@ from seadet_ros.tracking.measurements import (
 )
 
 _CONTEXT = BEHIND
-"""Rows on each side of a chunk."""
+"""A chunk is searched together with this many rows on each side of it."""
 _OWN = slice(_CONTEXT, -_CONTEXT)
 _SOLID_SCORE = 1.5
-"""The least score of a solid echo, in thresholds."""
+"""A solid echo scores at least this many times the threshold."""
 _SMEAR_BEAMS = 1.7
-"""The width of a strong point, in beams, which is taken off each echo's."""
+"""The width of a strong point target's echo, in beams. It is subtracted from each echo's width."""
 _WANDER_ALONG, _WANDER_ACROSS = 0.08, 0.13
 """How far an echo's centroid wanders from turn to turn, as a share of its extent."""
 _HEADING_DEG = 0.8
-"""What is left of a heading's error at the moment that the beam passes."""
-_SLIVER = 6.0
-"""An echo of less mass that touches land may be what the map has missed of that land."""
+"""The error that remains in the heading at the moment when the beam passes."""
+_LAND_FRAGMENT_MASS = 6.0
+"""An echo with less mass that touches land may be a piece of that land that the map has missed."""
 _MOST_SWING_RAD = np.radians(1.5)
-"""Plots are steadied against the land by up to this. Past it, the tracks must turn instead."""
+"""The most by which plots are corrected for heading. Beyond it, the tracks are rotated instead."""
 _STALE_NS = 2 * SECOND_NS
 _MOST_PLOTS = 300
 
@@ -46,7 +46,7 @@ _MOST_PLOTS = 300
 class ScanSettings(BearingSettings):
     scan_threshold: float = setting(
         5.0,
-        "Standard deviations above the sea. Lower finds more, true and false.",
+        "The threshold, in standard deviations above the sea. A lower one gives more plots, true and false.",
         "",
         (1, 100),
         live=True,
@@ -54,7 +54,8 @@ class ScanSettings(BearingSettings):
     scan_beam_deg: float = setting(5.0, "The antenna's beam width.", "deg", (0.3, 15))
     min_range_m: float = setting(20.0, "Nothing nearer is reported.", "m", (0, 10_000), live=True)
     blanked_sectors_deg: tuple[float, ...] = setting(
-        (), "Bearings to ignore. Two numbers a sector: from and to, clockwise of the radar's bow."
+        (),
+        "Bearings to ignore. Give two for each sector, from and to, clockwise of the radar's bow.",
     )
     largest_target_m: float = setting(
         400.0, "A larger echo that stays put is land, and is never cued.", "m", (5, 5000), live=True
@@ -85,7 +86,7 @@ class ScanDetector:
         self._swung_rad = 0.0
         self._land: dict[int, np.ndarray] = {}
         self._echoes: dict[int, Echoes] = {}
-        """Both hold the last turn's, by chunk."""
+        """This and `_land` hold the results of the last scan, by chunk."""
 
     def detect(
         self, sector: Sector
@@ -102,8 +103,8 @@ class ScanDetector:
             if fresh[_OWN].any():
                 yield from self._search(sector.frame_id, rows, fresh)
                 self._searched[rows[_OWN]] = fresh[_OWN] & sweep.seen[rows[_OWN]]
-            if abs(self._steadying_rad) > _MOST_SWING_RAD:
-                yield Swing(sector.stamp_ns, sector.frame_id, self._steadying_rad)
+            if abs(self._correction_rad) > _MOST_SWING_RAD:
+                yield Swing(sector.stamp_ns, sector.frame_id, self._correction_rad)
                 self._swung_rad = self._map.offset_rad
             self._chunks += 1
             if self._chunks % (ROWS // CHUNK) == 0 and self._searched.any():
@@ -117,11 +118,11 @@ class ScanDetector:
                 yield PlanPicture(
                     sector.stamp_ns,
                     sector.frame_id,
-                    cache(partial(draw_plan, sweep, self._steadying_rad)),
+                    cache(partial(draw_plan, sweep, self._correction_rad)),
                 )
 
     @property
-    def _steadying_rad(self) -> float:
+    def _correction_rad(self) -> float:
         return self._map.offset_rad - self._swung_rad
 
     def _search(
@@ -133,10 +134,10 @@ class ScanDetector:
         video, span = sweep.echoes[rows] * seen, int(0.7 * beam_rows) | 1
         smooth = cv2.blur(video, (1, span))
         if self._chunks < ROWS // CHUNK or not chunk % 4 or not self._sea.size:
+            # The sea's level at each range is the lower quartile over a sample of the bearings.
             sample = np.sort(sweep.echoes[np.flatnonzero(sweep.seen)[::18]].T.copy()).T
-            self._sea = cv2.blur(
-                (sample[len(sample) // 4] if len(sample) else smooth[0])[None], (5, 1)
-            )
+            quartile = sample[len(sample) // 4] if len(sample) else smooth[0]
+            self._sea = cv2.blur(quartile[None], (5, 1))
         solid, specks = solid_echoes(video, self._sea, sweep, span)
         land = self._map.view(sweep, rows, solid, _OWN)
         solid &= is_clear(specks & ~land.ashore) | land.ashore
@@ -148,47 +149,43 @@ class ScanDetector:
         )
         scores *= afloat
 
-        echoes = find_echoes(
-            scores,
-            smooth,
-            cv2.dilate(ashore.view(np.uint8), None),
-            settings.scan_threshold,
-            beam_rows,
-        )
+        shore = cv2.dilate(ashore.view(np.uint8), None)
+        echoes = find_echoes(scores, smooth, shore, settings.scan_threshold, beam_rows)
         here = (echoes.rows >= _CONTEXT) & (echoes.rows < _CONTEXT + CHUNK)
         own = echoes.only(here & fresh[echoes.rows.astype(int)])
-        self._echoes[chunk] = own.below(rows[0])
+        self._echoes[chunk] = own.shifted(rows[0])
         others = Echoes(
-            *map(np.concatenate, zip(echoes.below(rows[0]), *self._echoes.values(), strict=True))
+            *map(np.concatenate, zip(echoes.shifted(rows[0]), *self._echoes.values(), strict=True))
         )
         cell_m = sweep.ranges_m[1] - sweep.ranges_m[0]
-        too_deep = own.depths * cell_m > largest_echo_m(
-            sweep.ranges_m[-1], settings.largest_target_m
-        )
+        largest_m = largest_echo_m(sweep.ranges_m[-1], settings.largest_target_m)
+        too_deep = own.depths * cell_m > largest_m
         ashore |= solid if too_deep.any() else solid & land.fixed
+        # Land is published as the near edges of its echoes, on every second row.
         edges = np.argwhere(ashore[_OWN][::2, 1:] > ashore[_OWN][::2, :-1]) * (2, 1) + (_CONTEXT, 1)
         self._land[chunk] = self._points(rows, *edges.T)
 
         own = own.only(np.flatnonzero(~too_deep))
         own = own.only(np.argsort(-own.masses, kind="stable")[:_MOST_PLOTS])
-        stamp_ns = int(
-            np.median(sweep.stamps_ns[rows[_OWN]][fresh[_OWN]] - sweep.stamps_ns.max())
-        ) + int(sweep.stamps_ns.max())
+        newest_ns = int(
+            sweep.stamps_ns.max()
+        )  # The median is a float, too coarse for whole stamps.
+        stamp_ns = newest_ns + int(np.median(sweep.stamps_ns[rows[_OWN]][fresh[_OWN]] - newest_ns))
         radar = self._pose_at(frame, stamp_ns)
         places = _level(radar, self._points(rows, own.rows, own.cells))
-        doubtful = are_side_lobes(own.below(rows[0]), others, beam_rows) | (
-            (own.fringes > 0) & (own.masses < _SLIVER)
-        )
+        doubtful = are_side_lobes(own.shifted(rows[0]), others, beam_rows)
+        doubtful |= (own.shore_cells > 0) & (own.masses < _LAND_FRAGMENT_MASS)
         yield Measurements(stamp_ns, frame, self._measurements(own, places, doubtful))
         yield self._coverage(stamp_ns, frame, radar, rows, fresh, land)
-        columns = (
-            np.hypot(*places.T),
-            own.peaks,
-            np.full_like(own.peaks, settings.scan_threshold),
-            np.nan * own.peaks,
-        )
         yield CellScores(
-            stamp_ns, frame, np.arctan2(*places.T[::-1]), own.cells.round().astype(int), *columns
+            stamp_ns,
+            frame,
+            bearing_rad=np.arctan2(places[:, 1], places[:, 0]),
+            cells=own.cells.round().astype(int),
+            ranges_m=np.hypot(*places.T),
+            scores=own.peaks,
+            thresholds=np.full_like(own.peaks, settings.scan_threshold),
+            radial_mps=np.full_like(own.peaks, np.nan),
         )
 
     def score(
@@ -232,18 +229,18 @@ class ScanDetector:
         sweep = self._sweep
         unseen_m = np.array([[0], [np.inf]])
         ashore_m = np.where(fresh & sweep.seen[rows], land.ashore_m, unseen_m)[:, _OWN][:, 1::3]
-        first_rad = wrap(rows[_CONTEXT] * ROW_RAD + self._steadying_rad - radar.yaw_rad)
+        first_rad = wrap(rows[_CONTEXT] * ROW_RAD + self._correction_rad - radar.yaw_rad)
         span_m = max(sweep.ranges_m[0], self.settings.min_range_m), sweep.ranges_m[-1]
         return Coverage(stamp_ns, frame, first_rad, CHUNK * ROW_RAD, *span_m, ashore_m)
 
     def _points(self, rows: np.ndarray, at_rows: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        """(points, 2) in the fixed frame."""
-        sweep, azimuths_rad = self._sweep, (rows[0] + at_rows) * ROW_RAD + self._steadying_rad
+        """The positions (points, 2) of these rows and cells in the fixed frame."""
+        sweep, azimuths_rad = self._sweep, (rows[0] + at_rows) * ROW_RAD + self._correction_rad
         ranges_m = sweep.ranges_m[0] + cells * (sweep.ranges_m[1] - sweep.ranges_m[0])
         towards = np.stack([np.cos(azimuths_rad), np.sin(azimuths_rad)], axis=1)
         return sweep.origins[rows[at_rows.astype(int)]] + ranges_m[:, None] * towards
 
 
 def _level(radar: Pose, points: np.ndarray) -> np.ndarray:
-    """Points (n, 2) of the fixed frame, as from a radar that has this heading and is level."""
+    """Takes points (n, 2) from the fixed frame to that of the radar, ignoring its roll and pitch."""
     return (points - radar.position[:2]) @ along_and_across(radar.yaw_rad).T

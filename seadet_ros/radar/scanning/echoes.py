@@ -1,4 +1,4 @@
-"""The separate echoes in part of a scanning radar's picture (rows of azimuth, cells)."""
+"""Extracts the separate echoes from part of a polar image (rows of azimuth, cells)."""
 
 from typing import NamedTuple
 
@@ -9,33 +9,37 @@ from seadet_ros.navigation.transforms import wrap
 from seadet_ros.radar.scanning.sweep import ROW_RAD
 
 _SKIRT = 0.7
-"""An echo takes in its weaker cells, down to this share of the threshold, so that it stays whole."""
+"""An echo includes its weaker cells, down to this share of the threshold, so that it stays whole."""
 _MOST_SCORE = 3.0
-"""Thresholds. More than this adds nothing to an echo's mass, so that one spike is no ship."""
+"""A cell adds at most this many thresholds to an echo's mass, so that a spike cannot pass for a ship.
+"""
 _NOTCH = 0.7
-"""Two echoes that touch are parted where they fall to this share of the weaker one's peak."""
+"""Two echoes that touch are split where they fall to this share of the weaker one's peak."""
 _LOBED_BEAMS, _LOBE_SHARE = 1.4, 0.3
-"""An echo over so many beams wide is strong enough for side lobes, with under this share of its mass."""
+"""An echo wider than this many beams may have side lobes, which have less than this share of its
+mass.
+"""
 _LOBE_REACH = 8.0
-"""The stronger an echo, the wider it is. Its lobes reach so many times its width beyond the beam's."""
+"""Side lobes reach this many times as far as the echo's width exceeds the beam's."""
 
 
 class Echoes(NamedTuple):
-    """One value for each."""
+    """Each field holds one value for each echo."""
 
     rows: np.ndarray
     cells: np.ndarray
-    """Of its centroid."""
+    """`rows` and `cells` give its centroid."""
     heights: np.ndarray
     depths: np.ndarray
-    """In rows and cells, of an even echo with the same second moments."""
+    """`heights` and `depths`, in rows and cells, are those of a uniform echo with the same moments."""
     peaks: np.ndarray
-    fringes: np.ndarray
-    """Whether it touches land."""
+    shore_cells: np.ndarray
+    """The number of its cells that touch land."""
     masses: np.ndarray
-    """Its scores summed, in units of one cell at the threshold across the beam."""
+    """The sum of its scores. An echo one cell deep and one beam wide, at the threshold, has 1."""
 
-    def below(self, rows: int) -> "Echoes":
+    def shifted(self, rows: int) -> "Echoes":
+        """The same echoes, with `rows` added to their rows."""
         return self._replace(rows=self.rows + rows)
 
     def only(self, which: np.ndarray) -> "Echoes":
@@ -53,7 +57,7 @@ def find_echoes(
     labels, (rows, cells) = blobs.ravel()[where], np.divmod(where, lit.shape[1])
     weights, values = smooth.ravel()[where].astype(float) + 1e-30, scores.ravel()[where]
     profiles = np.bincount(labels * len(lit) + rows, weights, count * len(lit)).reshape(count, -1)
-    labels = _part(profiles, beam_rows)[labels, rows]
+    labels = _split(profiles, beam_rows)[labels, rows]
 
     total = np.bincount(labels, weights) + 1e-300
     row, cell, row2, cell2 = (
@@ -61,17 +65,17 @@ def find_echoes(
     )
     peaks = np.zeros(len(total), values.dtype)
     np.maximum.at(peaks, labels, values)
-    fringes = np.bincount(labels, shore.ravel()[where])
+    shore_cells = np.bincount(labels, shore.ravel()[where])
     masses = np.bincount(labels, np.minimum(values / threshold, _MOST_SCORE)) / beam_rows
     heights, depths = (
         np.sqrt(12 * np.abs(second - first**2) + 1)
         for first, second in ((row, row2), (cell, cell2))
     )
-    return Echoes(row, cell, heights, depths, peaks, fringes, masses).only(peaks > threshold)
+    return Echoes(row, cell, heights, depths, peaks, shore_cells, masses).only(peaks > threshold)
 
 
-def _part(profiles: np.ndarray, beam_rows: float) -> np.ndarray:
-    """(blobs, rows): a new label for each row of each blob, which changes at every notch."""
+def _split(profiles: np.ndarray, beam_rows: float) -> np.ndarray:
+    """A new label for each row of each blob, (blobs, rows). The label changes at every notch."""
     reach = round(beam_rows)
     before, after = (
         cv2.dilate(profiles, np.ones((1, reach + 1), np.uint8), anchor=(at, 0)) for at in (reach, 0)
@@ -85,7 +89,7 @@ def _part(profiles: np.ndarray, beam_rows: float) -> np.ndarray:
 def are_side_lobes(echoes: Echoes, others: Echoes, beam_rows: float) -> np.ndarray:
     """Whether each lies within the depth of a much stronger echo, and within reach of its lobes.
 
-    The rows of both are those of the whole turn.
+    The rows of both must be counted over the whole scan.
     """
     strong = others.only(others.heights > _LOBED_BEAMS * beam_rows)
     within = (

@@ -1,6 +1,7 @@
-"""A map over the ground of what stays lit. Land is what stays put and is large, or lies hard by that.
+"""A ground-stabilised map of where echoes persist, from which land is found.
 
-What moves is never land, whatever its size.
+Land is an echo that persists and is large, or that lies close to such an echo. A moving echo is
+never land, whatever its size.
 """
 
 from typing import NamedTuple
@@ -11,26 +12,29 @@ import numpy as np
 from seadet_ros.radar.scanning.sweep import ROW_RAD, ROWS, Sweep
 
 _SIZE = 384
-"""Cells across. The map is centred on the radar, and just holds its range scale."""
+"""The map's width in cells. It is centred on the radar, and just holds the range scale."""
 _MEMORY_TURNS, _LATELY_TURNS, _YOUNG_TURNS = 100, 15, 40
-"""The map is what a long memory holds and a short one does not, so a passing ship is not yet in it."""
+"""The map is a long average minus a short one, so a ship that is passing is not yet in it."""
 _STEADY, _STEADY_AT_FIRST, _FLICKERING = 0.55, 0.9, 0.2
-"""The share of turns in which a place is lit if something lies there, and if it does so faintly.
-While the map is young, a passing ship has lit its place for most of them, so more is asked."""
+"""The share of scans in which a place must have an echo to be steady, or to be intermittent.
+
+While the map is new, a passing ship fills its place for most of the scans, so the share starts
+higher.
+"""
 _SMEAR_BEAMS = 2.5
-"""A strong point is up to so many beams wide."""
+"""The echo of a strong point target is up to this many beams wide."""
 PULSE_SHARE = 0.007
-"""The depth of a point's echo, as a share of the range scale, which a radar's pulse length follows."""
+"""The depth of a point target's echo, as a share of the range scale, which sets the pulse length."""
 _GAP_M, _FRINGE_SHARE = 12.0, 0.025
 """Echoes are joined across this gap, or one cell. A coast's fringe is this share of the range scale."""
 _LOBE_ROWS = 14
-"""The beam's skirts spread the fringe so far to each side."""
+"""The beam's skirts spread a coast's echo by this many rows to each side."""
 _HINTERLAND = 2.5
 """Fixed echoes behind land, out to this multiple of its range, are more land."""
 _SWING_RAD, _SETTLING = np.radians(0.4), 0.998
-"""How far the error of heading may wander in a chunk, and the share of it that is expected to stay."""
+"""How far the heading's error may drift in one chunk, and the share of the error that persists."""
 _EDGE_NOISE = 0.35
-"""Of a row of the picture against the map, allowing for neighbouring cells that err alike."""
+"""The error of registering the image against the map, in rows. It allows for correlated cells."""
 _ACROSS = np.arange(_SIZE, dtype=np.float32) - _SIZE // 2
 _RADII, _AZIMUTHS_RAD = cv2.cartToPolar(*np.meshgrid(_ACROSS, _ACROSS))
 
@@ -41,7 +45,7 @@ class LandView(NamedTuple):
     ashore: np.ndarray
     """Where an echo is land."""
     fixed: np.ndarray
-    """Where something lies that may be too crowded for a track, on a map that has land."""
+    """Where there is a steady echo. It is all false unless land is in view."""
     ashore_m: np.ndarray
     """(2, rows): the ranges at which land's fringe begins, and its hinterland ends."""
 
@@ -49,25 +53,32 @@ class LandView(NamedTuple):
 class GroundMap:
     def __init__(self) -> None:
         self._sums = np.zeros((4, _SIZE, _SIZE), np.float32)
-        """Fading counts of the turns that lit each place, and that looked at it; then the same, lately."""
+        """For each place, decaying counts of the scans with an echo there and of those that searched
+        it.
+
+        The first two layers have the long memory, and the last two the short one.
+        """
         self._centre, self._cell_m = np.zeros(2), 0.0
         self._layers = np.zeros((_SIZE, _SIZE, 4), np.uint8)
-        """How often a place is lit; whether it is land; whether it is near land; whether it flickers."""
+        """For each place: how often it has an echo, and whether it is land, near land or
+        intermittent.
+        """
         self._has_land = False
         self._lit = np.zeros((ROWS, 0), np.uint8)
         self._offsets_rad = np.zeros(ROWS, np.float32)
         self.offset_rad, self._variance_rad2 = 0.0, 0.0
-        """What the land says must be added to the boat's heading."""
+        """The correction to add to own ship's heading, found from the land, and its variance."""
 
     def view(self, sweep: Sweep, rows: np.ndarray, solid: np.ndarray, own: slice) -> LandView:
-        """Also notes what is `solid` in its `own` rows, and corrects the heading by them."""
+        """The map along these rows. It also stores the `own` rows of `solid`, and registers them."""
         cells = solid.shape[1]
         if self._lit.shape[1] != cells:
             self._lit = np.zeros((ROWS, cells), np.uint8)
         self._lit[rows[own]] = solid[own]
         self.offset_rad *= _SETTLING
         self._variance_rad2 = min(self._variance_rad2 + _SWING_RAD**2, np.radians(5) ** 2)
-        view = LandView(nowhere := np.zeros(solid.shape, bool), nowhere, np.zeros((2, len(rows))))
+        nowhere = np.zeros(solid.shape, bool)
+        view = LandView(nowhere, nowhere, np.zeros((2, len(rows))))
         if self._has_land:
             coarse = (min(cells, _SIZE // 2), len(rows))
             ranges_m = cv2.resize(sweep.ranges_m[None].astype(np.float32), (coarse[0], 1))
@@ -101,10 +112,10 @@ class GroundMap:
         at_rows = (azimuths_rad - self._offsets_rad.take(rough, mode="wrap")) / np.float32(ROW_RAD)
         at_rows -= ROWS * np.floor(at_rows / ROWS)
         step_m = sweep.ranges_m[1] - sweep.ranges_m[0]
-        at_cells = radii * np.float32(self._cell_m / step_m) - np.float32(
-            sweep.ranges_m[0] / step_m
-        )
+        first_cell = np.float32(sweep.ranges_m[0] / step_m)
+        at_cells = radii * np.float32(self._cell_m / step_m) - first_cell
         deep = cv2.dilate(self._lit, np.ones((1, int(self._cell_m / step_m) | 1), np.uint8))
+        # 0 is not searched, 1 is empty and 2 is an echo. The first row is repeated, to wrap around.
         codes = np.r_[deep + 1, deep[:1] + 1] * np.r_[looked, looked[0]][:, None]
         seen = cv2.remap(codes, at_cells, at_rows, cv2.INTER_NEAREST)
         self._sums[:2] *= np.float32(1 - 1 / _MEMORY_TURNS)
@@ -114,7 +125,7 @@ class GroundMap:
         self._find_land(scale_m, beam_rad, largest_m)
 
     def _move(self, centre: np.ndarray, cell_m: float) -> None:
-        """By whole cells, so that only a change of scale blurs the map."""
+        """Recentres the map by whole cells, so that only a change of scale blurs it."""
         steps = np.round((centre - self._centre) / cell_m)
         if self._cell_m and (steps.any() or cell_m != self._cell_m):
             zoom = cell_m / self._cell_m
@@ -127,10 +138,10 @@ class GroundMap:
         self._centre, self._cell_m = self._centre + steps * cell_m, cell_m
 
     def _find_land(self, scale_m: float, beam_rad: float, largest_m: float) -> None:
-        """Neither the beam nor its side lobes add to an echo's depth, but they do to its width."""
+        """Marks the large steady echoes as land. Widths are corrected for the beam's own."""
         lit, looks, lit_lately, looks_lately = self._sums
         often = lit / np.maximum(looks, np.float32(0.5))
-        # A place that has had one look has no past, and is judged by that look.
+        # A place that has been searched only once has no past, so that one scan decides.
         before = (lit - lit_lately + np.float32(1e-3) * often) / (
             looks - looks_lately + np.float32(1e-3)
         )
@@ -148,9 +159,8 @@ class GroundMap:
         np.minimum.at(nearest, labels, radii)
         np.maximum.at(farthest, labels, radii)
         widths = np.hypot(*stats[:, 2:4].T) - _SMEAR_BEAMS * beam_rad * farthest
-        large = np.maximum(farthest - nearest, widths) * self._cell_m > largest_echo_m(
-            scale_m, largest_m
-        )
+        sizes_m = np.maximum(farthest - nearest, widths) * self._cell_m
+        large = sizes_m > largest_echo_m(scale_m, largest_m)
         land = np.zeros_like(steady)
         land.ravel()[where] = 255 * large[labels]
         self._has_land = bool(large[1:].any())
@@ -166,10 +176,8 @@ class GroundMap:
         origin = (sweep.origins[rows[len(rows) // 2]] - self._centre) / self._cell_m + _SIZE // 2
         azimuths_rad = (rows * ROW_RAD + self.offset_rad).astype(np.float32)[:, None]
         radii = ranges_m / np.float32(self._cell_m)
-        x, y = (
-            np.float32(origin[0]) + np.cos(azimuths_rad) * radii,
-            np.float32(origin[1]) + np.sin(azimuths_rad) * radii,
-        )
+        x = np.float32(origin[0]) + np.cos(azimuths_rad) * radii
+        y = np.float32(origin[1]) + np.sin(azimuths_rad) * radii
         return cv2.remap(self._layers, x, y, cv2.INTER_LINEAR)
 
     def _register(self, lit: np.ndarray, often: np.ndarray, near: np.ndarray, own: slice) -> None:
@@ -186,5 +194,5 @@ class GroundMap:
 
 
 def largest_echo_m(scale_m: float, largest_m: float) -> float:
-    """Of a vessel. On a short range scale, what spans a third of it is a quay."""
+    """The largest echo that may be a vessel. On a short range scale, a long echo is a quay."""
     return min(largest_m + 2 * PULSE_SHARE * scale_m, 0.3 * scale_m)

@@ -1,4 +1,4 @@
-"""A scanning radar's last turn, drawn in plan."""
+"""Draws a scanning radar's last scan in plan view, as a PPI display does."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ _RADIUS_PX = 512
 
 @dataclass(frozen=True)
 class PlanPicture:
-    """In grey, with the radar in the middle, its last cell at the edge, and the fixed frame's y upwards."""
+    """A grey image with the radar in the middle and its last cell at the edge.
+
+    The fixed frame's y is up.
+    """
 
     stamp_ns: int
     frame_id: str
@@ -37,7 +40,7 @@ def draw_plan(sweep: Sweep, turn_rad: float) -> np.ndarray:
 
 @cache
 def _polar_places() -> tuple[np.ndarray, np.ndarray]:
-    """Of each pixel of the plan, in the polar picture."""
+    """The position in the polar image of each pixel of the plan view."""
     steps = np.arange(0.5 - _RADIUS_PX, _RADIUS_PX, dtype=np.float32)
     radii, azimuths_rad = cv2.cartToPolar(*np.meshgrid(steps, -steps))
     return cv2.convertMaps(radii, azimuths_rad / np.float32(ROW_RAD), cv2.CV_16SC2)

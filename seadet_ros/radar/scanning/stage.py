@@ -15,9 +15,9 @@ from seadet_ros.settings.declaring import Settings, group
 from seadet_ros.stage import Stage
 
 _LONGEST_WAIT_NS = 3 * SECOND_NS // 2
-"""For a pose, by the sectors' own stamps. A heading may come only once a second."""
+"""How long a sector waits for a pose, by the sectors' stamps. A heading may come only once a second."""
 _MOST_WAITING = 4000
-_LEAP_NS = 2 * SECOND_NS
+_JUMP_NS = 2 * SECOND_NS
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class ScanStage(Stage):
         self.own_ship = OwnShip(settings.own_ship)
         self.detector = ScanDetector(settings.detector, self._pose)
         self._waiting: deque[Sector] = deque()
-        self._leaping: Sector | None = None
+        self._held_back: Sector | None = None
         self._last_ns: int | None = None
         self._unplaced = False
 
@@ -61,24 +61,28 @@ class ScanStage(Stage):
             yield from self.detector.detect(sector)
 
     def findings(self) -> list[Finding]:
+        if not self._unplaced:
+            return []
         text = "the radar has no pose, so it is taken to lie still"
-        return [Finding("radar pose", text, quiet=True)] * self._unplaced
+        return [Finding("radar pose", text, quiet=True)]
 
     def _queue(self, sector: Sector) -> None:
-        """One wild stamp would wipe what is known of the land, so a leap waits for the next to confirm it."""
-        leaping, self._leaping = self._leaping, None
-        if self._last_ns is None or abs(sector.stamp_ns - self._last_ns) <= _LEAP_NS:
+        """Holds back a sector whose stamp jumps, until the next one confirms the jump.
+
+        A single wrong stamp would otherwise reset the land map.
+        """
+        held_back, self._held_back = self._held_back, None
+        jump_ns = 0 if self._last_ns is None else abs(sector.stamp_ns - self._last_ns)
+        if jump_ns <= _JUMP_NS:
             self._waiting.append(sector)
-        elif leaping and abs(sector.stamp_ns - leaping.stamp_ns) < abs(
-            sector.stamp_ns - self._last_ns
-        ):
-            self._waiting = deque([leaping, sector])
-            leaping = None
+        elif held_back and abs(sector.stamp_ns - held_back.stamp_ns) < jump_ns:
+            self._waiting = deque([held_back, sector])
+            held_back = None
         else:
-            self._leaping = sector
+            self._held_back = sector
         self._last_ns = self._waiting[-1].stamp_ns if self._waiting else self._last_ns
-        if leaping:
-            seconds = (leaping.stamp_ns - sector.stamp_ns) / SECOND_NS
+        if held_back:
+            seconds = (held_back.stamp_ns - sector.stamp_ns) / SECOND_NS
             raise InputError(f"clock fault: a stamp is {seconds:+.0f} s from its neighbours'")
 
     def _is_due(self, sector: Sector) -> bool:
@@ -90,7 +94,7 @@ class ScanStage(Stage):
         return self.own_ship.known_until_ns(sector.frame_id) >= sector.stamp_ns
 
     def _pose(self, frame: str, stamp_ns: int) -> Pose:
-        """Without its leaps, since the land that has been learnt does not leap with it."""
+        """The pose without its position jumps, because the land map does not jump with it."""
         if self._unplaced:
             return Pose()
         pose = self.own_ship.pose(frame, stamp_ns)

@@ -1,7 +1,8 @@
-"""A scanning radar's spokes, laid onto a polar picture that does not turn with the boat."""
+"""Places a scanning radar's spokes in a polar image that does not turn with the boat."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import ceil
 
 import cv2
 import numpy as np
@@ -12,11 +13,11 @@ from seadet_ros.navigation.transforms import SECOND_NS, Pose, in_arc, jumped_bac
 ROWS = 720
 ROW_RAD = 2 * np.pi / ROWS
 CHUNK = 90
-"""Rows that are searched at a time."""
+"""The number of rows that are searched at a time."""
 MAX_SPOKES, MAX_SPOKE_CELLS = 8192, 16_384
 _MOST_CELLS = 768
 BEHIND = 30
-"""A chunk waits until the beam is so many rows past it, so that an echo on its edge is whole."""
+"""A chunk waits until the beam is this many rows past it, so that an echo on its edge is whole."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Sector:
     frame_id: str
     first_rad: float
     step_rad: float
-    """Anticlockwise in the radar's frame, so negative for most radars."""
+    """The angle between spokes. It is anticlockwise, so it is negative for most radars."""
     first_range_m: float
     last_range_m: float
     echoes: np.ndarray
@@ -62,7 +63,7 @@ class Sweep:
 
     @property
     def quantum(self) -> float:
-        """One level of a quantised video, taken to have 16 or more. Next to nothing for a linear one."""
+        """One level of a quantised video, taken to have 16 or more. It is near 0 for a linear video."""
         return min(max(self._weakest, self.strongest / 1e4), self.strongest / 15)
 
     def is_restart(self, sector: Sector) -> bool:
@@ -73,7 +74,7 @@ class Sweep:
         )
 
     def rescaled(self, picture: np.ndarray, ranges_m: np.ndarray) -> np.ndarray:
-        """A picture at this sweep's ranges, at others. It is 0 where nothing is known."""
+        """Resamples an image from this sweep's ranges to others, with 0 where nothing is known."""
         if not len(self.ranges_m):
             return np.zeros((ROWS, len(ranges_m)), np.float32)
         cells = np.interp(ranges_m, self.ranges_m, np.arange(len(self.ranges_m)), -1, -1).round()
@@ -81,7 +82,7 @@ class Sweep:
 
     def ranges_of(self, sector: Sector) -> np.ndarray:
         cells = sector.echoes.shape[1]
-        kept = cells // -(-cells // _MOST_CELLS)
+        kept = cells // ceil(cells / _MOST_CELLS)
         places = ((np.arange(kept) + 0.5) * cells / kept - 0.5) / (cells - 1)
         return sector.first_range_m + places * (sector.last_range_m - sector.first_range_m)
 
@@ -90,7 +91,7 @@ class Sweep:
         spokes, ranges_m = len(sector.echoes), self.ranges_of(sector)
         step_rad = sector.step_rad or self._step_since(sector)
         span_ns = round(spokes * abs(step_rad) / self._rate(sector) * SECOND_NS)
-        began_ns = sector.stamp_ns - span_ns * self._stamped_on_arrival
+        began_ns = sector.stamp_ns - span_ns if self._stamped_on_arrival else sector.stamp_ns
         first, last = pose_at(began_ns), pose_at(began_ns + span_ns)
         if not np.array_equal(ranges_m, self.ranges_m):
             self.echoes, self.ranges_m = self.rescaled(self.echoes, ranges_m), ranges_m
@@ -106,16 +107,14 @@ class Sweep:
         size = (len(ranges_m), count)
         self.echoes[rows] = cv2.resize(sector.echoes, size, interpolation=cv2.INTER_AREA)
         self.stamps_ns[rows] = began_ns + (shares * span_ns).astype(np.int64)
-        self.origins[rows] = (first.position + np.outer(shares, last.position - first.position))[
-            :, :2
-        ]
+        positions = first.position + np.outer(shares, last.position - first.position)
+        self.origins[rows] = positions[:, :2]
         bearings_deg = -np.degrees(sector.first_rad + shares * spokes * step_rad)
         self.seen[rows] = True
         for arc in self._blanked_deg:
             self.seen[rows] &= ~in_arc(bearings_deg, *arc)
-        self._weakest = min(
-            self._weakest, cv2.minMaxLoc(sector.echoes, (sector.echoes > 0).view("u1"))[0] or np.inf
-        )
+        if weakest := cv2.minMaxLoc(sector.echoes, (sector.echoes > 0).view("u1"))[0]:
+            self._weakest = min(self._weakest, weakest)
         self.strongest = max(self.strongest, float(sector.echoes.max()))
 
         # Progress is counted in the beam's own direction, and a slip backwards is only noise.
@@ -133,7 +132,10 @@ class Sweep:
         return wrap(sector.first_rad - self._last.first_rad) if self._last else -ROW_RAD
 
     def _rate(self, sector: Sector) -> float:
-        """From the stamps: drivers' scan_time may be 0, and their time_increment wrong."""
+        """The rate of rotation, from the stamps.
+
+        A driver's scan_time and time_increment may be wrong.
+        """
         if self._last and 0 < (seconds := (sector.stamp_ns - self._last.stamp_ns) / SECOND_NS) < 1:
             turned_rad = abs(wrap(sector.first_rad - self._last.first_rad))
             self._rate_rps += 0.5 * (turned_rad - self._rate_rps * seconds)
