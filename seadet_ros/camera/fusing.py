@@ -33,7 +33,10 @@ waterline.
 The second is a share of the object's height.
 """
 _DUPLICATE_SHARE, _DUPLICATE_OVERLAP = 0.6, 0.25
-"""A duplicate shares this much of the smaller box, and has this IoU, by the validation set."""
+"""A duplicate shares this much of the smaller box, and has at least this IoU.
+
+Both values were chosen on the validation set.
+"""
 _PART_FACTOR = 0.4
 """This puts a part or a duplicate under the usual threshold, but a lower threshold still shows it."""
 

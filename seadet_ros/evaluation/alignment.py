@@ -1,7 +1,8 @@
-"""Fits the offsets between radar and pod to a survey.
+"""Estimates the offsets between the radar and the pod from the plots and boxes in a bag.
 
-Radar's bearings are coarse, but its ranges are not: as the boat passes a mark they fix where it is.
-The camera's errors are then read against that place, and its delay from how they change in a slew.
+The radar's bearings are coarse, but its ranges are precise, so they fix a mark's position as the
+boat passes it. The camera's boresight errors are measured against that position, and its delay from
+how those errors change during a slew.
 """
 
 from typing import NamedTuple
@@ -18,17 +19,21 @@ from seadet_ros.tracking.bearings import angles
 
 _MOST_MARKS, _LEAST_BOXES = 12, 30
 _ATTITUDE_RAD, _ATTITUDE_S = np.radians(0.25), 2.0
-"""The attitude's error, and for how long it stays alike."""
+"""The standard deviation of the attitude's error, and its correlation time."""
 _BOX_RAD = np.radians(0.02)
 _TIMING_S = 0.008
-"""How well a pose between two joint states is placed in time."""
+"""The timing error of a pose that is interpolated between two joint states."""
 _PRIORS = np.array([np.radians(5), np.radians(5), 0.5, np.radians(5), 2.5, 2.5])
-"""The spread of the camera's pan and tilt errors, its delay, and the radar's bearing error; and of how
-far the boat's own position drifts in x and y over the run, which ranges would take for a bearing."""
+"""The prior standard deviations of the first six unknowns.
+
+They are the camera's pan and tilt errors, its delay, the radar's bearing error, and the drift of
+own ship's position in x and y over the run. Drift would otherwise be mistaken for a bearing error.
+"""
 _MARKS_AT = len(_PRIORS)
 _DELAYS_S = np.arange(-0.3, 0.61, 0.01)
 _STILL_MPS, _MOVING_MPS = 0.01, 10.0
 _LIMITS = {"deg": 1.0, "s": 0.05}
+"""By unit, the largest standard deviation at which an estimate is offered."""
 
 
 class Estimate(NamedTuple):
@@ -38,33 +43,32 @@ class Estimate(NamedTuple):
 
 
 def fit_alignment(survey: Survey, slew_deg_per_s: float) -> dict[str, Estimate]:
-    """By the name of the parameter. With no camera on a mark, AIS can still give radar's error."""
+    """The estimates, by parameter name. Without camera boxes, AIS can still give the radar's error."""
     by_ais = Estimate(*np.degrees(survey.offset_by_ais_rad))
-    if np.isfinite(by_ais.error) and (len(survey.cameras) < 2 or len(survey.boxes) < _LEAST_BOXES):
+    too_few_boxes = len(survey.cameras) < 2 or len(survey.boxes) < _LEAST_BOXES
+    if too_few_boxes and np.isfinite(by_ais.error):
         return {"radar_offset_deg": by_ais}
     marks = sorted((np.array(rows) for t, rows in survey.plots.items() if t.id), key=len)[::-1]
     if not marks:
         raise InputError("radar establishes no track in this bag")
-    if len(survey.cameras) < 2 or len(survey.boxes) < _LEAST_BOXES:
+    if too_few_boxes:
         raise InputError(
             "too few boxes with camera_info and a pose: the pod must look at a mark, or radar see AIS vessels"
         )
     values, covariance = _OffsetFit(survey, marks[:_MOST_MARKS]).solve()
     errors = np.sqrt(np.diag(covariance))
     errors[2] = np.hypot(errors[2], _TIMING_S)
-    in_units = np.c_[values, errors][:4] * np.array([[180 / np.pi]] * 2 + [[1], [180 / np.pi]])
+    pan, tilt, delay_s, bearing = np.c_[values, errors][:4]
+    in_units = np.degrees(pan), np.degrees(tilt), delay_s, np.degrees(bearing)
     names = ("boresight_pan_deg", "boresight_tilt_deg", "camera_delay_s", "radar_offset_deg")
     found = {name: Estimate(*row) for name, row in zip(names, in_units, strict=True)}
     found["radar_offset_deg"] = min(found["radar_offset_deg"], by_ais, key=lambda each: each.error)
-    return found | {
-        "lag_s": _fit_lag(
-            np.array(survey.commands), np.array(survey.joints), np.radians(slew_deg_per_s)
-        )
-    }
+    commands, joints = np.array(survey.commands), np.array(survey.joints)
+    return found | {"lag_s": _fit_lag(commands, joints, np.radians(slew_deg_per_s))}
 
 
 def as_parameters(estimates: dict[str, Estimate]) -> str:
-    """A parameter file. What the bag hardly shows is commented out, so that pasting does no harm."""
+    """A parameter file. Uncertain estimates are commented out, so that it is safe to paste."""
     lines = ["cueing:", "  ros__parameters:"]
     for name, (value, error) in estimates.items():
         if error < _LIMITS[name.rpartition("_")[2]]:
@@ -81,8 +85,8 @@ class _OffsetFit:
         times_s, poses, levels_m = zip(*survey.cameras, strict=True)
         self._times_s, self._marks = np.array(times_s), marks
         self._turn = Slerp(times_s, Rotation.from_matrix([pose.rotation for pose in poses]))
-        self._eyes = np.array([pose.position for pose in poses])
-        self._eyes[:, 2] -= levels_m
+        self._camera_positions = np.array([pose.position for pose in poses])
+        self._camera_positions[:, 2] -= levels_m
         self._boxes = np.array(survey.boxes)
         self._middles_s = np.array([mark[:, 0].mean() for mark in marks])
         self._speeds_mps = np.full(len(marks), _MOVING_MPS)
@@ -114,24 +118,28 @@ class _OffsetFit:
             np.interp(times_s, self._times_s[[0, -1]], (-0.5, 0.5)), values[4:_MARKS_AT]
         )
 
-    def _misses(self, values: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    def _angle_errors(self, values: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """(marks, boxes, 2): azimuth and elevation, from where each mark should be to each box."""
         times_s = (boxes[:, 0] - values[2]).clip(*self._times_s[[0, -1]])
         turn = self._turn(times_s) * Rotation.from_matrix(askew(*values[:2]).rotation)
         middles, feet = (angles(turn.apply(boxes[:, at : at + 3].copy())) for at in (1, 4))
-        eyes = np.stack([np.interp(times_s, self._times_s, axis) for axis in self._eyes.T], 1)
-        eyes[:, :2] += self._drift_m(values, times_s)
+        cameras = np.stack(
+            [np.interp(times_s, self._times_s, axis) for axis in self._camera_positions.T], 1
+        )
+        cameras[:, :2] += self._drift_m(values, times_s)
         marks = values[_MARKS_AT:].reshape(-1, 1, 4)
         places = marks[..., :2] + marks[..., 2:] * (times_s - self._middles_s[:, None])[..., None]
-        expected = angles(np.dstack([places, np.zeros(places.shape[:2])]) - eyes)
+        expected = angles(np.dstack([places, np.zeros(places.shape[:2])]) - cameras)
         return wrap(np.c_[middles[:, 0], feet[:, 1]] - expected)
 
     def _first_guess(self, values: np.ndarray) -> np.ndarray:
-        """The offsets about which most boxes gather, at the delay that gathers them best."""
+        """The offsets at which most boxes cluster, at the delay that gives the tightest cluster."""
         edges, best = np.radians(np.arange(-10, 10.1, 0.5)), (0.0, np.zeros(3))
         for delay_s in sorted(_DELAYS_S[::3], key=abs):
-            misses = self._misses(np.r_[0, 0, delay_s, values[3:]], self._boxes).reshape(-1, 2)
-            counts = np.histogram2d(misses[:, 0], misses[:, 1], edges)[0]
+            angle_errors = self._angle_errors(
+                np.r_[0, 0, delay_s, values[3:]], self._boxes
+            ).reshape(-1, 2)
+            counts = np.histogram2d(angle_errors[:, 0], angle_errors[:, 1], edges)[0]
             counts = counts[1:] + counts[:-1]
             counts = counts[:, 1:] + counts[:, :-1]
             if counts.max() > 1.02 * best[0]:
@@ -140,25 +148,28 @@ class _OffsetFit:
         return best[1]
 
     def _misfit(self, values: np.ndarray, delay_s: float) -> float:
-        """Few boxes are seen in a slew, and a wrong delay can give them to the next mark."""
-        misses = self._misses(np.r_[values[:2], delay_s, values[3:]], self._boxes)
-        return (np.linalg.norm(misses, axis=2).min(axis=0).clip(max=np.radians(2)) ** 2).sum()
+        """The cost of a delay. Each box goes to its nearest mark, since that depends on the delay."""
+        angle_errors = self._angle_errors(np.r_[values[:2], delay_s, values[3:]], self._boxes)
+        return (np.linalg.norm(angle_errors, axis=2).min(axis=0).clip(max=np.radians(2)) ** 2).sum()
 
     def _pair(self, values: np.ndarray, gate_rad: float) -> list[tuple[int, np.ndarray]]:
         """Each mark's boxes, in order of time: in each frame the nearest, if it is near.
 
         A last column says how far the camera turns within the error of its timing.
         """
-        misses = self._misses(values, self._boxes)
-        later = self._misses(values + 0.02 * (np.arange(len(values)) == 2), self._boxes)
-        blurs_rad = np.linalg.norm(later - misses, axis=2)[0] / 0.02 * _TIMING_S
-        distances, pairs = np.linalg.norm(misses, axis=2), []
+        angle_errors = self._angle_errors(values, self._boxes)
+        delayed = values.copy()
+        delayed[2] += 0.02
+        later = self._angle_errors(delayed, self._boxes)
+        blurs_rad = np.linalg.norm(later - angle_errors, axis=2)[0] / 0.02 * _TIMING_S
+        distances, pairs = np.linalg.norm(angle_errors, axis=2), []
         gates_rad, boxes = gate_rad + 4 * blurs_rad, np.c_[self._boxes, blurs_rad]
         for index, own in enumerate(distances):
             near = np.flatnonzero((own < gates_rad) & (distances.argmin(axis=0) == index))
             near = near[np.lexsort((own[near], self._boxes[near, 0]))]
             near = near[np.unique(self._boxes[near, 0], return_index=True)[1]]
-            pairs += [(index, boxes[near])] * (len(near) > 1)
+            if len(near) > 1:
+                pairs.append((index, boxes[near]))
         if sum(len(own) for _, own in pairs) < _LEAST_BOXES:
             raise InputError("the camera's boxes do not lie in the direction of any radar track")
         return pairs
@@ -172,13 +183,15 @@ class _OffsetFit:
             parts.append((plots[:, 3] - np.hypot(x, y)) / plots[:, 5])
             parts.append(wrap(plots[:, 4] + values[3] - np.arctan2(y, x)) / plots[:, 6])
         for index, boxes in pairs:
-            # The attitude's error wanders slowly, so only what is new in each miss is independent.
-            misses = self._misses(values, boxes)[index]
+            # The attitude's error wanders slowly, so only what is new in each error is independent.
+            angle_errors = self._angle_errors(values, boxes)[index]
             kept = np.exp(-np.diff(boxes[:, :1], axis=0, prepend=-np.inf) / _ATTITUDE_S)
             kept[np.maximum(boxes[:, 8], np.roll(boxes[:, 8], 1)) > _ATTITUDE_RAD / 2] = 0
             noise = _ATTITUDE_RAD**2 * (1 - kept**2) + _BOX_RAD**2
             noise += (boxes[:, 7:8] / 10) ** 2 + boxes[:, 8:] ** 2
-            parts.append(((misses - kept * np.roll(misses, 1, axis=0)) / np.sqrt(noise)).ravel())
+            parts.append(
+                ((angle_errors - kept * np.roll(angle_errors, 1, axis=0)) / np.sqrt(noise)).ravel()
+            )
         return np.concatenate(parts)
 
     def _fit(
@@ -204,7 +217,7 @@ def _fit_lag(commands: np.ndarray, joints: np.ndarray, rate_rps: float) -> Estim
     joints = joints[(joints[:, 0] > commands[0, 0] + 2) & (joints[:, 0] < commands[-1, 0])]
     joints = joints[:: len(joints) // 2000 + 1]
     told = [
-        np.interp(joints[:, :1] - lags_s, *_course(commands[:, 0], axis, rate_rps))
+        np.interp(joints[:, :1] - lags_s, *_joint_trajectory(commands[:, 0], axis, rate_rps))
         for axis in commands.T[1:]
     ]
     misfit = np.minimum(np.abs(wrap(told - joints.T[1:, :, None])), np.radians(1)) ** 2
@@ -215,7 +228,7 @@ def _fit_lag(commands: np.ndarray, joints: np.ndarray, rate_rps: float) -> Estim
     return Estimate(lags_s[misfit.argmin()], np.ptp(likely) / 2 + 0.002)
 
 
-def _course(times_s: np.ndarray, goals: np.ndarray, rate_rps: float) -> np.ndarray:
+def _joint_trajectory(times_s: np.ndarray, goals: np.ndarray, rate_rps: float) -> np.ndarray:
     """(2, knots): the times and angles of a joint that sets off at full speed on each command."""
     knots = [(times_s[0], goals[0])]
     for now_s, next_s, goal in zip(times_s, times_s[1:], goals, strict=False):

@@ -28,11 +28,11 @@ from seadet_ros.sim.radar_examples import as_received, assorted_clutter
 
 _CHUNK = 128
 _SEQUENCE_CELLS, _SEQUENCE_PULSES = 48, 8192
-"""Of each simulated stretch of sea: long against the time for which clutter's evidence lasts."""
+"""The size of each simulated stretch of sea. It lasts much longer than the evidence of clutter does."""
 _SEQUENCE_COST = 10
 """About how many single windows take as long as one with memory, for the progress bar."""
 _STREAM = 2**40
-"""Sets the calibration's seas apart from those of any training step."""
+"""A seed that keeps the calibration's seas distinct from those of any training step."""
 
 
 class Fitted(NamedTuple):
@@ -40,15 +40,17 @@ class Fitted(NamedTuple):
     sequences: Calibration | None
     """None for an encoding that has no memory, or if there was too little clutter for it."""
     lacking: str = ""
-    """How much more clutter that would take."""
+    """Says how much more clutter the calibration with memory would need."""
 
 
 def calibrate_on_simulation(
     model: Model, output: Path, windows: int, on_progress: OnProgress
 ) -> None:
-    """For every dwell that the model serves, on so many independent windows."""
+    """Calibrates every dwell that the model supports, on this many independent windows."""
     encoding, alone = ENCODINGS[model.card["encoding"]], {}
-    steps = (len(encoding.dwells) + _SEQUENCE_COST * encoding.has_memory) * windows
+    steps = len(encoding.dwells) * windows
+    if encoding.has_memory:
+        steps += _SEQUENCE_COST * windows
     for index, dwell in enumerate(encoding.dwells):
         rng, scores = np.random.default_rng([_STREAM, dwell]), []
         for start in range(0, windows, _CHUNK):
@@ -69,10 +71,10 @@ def calibrate_on_simulation(
 def simulated_sequences(
     model: Model, windows: int, on_progress: OnProgress
 ) -> dict[int, Calibration]:
-    """For the scores with memory, at every dwell, on at least so many independent windows.
+    """Calibrates the scores with memory at every dwell, on at least this many independent windows.
 
-    At each rank, a flat calm's score is taken if it is the higher. A short window cannot tell that
-    sea's narrow band from a line, and the doubt adds up.
+    At each rank, a flat calm's score is used if it is the higher. A short window cannot tell that
+    sea's narrow Doppler band from a target's line, and memory adds up the error.
     """
     dwells, rng = ENCODINGS[model.card["encoding"]].dwells, np.random.default_rng(_STREAM)
     scores: dict[int, list[np.ndarray]] = {dwell: [] for dwell in dwells}
@@ -107,9 +109,10 @@ def calibrate_on_recordings(
     output: Path,
     on_progress: OnProgress,
 ) -> Fitted:
-    """For one dwell. Refuses too little clutter for `pfa` in windows that share no pulse.
+    """Calibrates one dwell. Refuses recordings with too few non-overlapping windows for `pfa`.
 
-    Memory takes more. Without that much, the model will judge each window alone.
+    Calibrating the scores with memory needs more clutter. If there is not enough for that, the
+    model will judge each window alone.
     """
     encoding, alone, sequences = ENCODINGS[model.card["encoding"]], [], []
     if dwell not in encoding.dwells:
@@ -119,9 +122,8 @@ def calibrate_on_recordings(
         if each.clutter.any():
             recording, cells = each.recording, int(each.clutter.sum())
             window_s = recording.window_pulses(dwell) / recording.capture.prf_hz
-            for done, (_, windows, usable) in enumerate(
-                conditioned_windows(recording, dwell, None)
-            ):
+            end_to_end = conditioned_windows(recording, dwell, None)
+            for done, (_, windows, usable) in enumerate(end_to_end):
                 tiles = encoding.encode(windows[each.clutter], usable[each.clutter])
                 alone.append(score_images(model.run, tiles)[0])
                 cell_seconds += window_s * np.isfinite(alone[-1]).sum()
@@ -136,7 +138,7 @@ def calibrate_on_recordings(
         return (
             f"{count:,} independent windows support a false-alarm rate of "
             f"{supported_pfa(count):.2g}, not {pfa:g}: that needs {short:,} more, "
-            f"which is {more_s:,.0f} s more of {cells} cell{'s' * (cells > 1)}"
+            f"which is {more_s:,.0f} s more of {cells} cell{'s' if cells > 1 else ''}"
         )
 
     scores, with_memory = _finite(alone), _finite(sequences)
@@ -162,7 +164,7 @@ def _finite(parts: list[np.ndarray]) -> np.ndarray:
 def save_calibrated(
     model: Model, alone: dict[int, Calibration], sequences: dict[int, Calibration], output: Path
 ) -> None:
-    """A dwell that is calibrated anew keeps neither of its earlier calibrations."""
+    """Saves the model. A dwell that is calibrated again loses both of its earlier calibrations."""
     card = dict(model.card)
     for kind, fresh in (("calibration", alone), ("sequence_calibration", sequences)):
         kept = {n: each for n, each in calibrations(card, kind).items() if n not in alone}

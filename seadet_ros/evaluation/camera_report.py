@@ -79,14 +79,13 @@ def write_camera_report(
 def _means(
     scores: dict[tuple[str, str], Scores],
 ) -> Iterator[tuple[str, str, int, dict[str, float]]]:
-    """Over the classes, which makes mAP of AP. False boxes add up."""
+    """The mean over the classes at each size, which turns AP into mAP. False boxes are summed."""
     for size in SIZES:
         if parts := [each for key, each in scores.items() if key[1] == size]:
-            figures = {
-                name: sum(each.figures[name] for each in parts)
-                / (1 if "false" in name else len(parts))
-                for name in parts[0].figures
-            }
+            figures = {}
+            for name in parts[0].figures:
+                total = sum(each.figures[name] for each in parts)
+                figures[name] = total if name.startswith("false") else total / len(parts)
             yield "all", size, sum(each.boxes for each in parts), figures
 
 

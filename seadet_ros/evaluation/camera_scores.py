@@ -52,7 +52,7 @@ class Matches(NamedTuple):
 
 @dataclass(frozen=True)
 class Scores:
-    """Of one class and size. Each array has a row for each of OVERLAPS."""
+    """The scores of one class and size. Each array has a row for each of OVERLAPS."""
 
     boxes: int
     curves: np.ndarray
@@ -60,7 +60,7 @@ class Scores:
     precision: np.ndarray
     recall: np.ndarray
     false_a_frame: np.ndarray
-    """These three are at the confidence."""
+    """The false boxes per photo. This, `precision` and `recall` are at the confidence threshold."""
 
     @property
     def figures(self) -> dict[str, float]:
@@ -100,21 +100,24 @@ def detect_in_photos(
 
 
 def match_boxes(result: PhotoResult, kind: int, size: str = "all") -> Matches:
-    """Best first, each box takes the free true box that it overlaps most, of this size if it can."""
+    """Matches boxes greedily, best first.
+
+    Each takes the unmatched true box that it overlaps most, and prefers one of this size.
+    """
     truth, crowds, boxes = (rows[rows[:, 4] == kind] for rows in result[1:])
     boxes, (least, most) = boxes[:_MOST_BOXES], SIZES[size]
     counted, sized = ((least <= a) & (a <= most) for a in map(areas, (truth[:, :4], boxes[:, :4])))
     overlap = overlaps(boxes[:, None, :4], truth[:, :4])
     covered = intersections(boxes[:, None, :4], crowds[:, :4]).max(axis=1, initial=0)
-    excused = ~sized | (covered >= OVERLAPS[:, None] * areas(boxes[:, :4]))
-    hits, found_at = np.zeros(excused.shape, bool), np.zeros((len(OVERLAPS), len(truth)))
+    ignored = ~sized | (covered >= OVERLAPS[:, None] * areas(boxes[:, :4]))
+    hits, found_at = np.zeros(ignored.shape, bool), np.zeros((len(OVERLAPS), len(truth)))
     for box in np.flatnonzero(overlap.max(axis=1, initial=0) >= OVERLAPS[0]):
         free = (found_at == 0) & (overlap[box] >= OVERLAPS[:, None])
         levels = np.flatnonzero(free.any(axis=1))
         taken = (free * (overlap[box] + counted))[levels].argmax(axis=1)
         found_at[levels, taken] = boxes[box, 5]
-        hits[levels, box], excused[levels, box] = counted[taken], True
-    return Matches(boxes, hits, ~excused, truth[counted], found_at[:, counted])
+        hits[levels, box], ignored[levels, box] = counted[taken], True
+    return Matches(boxes, hits, ~ignored, truth[counted], found_at[:, counted])
 
 
 def score(

@@ -1,4 +1,4 @@
-"""How well scores part targets from clutter."""
+"""Measures how well scores separate targets from clutter."""
 
 import numpy as np
 from scipy.special import betaincinv
@@ -15,17 +15,20 @@ def interval(rate: float, trials: float) -> tuple[float, float]:
 def detection_metrics(
     target: np.ndarray, clutter: np.ndarray, threshold: float, pfa: float, independent_share: float
 ) -> dict[str, float]:
-    """From the scores of target windows and of clutter windows.
+    """The detection figures, from the scores of target windows and of clutter windows.
 
-    `independent_share` is how much of a window is new: overlapping ones narrow no interval.
-    `roc_pd` is Pd at the threshold that these very clutter scores exceed at the rate `pfa`.
+    `independent_share` is the part of a window that does not overlap the last one, and widens the
+    intervals. `roc_pd` is Pd at the threshold that these clutter scores themselves exceed at the
+    rate `pfa`.
     """
     hits, alarms = int((target > threshold).sum()), int((clutter > threshold).sum())
     misses, quiet = len(target) - hits, len(clutter) - alarms
     pd, rate = _ratio(hits, len(target)), _ratio(alarms, len(clutter))
     pd_low, pd_high = interval(pd, len(target) * independent_share)
     rate_low, rate_high = interval(rate, len(clutter) * independent_share)
-    own_threshold = np.quantile(clutter, 1 - pfa) if len(clutter) else np.nan
+    roc_pd = np.nan
+    if len(clutter):
+        roc_pd = _ratio(int((target > np.quantile(clutter, 1 - pfa)).sum()), len(target))
     return {
         "pd": pd,
         "pd_low": pd_low,
@@ -33,9 +36,7 @@ def detection_metrics(
         "false_alarm_rate": rate,
         "false_alarm_low": rate_low,
         "false_alarm_high": rate_high,
-        "roc_pd": _ratio(int((target > own_threshold).sum()), len(target))
-        if len(clutter)
-        else np.nan,
+        "roc_pd": roc_pd,
         "accuracy": _ratio(hits + quiet, len(target) + len(clutter)),
         "precision": _ratio(hits, hits + alarms),
         "recall": pd,
@@ -53,9 +54,8 @@ def roc(target: np.ndarray, clutter: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """False-alarm rates, spaced evenly in their logarithm, and the Pd at each."""
     ranks = np.unique(np.geomspace(1, len(clutter), 200).round().astype(int))
     thresholds = np.sort(clutter)[-ranks]
-    return ranks / len(clutter), 1 - np.searchsorted(
-        np.sort(target), thresholds, side="right"
-    ) / len(target)
+    misses = np.searchsorted(np.sort(target), thresholds, side="right")
+    return ranks / len(clutter), 1 - misses / len(target)
 
 
 def _ratio(part: int, whole: int) -> float:

@@ -8,10 +8,10 @@ from seadet_ros.outputs import PLOT_METADATA
 
 
 def save_plot(figure: Figure, path: Path) -> None:
-    """Marked as ours, so that a later run may replace it."""
+    """Saves a plot with metadata that marks it as ours, so that a later run may replace it."""
     figure.savefig(path, metadata=PLOT_METADATA)
 
 
 def literal(text: str) -> str:
-    """A user's text, as Matplotlib will draw it. That reads what lies between dollars as a formula."""
+    """Escapes a user's text for Matplotlib, which reads anything between dollar signs as a formula."""
     return text.encode(errors="replace").decode().replace("$", r"\$")

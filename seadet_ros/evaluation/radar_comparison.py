@@ -44,7 +44,9 @@ class _Parts:
     learn: np.ndarray
     calibrate: np.ndarray
     test: np.ndarray
-    """Masks: the first two over `known`, the last over the recording under test."""
+    """The masks `learn` and `calibrate` select rows of `known`, and `test` of the recording under
+    test.
+    """
 
 
 def compare(
@@ -54,7 +56,7 @@ def compare(
     stored: Mapping[str, tuple[float, int]],
     learners: Mapping[str, Learner],
 ) -> Iterator[Outcome]:
-    """`stored` gives a model's own threshold, and the windows behind it, to be tried as well."""
+    """`stored` gives each model's own threshold and its number of windows. Those are tested too."""
     for key, table in tables.items():
         parts = _split(tables, key, split)
         known = parts.known
@@ -68,14 +70,11 @@ def compare(
             for name, learn in {"three-feature": _hull, **learners}.items()
         }
         for name, score in (fixed | learnt).items():
-            # What has learnt nothing here may set its threshold on the windows meant for learning too.
-            rows = (parts.calibrate | (parts.learn & (name in fixed))) & ~known.is_target
-            thresholds = {
-                name: (
-                    order_statistic(score(known, rows), pfa),
-                    round(rows.sum() * known.share_for(name)),
-                )
-            }
+            # A detector that is not trained here may also set its threshold on the training part.
+            rows = parts.calibrate | parts.learn if name in fixed else parts.calibrate
+            rows = rows & ~known.is_target
+            independent = round(rows.sum() * known.share_for(name))
+            thresholds = {name: (order_statistic(score(known, rows), pfa), independent)}
             if name in stored:
                 thresholds[f"{name}, stored threshold"] = stored[name]
             scores, is_target = score(table, parts.test), table.is_target[parts.test]
@@ -114,10 +113,8 @@ def _split(tables: Mapping[Key, WindowTable], key: Key, split: str) -> _Parts:
             known, known.stop <= 0.5, known.start >= 0.5, np.ones(len(table.start), bool)
         )
     clutter = ~parts.known.is_target
-    if (
-        min((parts.learn & clutter).sum(), (parts.calibrate & clutter).sum()) < _FEWEST_WINDOWS
-        or not parts.test.any()
-    ):
+    fewest = min((parts.learn & clutter).sum(), (parts.calibrate & clutter).sum())
+    if fewest < _FEWEST_WINDOWS or not parts.test.any():
         raise InputError(
             f"{' '.join(key).strip()} has too little usable clutter to split: give a longer _clutter file"
         )

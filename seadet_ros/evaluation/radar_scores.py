@@ -28,10 +28,10 @@ if TYPE_CHECKING:  # It imports every stage, which takes longer than a short rec
 def _encoder(
     recording: Recording, settings: EncoderSettings, encoding: str, hop_pulses: int
 ) -> ClutterEncoder:
-    """A hop of 0 keeps the settings' own."""
-    recording.window_pulses(settings.dwell_pulses)
+    """An encoder for this recording. With `hop_pulses` of 0, the hop is that of the settings."""
+    recording.window_pulses(settings.dwell_pulses)  # Raises if the recording cannot give a window.
     capture = recording.capture
-    hop_s = hop_pulses / capture.prf_hz or settings.hop_s
+    hop_s = hop_pulses / capture.prf_hz if hop_pulses else settings.hop_s
     return ClutterEncoder(replace(settings, carrier_hz=capture.carrier_hz, hop_s=hop_s), encoding)
 
 
@@ -59,9 +59,8 @@ def detect_with(
     classifier = RadarClassifier(classifying, model.card, model.run)
     encoder = _encoder(recording, encoding, classifier.encoding, hop_pulses)
     windows = _tiles(recording, encoder)
-    with ThreadPoolExecutor(
-        1
-    ) as beside:  # As with the two nodes, the encoder works a window ahead.
+    # As with the two nodes, the encoder works one window ahead of the classifier.
+    with ThreadPoolExecutor(1) as beside:
         compiled, coming = beside.submit(classifier.warm_up), beside.submit(next, windows, None)
         encoder.warm_up()
         compiled.result()

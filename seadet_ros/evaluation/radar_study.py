@@ -28,13 +28,17 @@ from seadet_ros.settings.declaring import Settings, setting
 
 @dataclass(frozen=True)
 class Study(Settings):
-    models: tuple[str, ...] = setting((ClassifierSettings.radar_model,), "Names or files.")
+    models: tuple[str, ...] = setting((ClassifierSettings.radar_model,), "Model names or files.")
     split: str = setting("time", "How test windows are kept apart.", choices=tuple(SPLITS))
-    pfa: float = setting(ClassifierSettings.pfa, "The rate to set.", within=(1e-9, HIGHEST_PFA))
+    pfa: float = setting(
+        ClassifierSettings.pfa, "The false-alarm rate to set.", within=(1e-9, HIGHEST_PFA)
+    )
     dwell_pulses: int = setting(EncoderSettings.dwell_pulses, "A window's length.")
-    hop_pulses: int = setting(100, "Between windows.", within=(1, 1e6))
-    integrate: int = setting(1, "Windows averaged, end to end.", within=(1, 100))
-    train_steps: int = setting(0, "If not 0, train each model's design anew.", within=(0, 1e8))
+    hop_pulses: int = setting(100, "The pulses from one window to the next.", within=(1, 1e6))
+    integrate: int = setting(1, "How many consecutive windows are averaged.", within=(1, 100))
+    train_steps: int = setting(
+        0, "If not 0, train each model's architecture from scratch.", within=(0, 1e8)
+    )
 
     def run(
         self, recordings: Iterable[LabelledRecording], on_progress: OnProgress
@@ -48,7 +52,8 @@ class Study(Settings):
         stored = self._stored(models, "calibration")
         with_memory = {}
         for name, threshold in self._stored(models, "sequence_calibration").items():
-            stored[label := f"{name}, with memory"] = threshold
+            label = f"{name}, with memory"
+            stored[label] = threshold
             with_memory[label] = partial(self._with_memory, models[name])
         parts: dict[Key, list[WindowTable]] = defaultdict(list)
         for each in recordings:
@@ -77,7 +82,7 @@ class Study(Settings):
         return list(compare(tables, self.split, self.pfa, stored, learners))
 
     def _stored(self, models: dict[str, Model], kind: str) -> dict[str, tuple[float, int]]:
-        """Those of the models' own thresholds, from this kind of calibration, that apply."""
+        """The models' own thresholds from this kind of calibration, where they apply to this study."""
         stored = {}
         for name, model in models.items():
             calibration = calibrations(model.card, kind).get(self.dwell_pulses)

@@ -24,12 +24,12 @@ class WindowTable:
 
     start: np.ndarray
     stop: np.ndarray
-    """As shares of the recording's length."""
+    """A window's `start` and `stop` are shares of the recording's length."""
     is_target: np.ndarray
     features: np.ndarray
-    """(rows, 3): the classical detectors'."""
+    """The classical detectors' features, (rows, 3)."""
     scores: dict[str, np.ndarray]
-    """By model."""
+    """The scores of each model, by its name."""
     independent_share: float
     windows: np.ndarray
     """(rows, pulses) if they were kept, else (rows, 0)."""
@@ -82,9 +82,8 @@ def tabulate(
         row = np.full((len(windows), 3 + len(models)), np.nan)
         row[usable, :3] = classical.features(windows[usable])
         for column, model in enumerate(models.values(), 3):
-            row[:, column] = score_images(
-                model.run, ENCODINGS[model.card["encoding"]].encode(windows, usable)
-            )[0]
+            tiles = ENCODINGS[model.card["encoding"]].encode(windows, usable)
+            row[:, column] = score_images(model.run, tiles)[0]
         starts_s.append((beam.stamp_ns - EPOCH_NS) / SECOND_NS)
         rows.append(row)
         kept.append(windows if keep_windows else windows[:, :0].copy())

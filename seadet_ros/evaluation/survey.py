@@ -31,22 +31,20 @@ class Survey:
     boxes: list[np.ndarray] = field(default_factory=list)
     """Rows of time; the rays to the box's middle and foot in the optical frame; its size in rad."""
     cameras: list[tuple[float, Pose, float]] = field(default_factory=list)
-    """Time, the camera as the boat states it, and the sea's level."""
+    """The time, the camera's pose according to TF, and the sea's level."""
     commands: list[tuple[float, ...]] = field(default_factory=list)
     joints: list[tuple[float, ...]] = field(default_factory=list)
-    """Both hold time, pan and tilt."""
+    """This and `commands` hold rows of time, pan and tilt."""
     offset_by_ais_rad: tuple[float, float] = (np.nan, np.inf)
-    """Radar's error of bearing, and the standard deviation of that."""
+    """The radar's bearing error according to AIS, and its standard deviation."""
 
 
 def survey_bag(bag: Bag, parameters: Parameters, on_progress: OnProgress) -> Survey:
     """Offsets that are already set are left out, so that the estimates replace them."""
     parameters.forget(("radar_offset_deg", "boresight_pan_deg", "boresight_tilt_deg"))
     parameters.assume(bag.parameters)
-    if (
-        "pod/zoom" not in bag.topics
-        and not parameters.of(CueingSettings).pod_camera.info_follows_zoom
-    ):
+    info_follows_zoom = parameters.of(CueingSettings).pod_camera.info_follows_zoom
+    if "pod/zoom" not in bag.topics and not info_follows_zoom:
         raise InputError("camera_info does not follow the zoom, so the bag must hold pod/zoom")
     pipeline = Pipeline(parameters, bag.topics)
     surveyor = _Surveyor(pipeline.cueing, bag.start_ns)
@@ -64,7 +62,8 @@ class _Surveyor:
     """Cueing is told to leave the pod alone, so that every command is one from the bag."""
 
     def __init__(self, cueing: Cueing, start_ns: int) -> None:
-        self._cueing, self._own_ship, cueing.enabled = cueing, cueing.own_ship, False
+        cueing.enabled = False
+        self._cueing, self._own_ship = cueing, cueing.own_ship
         self._start_ns = self._sampled_ns = start_ns
         self._camera_frame = ""
         self.survey = Survey()
@@ -118,9 +117,8 @@ class _Surveyor:
         lens = self._cueing.placer.lens(found.frame_id, found.stamp_ns)
         for box in found.boxes:
             # The middle of a box that the frame's edge cuts is not the middle of its object.
-            if min(box.corners) > 2 and all(
-                np.array(box.corners[2:]) + 2 < (lens.width, lens.height)
-            ):
+            x1, y1, x2, y2 = box.corners
+            if min(x1, y1) > 2 and x2 + 2 < lens.width and y2 + 2 < lens.height:
                 rays = lens.rays(np.array([box.centre, (box.centre[0], box.corners[3])]))
                 size_rad = box.size.max() / lens.focal_px[0]
                 self.survey.boxes.append(

@@ -41,7 +41,8 @@ class TrialScore:
         self._truth: TrueTargets | None = None
         self._targets: dict[str, _Progress] = {}
         self._on_target: Counter[int] = Counter()
-        """For each track, its reports on a target less those on none."""
+        """For each track, the number of its reports that were on a target, minus those that were not.
+        """
         self._confirmed: set[int] = set()
 
     def add_targets(self, truth: TrueTargets) -> None:
@@ -58,9 +59,8 @@ class TrialScore:
             if target.confirmed_s is not None and self.lens:
                 size = np.array([self.lens.width, self.lens.height])
                 target.frames += 1
-                target.frames_held += name in boxes and bool(
-                    (abs(boxes[name].centre / size - 0.5) <= 0.25).all()
-                )
+                if name in boxes and (abs(boxes[name].centre / size - 0.5) <= 0.25).all():
+                    target.frames_held += 1
 
     def add_tracks(self, time_s: float, found: Tracks, boat: np.ndarray) -> None:
         if self._truth is None:
@@ -74,10 +74,8 @@ class TrialScore:
         for row, track in enumerate(found.tracks):
             if not track.ranged:  # Its range is a guess, so it is held to its own covariance.
                 offsets = truth - tracked[row]
-                distances = (offsets @ np.linalg.inv(track.covariance[:2, :2]) * offsets).sum(
-                    axis=1
-                )
-                near[row] = distances < GATE
+                information = np.linalg.inv(track.covariance[:2, :2])
+                near[row] = (offsets @ information * offsets).sum(axis=1) < GATE
             if track.name != UNKNOWN:
                 self._confirmed.add(track.id)
         for each in self._targets.values():
@@ -89,14 +87,14 @@ class TrialScore:
         )
         for row, column in assign(np.where(near, errors_m * np.where(keeps, 0.3, 1), np.inf)):
             track, target = found.tracks[row], self._targets[names[column]]
-            self._on_target[track.id] += 2
+            self._on_target[track.id] += 2  # One to undo the subtraction above, and one to count.
             if track.ranged:
-                target.id_changes += target.track_id not in (0, track.id)
+                if target.track_id not in (0, track.id):
+                    target.id_changes += 1
                 target.track_id = track.id
                 error = truth[column] - tracked[row]
-                target.inside += (
-                    error @ np.linalg.solve(track.covariance[:2, :2], error) < _ELLIPSE_95
-                )
+                if error @ np.linalg.solve(track.covariance[:2, :2], error) < _ELLIPSE_95:
+                    target.inside += 1
                 target.reports += 1
                 target.squared_error_m2 += errors_m[row, column] ** 2
             if target.tracked_s is None:
@@ -117,7 +115,7 @@ class TrialScore:
                 "confirmed_as": t.confirmed_as,
                 "id_changes": t.id_changes,
                 "tracked_fraction": round(t.reports / max(t.chances, 1), 3),
-                "in_ellipse_fraction": round(float(t.inside) / t.reports, 3) if t.reports else None,
+                "in_ellipse_fraction": round(t.inside / t.reports, 3) if t.reports else None,
                 "held_fraction": round(t.frames_held / t.frames, 3) if t.frames else None,
                 "position_rmse_m": round(float(t.squared_error_m2 / t.reports) ** 0.5, 1)
                 if t.reports

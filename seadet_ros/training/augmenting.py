@@ -1,4 +1,4 @@
-"""Changes to a crop that leave its objects what they were: wavelets, a bow, roll, light and noise."""
+"""Augmentations that keep a crop's labels valid: small waves, own ship's bow, roll, light and noise."""
 
 import cv2
 import numpy as np
@@ -69,7 +69,7 @@ def roll(tile: Example, degrees: float) -> Example:
 
 
 def _turned(boxes: np.ndarray, turn: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Boxes turn as the ellipses inside them do: turning their corners would swell them."""
+    """Rotates each box as the ellipse inside it. Rotating its corners would make it too large."""
     low, high = boxes[:, :2], boxes[:, 2:4]
     centres = (low + high) / 2 @ turn[:, :2].T + turn[:, 2]
     reach = np.sqrt(((high - low) / 2) ** 2 @ turn[:, :2].T ** 2)
@@ -79,7 +79,7 @@ def _turned(boxes: np.ndarray, turn: np.ndarray, width: int, height: int) -> np.
 
 
 def distort(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
-    """Other light, haze, glare, focus, sensor noise and compression."""
+    """Varies the light, haze, glare, focus, sensor noise and compression."""
     saturation = rng.uniform(0.6, 1.5) if rng.random() < 0.92 else 0.0
     mixing = saturation * np.eye(3) + (1 - saturation) / 3
     if rng.random() < 0.12:

@@ -34,7 +34,7 @@ def blend(model: Model, start: Model, crops: Sequence[np.ndarray], output: Path)
 
 
 def _weights(model: onnx.ModelProto) -> dict[tuple[str, int], onnx.TensorProto]:
-    """By convolution and input, since the exporter numbers the tensors afresh each time."""
+    """The weights by convolution and input index, since tensors are renumbered at each export."""
     tensors = {tensor.name.removesuffix(".half"): tensor for tensor in model.graph.initializer}
     return {
         (node.name, index): tensors[name]

@@ -71,17 +71,17 @@ class Trainer(DetectionTrainer):
         if weights is not None:
             model.load_state_dict(weights.float().state_dict())
         elif recipe.start:
-            self._go_on_from(Model(recipe.start, "camera"), model)
+            self._start_from(Model(recipe.start, "camera"), model)
         return tune_for_cpu(model)
 
-    def _go_on_from(self, start: Model, model: Detector) -> None:
+    def _start_from(self, start: Model, model: Detector) -> None:
         known = {name.casefold(): row for row, name in enumerate(start.card["classes"])}
         rows = [known.get(name.casefold()) for name in self._labelled.names]
         rgb = np.array(sample_crops(self._labelled, 2 * BATCH))[..., ::-1] / np.float32(255)
         unfold(start.path, model, rows, torch.from_numpy(rgb).permute(0, 3, 1, 2))
 
     def final_eval(self) -> None:
-        """Left out: Ultralytics' own would strip the checkpoints of what resuming needs."""
+        """Does nothing. Ultralytics' version would strip the checkpoints of what resuming needs."""
 
 
 def sample_crops(data: LabelledSet, count: int) -> list[np.ndarray]:

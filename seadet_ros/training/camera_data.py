@@ -18,7 +18,7 @@ from seadet_ros.training.cropping import Example
 _GRID_PX = 4
 """The finest stride of any of the networks."""
 _MARGIN_PX = 8
-"""The loss may assign a speck to anchors this far outside its box."""
+"""The loss may assign a tiny object to anchors this far outside its box."""
 
 
 class Crops(torch.utils.data.Dataset):
@@ -37,10 +37,9 @@ class Crops(torch.utils.data.Dataset):
         source = self._examples
         example = self._fixed[index] if self._fixed else source.draw(np.random.default_rng())
         table, side = torch.from_numpy(example.boxes).float(), source.size_px
+        rgb = cv2.cvtColor(example.pixels, cv2.COLOR_BGR2RGB)
         item = {
-            "img": torch.from_numpy(cv2.cvtColor(example.pixels, cv2.COLOR_BGR2RGB)).permute(
-                2, 0, 1
-            ),
+            "img": torch.from_numpy(rgb).permute(2, 0, 1),
             "unlabelled": torch.from_numpy(unlabelled_cells(example, source.class_count)),
             "cls": table[:, 4:],
             "bboxes": xyxy2xywh(table[:, :4]) / side,
@@ -82,7 +81,7 @@ def _cells_of(corners: np.ndarray) -> tuple[slice, slice]:
 class WholePhotos(YOLODataset):
     """Ultralytics' own augmentation, on labels that were read from any layout.
 
-    Its own reader is left out, since that writes caches among the photos and rewrites some JPEGs.
+    Ultralytics' reader is not used, since that writes caches among the photos and rewrites some JPEGs.
     """
 
     def __init__(self, photos: Sequence[LabelledPhoto], **options: Any) -> None:

@@ -24,17 +24,21 @@ from seadet_ros.training.thermal import as_thermal
 
 _RENDERED_SHARE, _THERMAL_SHARE = 0.1, 0.12
 _SHORE_SHARE = 0.5
-"""Of the tiles that have room for a shore above their boxes."""
+"""The share of tiles that get a shore, among those with room for one above their boxes."""
 _PROP_SHARES = {"buoy": 0.6, "vessel": 0.08, "floater": 0.06, None: 0.26}
-"""None is a decoy."""
+"""How often each class of synthetic object is drawn. None is an unlabelled distractor."""
 _MOSAIC_SHARES = (0.56, 0.4, 0.04)
-"""Of crops with one, two and three tiles a side."""
+"""The shares of crops with one, two and three tiles along each side."""
 _MOST_SCENERY_PHOTOS, _MOST_SPRITES, _MOST_LANDS = 4000, 1500, 600
 """These hold the scenery to about 150 MB."""
 
 
 class Examples:
-    """With `augment`, crops gain props, pasted targets, wavelets, roll and haze, and some are rendered."""
+    """Draws training crops.
+
+    With `augment`, they gain synthetic objects, pasted targets, small waves, roll and haze, and
+    some are fully rendered.
+    """
 
     def __init__(
         self,
@@ -133,16 +137,16 @@ class Examples:
     def _with_sprites(
         self, rng: np.random.Generator, tile: Example, levels: np.ndarray, solid: bool
     ) -> Example:
-        """Water is known to lie at the rows `levels`, so that is where they go."""
+        """Pastes real targets near the rows `levels`, where water is known to lie."""
         pixels, boxes = tile.pixels, tile.boxes
         height, width = pixels.shape[:2]
         draw, most = (paste_solid, 0.6 * width) if solid else (paste, 40)
         for _ in range(rng.integers(1, 5) if len(levels) and self._sprites else 0):
             sprite = self._sprites[rng.integers(len(self._sprites))]
             shape = np.array(sprite.layers.shape[1::-1])
-            # The smallest specks all look alike, so only the commonest class has any.
+            # The smallest objects all look alike, so only the commonest class is pasted that small.
             common = sprite.kind == self._pool.commonest_class
-            least = (SMALLEST_PX + 1 if common else 2 * SMALLEST_PX) + 10 * solid
+            least = (SMALLEST_PX + 1 if common else 2 * SMALLEST_PX) + (10 if solid else 0)
             longest = log_uniform(rng, least, max(least, min(most, shape.max())), 1)[0]
             size = np.maximum(shape * longest / shape.max(), 2).round().astype(int)
             x2 = rng.integers(width) + 1
@@ -154,7 +158,7 @@ class Examples:
         return tile._replace(pixels=pixels, boxes=boxes)
 
     def _with_props(self, rng: np.random.Generator, tile: Example, levels: np.ndarray) -> Example:
-        """They float at one of the rows `levels` or nearer, and hide little of any."""
+        """Adds synthetic objects at one of the rows `levels` or nearer. They hide little of any box."""
         pixels, boxes = tile.pixels, tile.boxes
         height, width = pixels.shape[:2]
         if rng.random() < 0.06:
@@ -199,9 +203,8 @@ class Examples:
                 )
             )
         ranges_m = [float(np.linalg.norm(figure.position)) for figure in figures]
-        horizon = height * rng.uniform(0.6, 0.9) - focal * height_m / min(
-            ranges_m, default=focal / 20
-        )
+        nearest_m = min(ranges_m, default=focal / 20)
+        horizon = height * rng.uniform(0.6, 0.9) - focal * height_m / nearest_m
         lens = Lens(width, height, (focal, focal), (width / 2, horizon))
         weather = Weather(
             sky=tuple(np.array(Weather.sky) + rng.normal(0, 15, 3)),

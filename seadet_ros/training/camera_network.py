@@ -84,7 +84,7 @@ def _branch(width: int, outputs: int) -> nn.Sequential:
 class LenientAssigner(TaskAlignedAssigner):
     """Grows both boxes a little before comparing them.
 
-    Plain IoU collapses for a pixel's error on a speck, which would train specks to low scores.
+    On a tiny object, an error of one pixel ruins plain IoU, which would teach it a low score.
     """
 
     def iou_calculation(self, truth: torch.Tensor, predicted: torch.Tensor) -> torch.Tensor:

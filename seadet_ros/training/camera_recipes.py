@@ -21,7 +21,7 @@ CARD_NAMES = {
     "Yolov8Std": Network.yolov8_std,
     "Yolov8n": Network.yolov8n,
 }
-"""How a model's card names each design."""
+"""How a model's card names each architecture."""
 
 
 class Method(str, Enum):
@@ -37,10 +37,10 @@ class Recipe:
     method: Method
     epochs: int
     crops: int = 6400
-    """To an epoch."""
+    """The number of crops in an epoch."""
     pretrained: bool = True
     start: str | None = None
-    """A model of the same design, to go on from."""
+    """A model of the same architecture, whose weights training starts from."""
     distil: bool = False
     """Whether the crops also teach DINOv2's features."""
 
@@ -55,7 +55,7 @@ class Recipe:
         start: str | None = None,
         distil: bool = False,
     ) -> "Recipe":
-        """What is None follows from the network."""
+        """A recipe in which a method or epoch count of None takes the network's default."""
         method = method or (Method.crops if network is Network.mobilenet else Method.paper)
         epochs = epochs or (100 if method is Method.paper else 40)
         if distil and method is Method.paper:
@@ -68,7 +68,7 @@ class Recipe:
 
     @property
     def options(self) -> dict[str, Any]:
-        """In the names of Ultralytics' trainer."""
+        """The recipe as options for Ultralytics' trainer."""
         shared = {"epochs": self.epochs, "imgsz": self.size_px, "batch": BATCH}
         frozen = {"freeze": 1} if self.network is Network.mobilenet else {}
         if self.method is Method.paper:

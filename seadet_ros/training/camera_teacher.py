@@ -50,7 +50,7 @@ class FeatureTeacher:
 
 
 def unlabelled_boats(labelled: np.ndarray, boats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of the teacher's `boats`, those that are not among the corners `labelled`.
+    """Finds the teacher's `boats` that are not among the corners `labelled`.
 
     Returns the corners of those to learn, and of those to count as neither boat nor background:
     the teacher is unsure of them, or they hold a labelled object and may be a group.

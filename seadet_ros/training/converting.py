@@ -1,4 +1,4 @@
-"""`python -m seadet_ros.training.converting MODEL.pt OUTPUT.onnx`, as loading a .pt file runs it."""
+"""Exports a .pt file to ONNX. Loading one runs this module with MODEL.pt and OUTPUT.onnx."""
 
 import shutil
 import sys

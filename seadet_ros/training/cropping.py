@@ -23,13 +23,13 @@ class Example(NamedTuple):
     crowds: np.ndarray = np.zeros((0, 5))
     """The same, for regions that may hold unboxed objects of a class."""
     features: np.ndarray | None = None
-    """The teacher's, for each cell. They are zero where it did not see what the crop shows."""
+    """The teacher's features for each cell. They are zero where the teacher saw something else."""
 
 
 def random_crop(
     rng: np.random.Generator, photo: LabelledPhoto, pixels: np.ndarray, width: int, height: int
 ) -> tuple[Example, np.ndarray]:
-    """Most crops are placed on a box; the rest on some other detail, to learn what is no target."""
+    """Most crops are placed on a box. The rest are placed on other details, as hard negatives."""
     size = np.array(pixels.shape[1::-1])
     corners, crop = photo.corners_in(pixels), np.array([width, height])
     if len(corners) and rng.random() < 0.75:

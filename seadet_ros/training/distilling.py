@@ -1,8 +1,8 @@
-"""Teaches a detector to see as DINOv2 does.
+"""Feature distillation from DINOv2 into the detector.
 
 Boxes say little about the land, water and sky that fill most of a photo, and a small network
-learns its few sites by heart. So it also learns to predict DINOv2's features, which tell those
-things apart anywhere. They are worked out once a photo, and cut and turned with each crop.
+overfits to its few locations. So it also learns to predict DINOv2's features, which tell those
+things apart anywhere. They are computed once per photo, and cut and rotated with each crop.
 """
 
 import hashlib
@@ -59,7 +59,7 @@ class FeatureMaps:
         return self._folder / f"{hashlib.sha256(bytes(photo.absolute())).hexdigest()[:16]}.npy"
 
     def _basis(self, teacher: FeatureTeacher, sample: Sequence[Path]) -> np.ndarray:
-        """The mean, then the components. They are half whitened, or sky and water would be all."""
+        """The mean, then the principal components, half whitened so sky and water do not dominate."""
         if not (path := self._folder / "basis.npy").exists():
             maps = (teacher.features(read_photo(photo), _TEACHER_PX) for photo in sample)
             patches = np.concatenate([each.reshape(-1, each.shape[2]) for each in maps])

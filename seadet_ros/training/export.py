@@ -54,7 +54,7 @@ def export(
 
 
 def _round_weights(graph: onnx.GraphProto) -> None:
-    """Each column of a matrix gets its own step."""
+    """Stores the matrices in 8 bits, with a scale for each column."""
     matrices = {node.input[1] for node in graph.node if node.op_type == "MatMul"}
     for tensor in [each for each in graph.initializer if each.name in matrices]:
         values, name = onnx.numpy_helper.to_array(tensor), tensor.name
@@ -67,7 +67,7 @@ def _round_weights(graph: onnx.GraphProto) -> None:
 
 
 def _halve_weights(graph: onnx.GraphProto) -> None:
-    """Each large tensor is cast back as the graph is compiled, so it runs as before."""
+    """Stores each large tensor in float16. It is cast back when the graph is compiled."""
     for tensor in graph.initializer:
         values, name = onnx.numpy_helper.to_array(tensor), tensor.name
         large = values.ndim > 1 and values.size > 1000

@@ -11,9 +11,10 @@ from seadet_ros.recordings.pictures import read_photo
 _MOST_PHOTOS, _MOST_BYTES = 128, 256_000_000
 """A batch takes about 50 photos, so this many keeps it varied."""
 _REUSE_SHARE = 0.8
-"""Each photo then serves five times a reading, which makes decoding a small part of a step."""
+"""Each decoded photo is then used five times on average, which makes decoding a small part of a step.
+"""
 _RARITY_POWER = 0.4
-"""Between drawing every photo as often as another (0), and every class (1)."""
+"""At 0, every photo is drawn equally often. At 1, every class is."""
 _WIDEST_PX = 1000
 """A photo is drawn in proportion to its side, up to this: a small one holds few distinct crops."""
 

@@ -13,7 +13,7 @@ def best_device() -> torch.device:
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[None]:
-    """bfloat16 where the processor has it."""
+    """Autocasts to bfloat16 if the processor supports it."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -32,7 +32,8 @@ class SinglePrecisionConv(nn.Conv2d):
 
 
 def tune_for_cpu(network: nn.Module) -> nn.Module:
-    """Channels last, and none of the layers whose bfloat16 gradient is slow on a CPU.
+    """Sets the layout to channels last, and avoids the layers whose bfloat16 gradient is slow on a
+    CPU.
 
     Those are fused attention, and strided or wide depthwise convolutions. They would take most of
     each step.

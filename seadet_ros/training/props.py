@@ -1,7 +1,7 @@
-"""Drawn objects, lit and weathered, set on the water of real photos.
+"""Props are synthetic objects that are lit, weathered and placed on the water of real photos.
 
-Labelled photos hold few kinds of buoy. Rocks, birds and suns are drawn alike and left unlabelled, so that
-looking drawn is no sign of a target.
+Labelled photos hold few kinds of buoy. Rocks, birds and suns are drawn in the same way but left
+unlabelled, so that the network cannot learn that whatever looks synthetic is a target.
 """
 
 import cv2
@@ -17,7 +17,7 @@ _FINE_PX = 64
 def draw_prop(
     rng: np.random.Generator, shape: Shape, longest_px: float, marked: bool
 ) -> np.ndarray:
-    """(height, width, 4): B, G and R times the cover, then the cover. Its foot is the last row.
+    """Returns premultiplied BGRA (height, width, 4), whose last row is the waterline.
 
     A `marked` prop heels as a buoy does, and may have bands and lettering.
     """
@@ -37,15 +37,15 @@ def draw_prop(
     width = canvas.shape[1]
     if marked:
         _mark(rng, canvas, heel)
-    cover = canvas[..., 3:] / np.float32(255)
+    alpha = canvas[..., 3:] / np.float32(255)
     paint = canvas[..., :3] * _weathering(rng, height, width)
-    layers = np.dstack([_lit(rng, paint, canvas[..., 3]) * cover, cover]).astype(np.float32)
+    layers = np.dstack([_lit(rng, paint, canvas[..., 3]) * alpha, alpha]).astype(np.float32)
     size = np.maximum(np.array([width, height]) * longest_px / side, 2).astype(int)
     return cv2.resize(layers, size.tolist(), interpolation=cv2.INTER_AREA)
 
 
 def _mark(rng: np.random.Generator, canvas: np.ndarray, heel: float) -> None:
-    """Bands and lettering."""
+    """Paints bands and lettering."""
     (height, width), paint = canvas.shape[:2], canvas[..., :3].copy()
     inks = np.array([np.full(3, 25), np.full(3, 235), rng.uniform(0, 255, 3)])
     ink = rng.choice(inks, p=(0.25, 0.5, 0.25)).tolist()
@@ -66,7 +66,7 @@ def _mottle(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
 
 
 def _weathering(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
-    """What dirt, and the weed at the waterline, leave of the paint."""
+    """The factor by which dirt, and weed at the waterline, darken the paint."""
     mottle = _mottle(rng, height, width)
     above = np.linspace(1, 0, height)[:, None] + 0.02 * mottle
     weed = ((rng.uniform(-0.15, 0.25) - above) * 20).clip(0, rng.uniform(0.3, 0.9))
@@ -99,12 +99,12 @@ def set_afloat(
         np.clip(ambient.mean() / 110, 0.25, 1.1) * ((ambient + 30) / (ambient.mean() + 30)) ** 0.3
     )
     haze = rng.uniform(0, 0.65) ** 2
-    cover = prop[..., 3:]
-    colours = (1 - haze) * light * prop[..., :3] + haze * ambient * cover
+    alpha = prop[..., 3:]
+    colours = (1 - haze) * light * prop[..., :3] + haze * ambient * alpha
     lapping = (height - np.arange(height)[:, None] - 0.03 * height * _mottle(rng, 1, width)) / 1.5
-    change = (colours - behind * cover) * lapping.clip(0, 1)[..., None]
+    change = (colours - behind * alpha) * lapping.clip(0, 1)[..., None]
     change = cv2.GaussianBlur(change, (0, 0), rng.uniform(0.3, 0.8))
-    if np.abs(change).max(axis=2).sum() < max(14, behind.std(axis=1).mean()) * cover.sum():
+    if np.abs(change).max(axis=2).sum() < max(14, behind.std(axis=1).mean()) * alpha.sum():
         return False
     pixels[y1:y2, x1:x2] = (behind + change).round().clip(0, 255)
     _reflect(rng, pixels[y2 : y2 + height, x1:x2], change[::-1].astype(np.float32))
@@ -112,7 +112,7 @@ def set_afloat(
 
 
 def _reflect(rng: np.random.Generator, water: np.ndarray, mirrored: np.ndarray) -> None:
-    """From a full image in a calm to a smudge in a chop."""
+    """Adds a reflection, which ranges from a mirror image in a calm to a smudge in a chop."""
     height, width = water.shape[:2]
     if not height:
         return

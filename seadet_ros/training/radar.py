@@ -27,7 +27,7 @@ from seadet_ros.training.resuming import fingerprint, refuse_another_run
 _TOP_RATE, _LOWEST_RATE = 3e-3, 1e-6
 _SAVE_EVERY_STEPS = 100
 _SCREEN_BATCHES = 2400
-"""The most that are drawn to teach the screen, which goes through them many times."""
+"""The most batches that are drawn to train the screen, which goes through them many times."""
 
 
 def train_radar(
@@ -125,7 +125,7 @@ def draw_batch(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Tiles of clutter, then of the same clutter with targets; and those targets' Doppler.
 
-    Unless `pulses` says, their dwell is any that the encoding serves.
+    If `pulses` is 0, the dwell is drawn from those that the encoding supports.
     """
     encoding = ENCODINGS[recipe.encoding]
     pairs = 64 if recipe.encoding == "doppler" else 8
@@ -141,7 +141,7 @@ def draw_batch(
     strong = rng.random(pairs) < 0.25
     ratio_db = np.where(strong, 4 + rng.exponential(10, pairs), rng.uniform(-19, 6, pairs))
     if recipe.encoding != "doppler":
-        ratio_db += 9 * ~strong  # Amplitude alone shows nothing of weaker targets to learn from.
+        ratio_db[~strong] += 9  # Weaker targets leave no trace in the amplitude to learn from.
     with_targets = sea + echoes * column(10 ** (np.minimum(ratio_db, 60) / 20))
     if targets and recorded:
         with_targets[-recorded:] = examples.recorded_windows(rng, targets, recorded, pulses)

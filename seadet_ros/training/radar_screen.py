@@ -1,4 +1,4 @@
-"""Teaches the screen to guess a trained network's evidence."""
+"""Trains the screen to predict a trained network's evidence."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -13,10 +13,10 @@ from seadet_ros.radar.coherent import screen
 from seadet_ros.radar.coherent.recipe import FALSE_ALARM_COST
 
 PASSED_SHARE = 0.12
-"""Of the clutter that it is trained on. The network's cost for these about equals the screen's for all."""
+"""The share of training clutter that passes. The network then takes about as long as the screen."""
 _BATCH, _TOP_RATE = 128, 1e-2
 _DOPPLER_WEIGHT = 0.3
-"""Of the loss for a line at the wrong Doppler, against that for a wrong score."""
+"""The weight of the loss for a wrong Doppler, relative to that for a wrong score."""
 
 
 class _ScreenNetwork(nn.Module):
@@ -48,7 +48,7 @@ class _ScreenNetwork(nn.Module):
 def train_screen(
     teacher: Callable[[np.ndarray], np.ndarray], batches: Iterable[np.ndarray], steps: int
 ) -> dict[str, Any]:
-    """Its entry in the model's card. Each batch is of tiles: half clutter, then half with targets."""
+    """Returns the screen's entry in the model's card. A batch is half clutter, then half targets."""
     examples = [(tiles[:, np.array(screen.HALVES)], teacher(tiles)) for tiles in batches]
     clutter = [rows[: len(rows) // 2] for rows, _ in examples]
     rows, taught = (np.concatenate(column) for column in zip(*examples, strict=True))

@@ -10,7 +10,7 @@ from seadet_ros.errors import InputError
 
 
 def fingerprint(settings: object, arrays: Iterable[np.ndarray]) -> str:
-    """Of a run's settings and data."""
+    """A hash of a run's settings and data."""
     digest = hashlib.sha256(repr(settings).encode())
     for array in arrays:
         digest.update(array.tobytes())

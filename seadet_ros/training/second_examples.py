@@ -20,7 +20,7 @@ SCENE_SIZE, NEAR_SIZE = (336, 224), (448, 294)
 _NEAR_PX = 90
 """The least length, in its photo, of an object that can be shown as a near one."""
 _COMPOSED_SHARE = 0.3
-"""Of the pictures: those that the fast network's recipe makes, with its props and rendered seas."""
+"""The share of images that the fast network's recipe makes, with its props and rendered seas."""
 _THERMAL_SHARE, _DISTORTED_SHARE, _OWN_HULL_SHARE = 0.12, 0.5, 0.2
 _CLOSE_UPS_A_PHOTO, _MOST_PASSES = 6, 20
 _LEAST_PX = 8
@@ -37,7 +37,7 @@ class SecondExamples:
         crop = np.array(SCENE_SIZE)
         while True:
             if rng.random() < _COMPOSED_SHARE:
-                yield _without_specks(self._composer.tile(rng, *SCENE_SIZE))
+                yield _ignoring_tiny(self._composer.tile(rng, *SCENE_SIZE))
                 continue
             photo, pixels = self._pool.draw(rng)
             size, corners = np.array(pixels.shape[1::-1]), photo.corners_in(pixels)
@@ -55,7 +55,7 @@ class SecondExamples:
             yield _varied(rng, scene)
 
     def near_objects(self, rng: np.random.Generator) -> Iterator[Example]:
-        """Each photo's longest, across a quarter to all of the picture, and often cut by its edge."""
+        """Each photo's longest object, across a quarter to all of the image, often cut by its edge."""
         crop = np.array(NEAR_SIZE)
         for photo, pixels in self._passes(rng):
             corners = photo.corners_in(pixels)
@@ -70,7 +70,7 @@ class SecondExamples:
     def close_ups(
         self, rng: np.random.Generator, propose: Callable[[np.ndarray], list[Box]]
     ) -> Iterator[Example]:
-        """Of what `propose` finds in each photo, rightly or wrongly, and of the true boxes."""
+        """Close-ups of the true boxes, and of what `propose` finds, rightly or wrongly."""
         for photo, pixels in self._passes(rng):
             found = [box.corners for box in propose(pixels)]
             places = np.r_[np.reshape(found, (-1, 4)), photo.corners_in(pixels)]
@@ -89,17 +89,17 @@ class SecondExamples:
     ) -> Iterator[Example]:
         pixels, boxes, crowds, _ = self._composer.tile(rng, CROP_PX, CROP_PX)
         if len(boxes):
-            shares = (*[CROP_PX] * 4, 1)
+            shares = (CROP_PX, CROP_PX, CROP_PX, CROP_PX, 1)
             photo = LabelledPhoto(
                 like.path, boxes[:, 4].astype(int), boxes[:, :4] / CROP_PX, crowds / shares
             )
-            yield _without_specks(_close_up(rng, photo, pixels, boxes[-1, :4]))
+            yield _ignoring_tiny(_close_up(rng, photo, pixels, boxes[-1, :4]))
 
 
 def _close_up(
     rng: np.random.Generator, photo: LabelledPhoto, pixels: np.ndarray, corners: np.ndarray
 ) -> Example:
-    """It is off centre, so that the head does not learn that the middle holds an object."""
+    """The object is off centre, so that the head does not learn that the middle holds an object."""
     scale = close_up_scale(corners) * log_uniform(rng, 0.7, 1.4, 1)[0]
     centre = (corners[:2] + corners[2:]) / 2 + rng.uniform(-0.2, 0.2, 2) * CLOSE_UP_PX / scale
     return crop_at(rng, photo, pixels, centre, scale, np.array([CLOSE_UP_PX] * 2))[0]
@@ -112,10 +112,10 @@ def _varied(rng: np.random.Generator, example: Example) -> Example:
         pixels = as_thermal(rng, pixels, example.boxes[:, :4])
     elif rng.random() < _DISTORTED_SHARE:
         pixels = distort(rng, pixels)
-    return _without_specks(example._replace(pixels=pixels))
+    return _ignoring_tiny(example._replace(pixels=pixels))
 
 
-def _without_specks(example: Example) -> Example:
+def _ignoring_tiny(example: Example) -> Example:
     boxes = example.boxes
-    specks = (boxes[:, 2:4] - boxes[:, :2]).max(axis=1) < _LEAST_PX
-    return Example(example.pixels, boxes[~specks], np.r_[example.crowds, boxes[specks]])
+    tiny = (boxes[:, 2:4] - boxes[:, :2]).max(axis=1) < _LEAST_PX
+    return Example(example.pixels, boxes[~tiny], np.r_[example.crowds, boxes[tiny]])

@@ -20,7 +20,7 @@ from seadet_ros.training.second_examples import SecondExamples
 from seadet_ros.training.second_network import FEATURE_STEP, Backbone, Head
 from seadet_ros.training.second_targets import loss, targets
 
-_RATE, _DECAY, _WARMING_SHARE = 3e-3, 0.1, 0.08
+_RATE, _DECAY, _WARM_UP_SHARE = 3e-3, 0.1, 0.08
 
 
 class Mix(NamedTuple):
@@ -31,7 +31,7 @@ class Mix(NamedTuple):
     close_ups: int
 
 
-_A_STEP = Mix(6, 3, 20)
+_BATCH = Mix(6, 3, 20)
 Cache = list[tuple[np.ndarray, np.ndarray]]
 """The features and targets of pictures of one size."""
 
@@ -74,10 +74,10 @@ def _fit_head(caches: list[Cache], classes: int, steps: int) -> Head:
     rng, head = np.random.default_rng(0), Head(caches[0][0][0].shape[-1], classes)
     optimiser = torch.optim.AdamW(tune_for_cpu(head).parameters(), weight_decay=_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, _RATE, steps, pct_start=_WARMING_SHARE
+        optimiser, _RATE, steps, pct_start=_WARM_UP_SHARE
     )
     for _ in range(steps):
-        for cache, count in zip(caches, _A_STEP, strict=True):
+        for cache, count in zip(caches, _BATCH, strict=True):
             batch = (cache[row] for row in rng.integers(len(cache), size=count))
             features, wanted = (
                 torch.from_numpy(np.stack(part)) for part in zip(*batch, strict=True)

@@ -13,7 +13,7 @@ WIDTH, _HEADS = 384, 6
 TAPS = (6, 9, 12)
 """The blocks whose outputs the head reads. The backbone ends at the last."""
 FEATURE_STEP = 1 / 12
-"""Features are given in these steps of their spread, so that a byte can hold each."""
+"""Features are quantised in steps of this many standard deviations, so that each fits in a byte."""
 _HEAD_WIDTH, _DILATIONS = 128, (1, 2, 4, 2, 1)
 
 

@@ -10,12 +10,15 @@ from seadet_ros.camera.second_look import CELL_PX
 from seadet_ros.training.cropping import Example
 
 _SPREAD = 0.45
-"""Of the peak at an object's centre, as a share of its half size."""
+"""The standard deviation of the peak at an object's centre, as a share of its half size."""
 _PLATEAU = 1.4
 """The peak is cut flat at 1, since the centre of a large object is not known to a cell."""
 _BOX_GAIN = 2.0
 _USUAL_CELLS = 10
-"""A longer box counts for more: a small one's corners are left to the fast network."""
+"""A box longer than this weighs more in the loss.
+
+Small boxes get their corners from the fast network.
+"""
 
 
 def targets(example: Example, classes: int) -> np.ndarray:
@@ -26,7 +29,7 @@ def targets(example: Example, classes: int) -> np.ndarray:
     height, width = (side // CELL_PX for side in example.pixels.shape[:2])
     cells = np.mgrid[:height, :width][::-1] + 0.5
     table = np.zeros((5 + 2 * classes, height, width), np.float32)
-    distances, pull, heat, weight = table[:4], table[4], table[5:-classes], table[-classes:]
+    distances, box_weight, heat, weight = table[:4], table[4], table[5:-classes], table[-classes:]
     weight[:] = 1
     for *corners, kind in example.crowds:
         x1, y1, x2, y2 = np.divide(corners, CELL_PX)
@@ -40,14 +43,14 @@ def targets(example: Example, classes: int) -> np.ndarray:
         heat[int(kind), own] = np.minimum(_PLATEAU * peak, 1)
         weight[:, own] = min(1, 4 / np.sqrt(own.sum()))
         distances[:, own] = np.r_[cells - low, high - cells][:, own]
-        pull[own] = peak / peak.sum() * np.clip((high - low).max() / _USUAL_CELLS, 0.4, 2.5)
+        box_weight[own] = peak / peak.sum() * np.clip((high - low).max() / _USUAL_CELLS, 0.4, 2.5)
     return table
 
 
 def loss(output: Tensor, wanted: Tensor) -> Tensor:
     """Quality focal loss on the heat maps and generalised IoU on the boxes, for each object."""
     classes = output.shape[1] - 4
-    distances, pull, heat, weight = wanted.split([4, 1, classes, classes], 1)
+    distances, box_weight, heat, weight = wanted.split([4, 1, classes, classes], 1)
     given, logits = output.split([4, classes], 1)
     errors = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none")
     errors = errors * (logits.sigmoid() - heat).abs() * weight
@@ -55,7 +58,9 @@ def loss(output: Tensor, wanted: Tensor) -> Tensor:
     shared, hull = _area(given.minimum(distances)), _area(given.maximum(distances))
     union = _area(given) + _area(distances) - shared
     misfits = 2 - shared / union - union / hull
-    return (errors.sum() / 4 + _BOX_GAIN * (misfits * pull).sum()) / pull.sum().clamp(min=1)
+    return (errors.sum() / 4 + _BOX_GAIN * (misfits * box_weight).sum()) / box_weight.sum().clamp(
+        min=1
+    )
 
 
 def _area(distances: Tensor) -> Tensor:

@@ -15,9 +15,9 @@ _LEAST_SOLID_CHANGE = 22
 
 class Sprite(NamedTuple):
     layers: np.ndarray
-    """(height, width, 4): the difference from the background in B, G and R, then the cover."""
+    """(height, width, 4): the difference from the background in B, G and R, then alpha."""
     pixels: np.ndarray
-    """Of its whole box."""
+    """The pixels of its whole box."""
     kind: int
 
 
@@ -37,10 +37,15 @@ def cut_sprites(pixels: np.ndarray, corners: np.ndarray, classes: np.ndarray) ->
         )
         left, right = left.astype(np.float32), right.astype(np.float32)
         difference = patch - (left + (right - left) * np.linspace(0, 1, small[0])[:, None])
-        contrast, doubt = np.abs(difference).max(axis=2), np.abs(right - left).max(axis=2).mean()
-        if np.percentile(contrast, 80) > max(12, 4.5 * doubt):
-            cover = ((contrast - doubt - 2) / (2 * doubt + 6)).clip(0, 1)[..., None]
-            layers = np.dstack([difference * cover, cover]).astype(np.float16)
+        contrast, background_spread = (
+            np.abs(difference).max(axis=2),
+            np.abs(right - left).max(axis=2).mean(),
+        )
+        if np.percentile(contrast, 80) > max(12, 4.5 * background_spread):
+            alpha = ((contrast - background_spread - 2) / (2 * background_spread + 6)).clip(0, 1)[
+                ..., None
+            ]
+            layers = np.dstack([difference * alpha, alpha]).astype(np.float16)
             yield Sprite(layers, patch, int(kind))
 
 
@@ -67,7 +72,7 @@ def paste(rng: np.random.Generator, pixels: np.ndarray, sprite: Sprite, box: np.
 def paste_solid(
     rng: np.random.Generator, pixels: np.ndarray, sprite: Sprite, box: np.ndarray
 ) -> bool:
-    """The same, for a busy background, which must not show through the holes in its cover."""
+    """As `paste`, but fills the holes in the sprite's alpha, for use on a busy background."""
     x1, y1, x2, y2 = box
     seen = cv2.blur(sprite.layers[..., 3].astype(np.float32), (3, 3)) > 0.5
     solid = np.maximum.accumulate(seen, 0) & np.maximum.accumulate(seen[::-1], 0)[::-1]

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 _MOST_GAIN = 3.0
-"""Of the automatic contrast, which would otherwise turn flat water into noise."""
+"""The limit of the automatic contrast, which would otherwise turn flat water into noise."""
 _COARSEST_PX = 4.0
 """The widest that a sensor's pixel appears: an 80 px frame, enlarged to 320."""
 _LEAST_SENSOR_PIXELS = 6
-"""Across the smallest target, so that no box is left with nothing in it."""
+"""The smallest target stays this many sensor pixels long, so that no box is left empty."""
 
 
 def as_thermal(rng: np.random.Generator, pixels: np.ndarray, corners: np.ndarray) -> np.ndarray:

@@ -71,7 +71,7 @@ def _read_layers(path: Path) -> dict[str, _Layer]:
 
 
 def _unfolded_parts(network: Detector, name: str) -> tuple[nn.Conv2d, nn.BatchNorm2d | None]:
-    """A RepVGG unit takes it all in its 3x3 branch, and its other branches start from nothing."""
+    """A layer's convolution and norm. A RepVGG unit uses its 3x3 branch, and the others are zeroed."""
     owner_name, _, own_name = name.rpartition(".")
     owner = network.get_submodule(owner_name)
     if isinstance(owner, RepConv):

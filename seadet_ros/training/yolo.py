@@ -13,14 +13,14 @@ from seadet_ros.training.precision import mixed_precision
 
 _FEATURE_GAIN = 6.0
 """Gives the backbone about half as much gradient from the teacher's features as from the boxes."""
-_SILENT_LOGIT = -30.0
+_IGNORED_LOGIT = -30.0
 
 
 class Detector(DetectionModel):
     """Ultralytics mixes precisions only on a GPU. This does so on a CPU too."""
 
     byte_divisor = 255
-    """Of the first layer's weights, when it is made to take bytes."""
+    """`take_bytes` divides the first layer's weights by this."""
 
     def _predict_once(self, images: torch.Tensor, *_: object, **__: object) -> Any:
         if not self.training:
@@ -50,7 +50,7 @@ class Detector(DetectionModel):
                 for level in raw["feats"]
             )
             unlabelled = torch.cat(list(levels), 2).bool()
-            raw = raw | {"scores": raw["scores"].masked_fill(unlabelled, _SILENT_LOGIT)}
+            raw = raw | {"scores": raw["scores"].masked_fill(unlabelled, _IGNORED_LOGIT)}
         total, parts = super().loss(batch, raw)
         if "features" not in batch:
             return total, parts
