@@ -29,11 +29,18 @@ Snippets are off because they sum in another order for a fixed size, and roundin
 magnify that difference.
 """
 
+_FIRST_USE = Lock()
+
 
 def new_core() -> Any:
     # Importing OpenVINO's converter, which `import openvino` tries to do, sends a telemetry event.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     import openvino
+
+    # OpenVINO builds its table of NumPy types on first use. It releases the GIL while it holds that
+    # table's C++ lock, so two threads that run their first inference together would deadlock.
+    with _FIRST_USE:
+        openvino.Type.u8.to_dtype()
 
     # Its CPU plugin gives the thread a signal stack so small that, with AMX's registers on it, a
     # handler overflows it and Ctrl-C ends in a segmentation fault. So the earlier one is put back.
@@ -68,8 +75,12 @@ class CpuGraph:
         self, path: Path, threads: int, callers: int, ranges: quantising.Ranges | None
     ) -> None:
         self._core, self._onnx, self._ranges = new_core(), path.read_bytes(), ranges
-        self._options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        self._options |= _FOR_INTEGERS if ranges else {}
+        self._options: dict[str, Any] = {
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,
+        }
+        if ranges:
+            self._options |= _FOR_INTEGERS
         self._fingerprint = self._fingerprint_of(self._onnx)
         try:
             compiled = [self._compiled() for _ in range(callers)]
