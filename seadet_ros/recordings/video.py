@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import av
 import av.filter
@@ -12,7 +13,11 @@ import numpy as np
 from seadet_ros.camera.decoding import MAX_PIXELS
 from seadet_ros.errors import InputError
 
-DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS)}
+DECODER_OPTIONS: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
+_OPEN_OPTIONS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
+"""A camera's tags may not be UTF-8. PyAV 19 always allows that, and Python 3.10 has an older PyAV."""
 _USUAL_RATE_HZ = 25.0
 _LONGEST_GAP_S = 3600.0
 """A longer one is a restart: FFmpeg reads a transport stream's step back as a leap of 26 hours."""
@@ -71,10 +76,12 @@ class Video:
                         step_s = stamp_s - last_s
                     else:
                         restarts += stamp_s != last_s
-                time_s, last_s, count = time_s + step_s * bool(count), stamp_s, count + 1
+                if count:
+                    time_s += step_s
+                last_s, count = stamp_s, count + 1
                 yield time_s, self._pixels(frame)
         name, end_s = self._path.name, time_s + 1 / self.rate_hz
-        stated_s = max(self._duration_s, self._stated_count / self.rate_hz * in_order)
+        stated_s = max(self._duration_s, self._stated_count / self.rate_hz if in_order else 0)
         if restarts:
             note(f"{name}: its clock restarts at {restarts} of its frames, which are kept in order")
         if end_s < stated_s - _SLACK_S and count != self._stated_count:
@@ -83,7 +90,7 @@ class Video:
             note(f"{name} is damaged: at least {damaged} of its frames are spoilt or lost")
 
     def _open(self) -> "av.container.InputContainer":
-        return av.open(str(self._path.resolve()), metadata_errors="replace")
+        return av.open(str(self._path.resolve()), **_OPEN_OPTIONS)
 
 
 def _duration_s(container: "av.container.InputContainer") -> float:
@@ -93,7 +100,7 @@ def _duration_s(container: "av.container.InputContainer") -> float:
         return float(stream.duration * stream.time_base)
     if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
         return 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])  # As Matroska has it.
-    return (container.duration or 0) / av.time_base * (len(container.streams) == 1)
+    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
 
 
 def _decoded(container: "av.container.InputContainer") -> Iterator[av.VideoFrame | None]:
@@ -106,7 +113,9 @@ def _decoded(container: "av.container.InputContainer") -> Iterator[av.VideoFrame
         for packet in container.demux(stream):
             frames: list[av.VideoFrame | None] = [None]
             with suppress(av.FFmpegError):
-                frames = [*packet.decode(), *[None] * packet.is_corrupt]
+                frames = [*packet.decode()]
+                if packet.is_corrupt:
+                    frames.append(None)
             yield from frames
     except (av.FFmpegError, IndexError):  # Damage can make a stream appear part way.
         yield None
