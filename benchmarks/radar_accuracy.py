@@ -21,8 +21,8 @@ from seadet_ros.inference.models import Model
 from seadet_ros.radar.coherent import classical
 from seadet_ros.radar.coherent.calibration import independent_s
 from seadet_ros.radar.coherent.classifier import ClassifierSettings, calibrations
-from seadet_ros.radar.coherent.conditioning import mean_power
 from seadet_ros.radar.coherent.encoder import EncoderSettings
+from seadet_ros.radar.coherent.encodings import mean_power
 from seadet_ros.recordings.capture import Capture
 from seadet_ros.recordings.iq import Recording
 from seadet_ros.recordings.radar_labels import read_labelled

@@ -22,7 +22,7 @@ from seadet_ros.recordings.documents import read_yaml
 from seadet_ros.resources import THREAD_POOLS, share_folder, shipped_or_path
 from seadet_ros.settings.parameters import Parameters
 from seadet_ros.sim.scenario import load_scenario
-from seadet_ros.trials.running import close_the_loop
+from seadet_ros.trials.simulating import close_the_loop
 
 GOALS = {
     "buoy_500m": ("named within 3 s", lambda delay_s, held: delay_s <= 3),

@@ -43,6 +43,6 @@ def cache_folder(purpose: str, source: Path) -> Path:
 
 
 def calm_collector() -> None:
-    """Call it once started. Python then skips the modules, and goes through a long message only once."""
+    """Makes the garbage collector run seldom, and skip all that has been loaded so far."""
     gc.freeze()
     gc.set_threshold(30_000)

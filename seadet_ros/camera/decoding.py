@@ -5,6 +5,7 @@ from io import BytesIO
 
 import cv2
 import numpy as np
+from PIL.Image import DecompressionBombError
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.TiffImagePlugin import TiffImageFile
@@ -43,8 +44,11 @@ def _stated_size(data: bytes) -> tuple[int, int] | None:
     package when it meets a bad file.
     """
     for kind in (JpegImageFile, PngImageFile, TiffImageFile):
-        with suppress(SyntaxError, OSError, ValueError):
-            return kind(BytesIO(data)).size
+        try:
+            with suppress(SyntaxError, OSError, ValueError):
+                return kind(BytesIO(data)).size
+        except DecompressionBombError as error:
+            raise InputError(f"a picture must have 1 to {MAX_PIXELS:,} pixels") from error
     return None
 
 

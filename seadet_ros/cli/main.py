@@ -1,5 +1,7 @@
 """The entry point: one line and a non-zero exit for whatever the user can put right."""
 
+import atexit
+import gc
 import os
 import signal
 import stat
@@ -9,6 +11,7 @@ import typer
 
 from seadet_ros.cli import camera, doctor, radar, trials
 from seadet_ros.errors import InputError
+from seadet_ros.resources import calm_collector
 
 _TRAINING_LIBRARIES = ("torch", "torchvision", "timm", "ultralytics", "onnxslim")
 
@@ -42,6 +45,8 @@ def _hang_up(*_: object) -> None:
 
 
 def main() -> None:
+    calm_collector()
+    atexit.register(gc.freeze)  # Python then exits without searching every module for cycles.
     signal.signal(
         signal.SIGTERM, signal.default_int_handler
     )  # Unwinds, which removes partial output.

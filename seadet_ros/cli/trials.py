@@ -149,16 +149,16 @@ def simulate(
     replace: Replace = False,
 ) -> None:
     """Run a closed-loop trial with no ROS, and record it as a bag."""
-    from seadet_ros.trials import running as trials
+    from seadet_ros.trials import simulating
 
     parameters = read_parameters(
         params_file, namespace, overrides, scenario=scenario, seed=seed, duration_s=duration
     )
     with (
-        staged_folder(folder, trials.SIMULATION_FILES, replace) as scratch,
+        staged_folder(folder, simulating.SIMULATION_FILES, replace) as scratch,
         progress("Simulating") as tell,
     ):
-        summary = trials.simulate(parameters, scratch, say, tell)
+        summary = simulating.simulate(parameters, scratch, say, tell)
     _summarise(summary, folder)
 
 

@@ -133,7 +133,7 @@ class Bag:
             on_progress(time_ns - self.start_ns, self.duration_ns)
 
     def decode(self, name: str, data: bytes) -> list[Any]:
-        return list(self._reader.read(name, deserialise(TOPICS[name].type, data)))
+        return list(self._reader.decode(name, data))
 
     def _peek(self, topic: str, count: int) -> Iterator[Message]:
         for *_, data in islice(self._storage.read([topic]), count):

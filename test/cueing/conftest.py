@@ -9,7 +9,7 @@ from seadet_ros.camera.lens import PictureSize
 from seadet_ros.settings.parameters import Parameters
 from seadet_ros.sim.scenario import load_scenario
 from seadet_ros.sim.truth import TrueBoxes
-from seadet_ros.trials.running import close_the_loop
+from seadet_ros.trials.simulating import close_the_loop
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from seadet_ros.pod.model import PodCommand
+from seadet_ros.ros.messages.cdr import deserialise
 from seadet_ros.ros.messages.common import Message, stamp_of
 from seadet_ros.ros.messages.pairing import Pairing
 from seadet_ros.ros.messages.pods import read_aim
@@ -40,6 +41,10 @@ class Reader:
             for index, name in enumerate(parts)
             if set(parts) <= set(names)
         }
+
+    def decode(self, name: str, data: bytes) -> Sequence[Any]:
+        topic = TOPICS[name]
+        return self.read(name, data if topic.reads_bytes else deserialise(topic.type, data))
 
     def read(self, name: str, message: Message) -> Sequence[Any]:
         if name not in self._joiners:

@@ -1,8 +1,11 @@
 """A scanning radar's sectors, and the land and picture made from them."""
 
+import struct
+
 import numpy as np
 
 from seadet_ros.errors import InputError
+from seadet_ros.navigation.transforms import SECOND_NS
 from seadet_ros.radar.plots import Land
 from seadet_ros.radar.scanning.picture import PlanPicture
 from seadet_ros.radar.scanning.sweep import Sector
@@ -20,16 +23,30 @@ from seadet_ros.ros.messages.common import (
 from seadet_ros.ros.messages.images import image_fields
 from seadet_ros.tracking.measurements import Swing
 
+_HEADER_AT, _FRAME_AT = 4, 16
+"""The offsets of a serialised message's header, and of the text of its frame_id."""
 
-def read_sector(sector: Message) -> list[Sector]:
-    if len({len(spoke.echoes) for spoke in sector.intensities}) != 1:
+
+def read_sector(data: bytes) -> list[Sector]:
+    """From a RadarSector's bytes. Its spokes are viewed as one array, with no copy and no loop."""
+    try:
+        order = "<" if data[1] & 1 else ">"
+        seconds, nanoseconds, length = struct.unpack_from(f"{order}iII", data, _HEADER_AT)
+        frame = bytes(data[_FRAME_AT : _FRAME_AT + length - 1]).decode().lstrip("/")
+        fields_at = _FRAME_AT + length + -length % 4
+        fields = struct.Struct(f"{order}2f16x2fI")  # The two durations are not used.
+        *geometry, spokes = fields.unpack_from(data, fields_at)
+        words = np.frombuffer(data, f"{order}u4", offset=fields_at + fields.size)
+    except (IndexError, ValueError, struct.error) as error:
+        raise InputError("the message is corrupt") from error
+    # Each spoke is its number of cells, and then its echoes.
+    cells = int(words[0]) if len(words) else 0
+    if not spokes or len(words) != spokes * (cells + 1) or (words[:: cells + 1] != cells).any():
         raise InputError("a sector has no spokes, or spokes of unequal length")
-    echoes = np.array([np.asarray(spoke.echoes, np.float32) for spoke in sector.intensities])
-    angles_rad, ranges_m = (
-        (sector.angle_start, sector.angle_increment),
-        (sector.range_min, sector.range_max),
-    )
-    return [Sector(*origin_of(sector), *angles_rad, *ranges_m, echoes)]
+    echoes = words.reshape(spokes, -1)[:, 1:].view(f"{order}f4").astype(np.float32, copy=False)
+    first_rad, step_rad, first_m, last_m = geometry
+    stamp_ns = seconds * SECOND_NS + nanoseconds
+    return [Sector(stamp_ns, frame, first_rad, step_rad, first_m, last_m, echoes)]
 
 
 def write_sector(sector: Sector) -> list[Fields]:

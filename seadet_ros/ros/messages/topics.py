@@ -55,6 +55,8 @@ class Topic:
     latched: bool = False
     takes: Callable[[Any], bool] = lambda _: True
     """Whether an object of that class belongs on this topic."""
+    reads_bytes: bool = False
+    """Whether `read` takes the serialised message."""
 
     def messages(self, value: object) -> list[Fields]:
         return self.write(value) if type(value) is self.carries and self.takes(value) else []
@@ -131,7 +133,8 @@ SENSORS = {
         Sector,
         scanning.write_sector,
         scanning.read_sector,
-        depth=400,
+        depth=2000,
+        reads_bytes=True,
     ),
     RAW_IMAGES: Topic(_IMAGE, Image, images.write_image, images.read_image, depth=1),
     COMPRESSED_IMAGES: Topic(

@@ -15,7 +15,7 @@ _TURN_S = 0.05
 
 
 class Backlog(Generic[T]):
-    """Have the listeners of `topics` call `add`. `drop` says how many of `what` an item was."""
+    """It reads all of `topics` before each turn of work. `drop` says how many of `what` an item was."""
 
     def __init__(
         self,
@@ -30,9 +30,13 @@ class Backlog(Generic[T]):
         self._waiting: deque[tuple[float, T]] = deque()
         self._wake = node.create_guard_condition(self._work).trigger
 
+    def __len__(self) -> int:
+        return len(self._waiting)
+
     def add(self, item: T) -> None:
         self._waiting.append((time.monotonic(), item))
-        self._wake()
+        if len(self._waiting) == 1:
+            self._wake()
 
     def _work(self) -> None:
         node, waiting = self._node, self._waiting

@@ -18,7 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 from seadet_ros.errors import BUG_STATUS, InputError
 from seadet_ros.findings import CURRENT, Finding, FindingLog, Level
 from seadet_ros.resources import calm_collector
-from seadet_ros.ros.messages.cdr import deserialise, from_any_ros2, serialise, typestore
+from seadet_ros.ros.messages.cdr import from_any_ros2, serialise, typestore
 from seadet_ros.ros.messages.common import Fields, Message, header
 from seadet_ros.ros.messages.reading import Reader
 from seadet_ros.ros.messages.topics import FEATURES, PULSES, TOPICS, Topic
@@ -93,9 +93,10 @@ class BaseNode(Node):
         def hear(name: str, message: Message) -> None:
             with self.surviving(name):
                 if isinstance(message, bytes):
-                    kind = TOPICS[name].type
-                    message = deserialise(kind, from_any_ros2(kind, message))
-                for value in reader.read(name, message):
+                    values = reader.decode(name, from_any_ros2(TOPICS[name].type, message))
+                else:
+                    values = reader.read(name, message)
+                for value in values:
                     handler(self.mended(name, value))
 
         for name in names:

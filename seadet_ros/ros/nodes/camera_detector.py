@@ -1,5 +1,7 @@
 """The cameras' node. It serves the pod's first, and hears compressed images only if no raw ones come."""
 
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from seadet_ros.camera.boxes import Image
@@ -17,6 +19,8 @@ class CameraDetectorNode(WiredNode):
     def __init__(self) -> None:
         self._serving = ""
         """The name of the camera whose image this is. The first camera has none."""
+        self._dropped: Counter[str] = Counter()
+        """How many images each topic had dropped when its last one was served."""
         super().__init__("camera_detector")
         self.get_logger().info(self.stage.describe())
 
@@ -24,7 +28,9 @@ class CameraDetectorNode(WiredNode):
         if isinstance(value, Image):
             if camera_of(name):
                 self.catch_up(RAW_IMAGES, COMPRESSED_IMAGES)
-            self._serving = camera_of(name)
+            self._serving, dropped = camera_of(name), self.listeners[name].dropped
+            value = replace(value, follows_drops=dropped > self._dropped[name])
+            self._dropped[name] = dropped
         return super().mended(name, value)
 
     def carries(self, name: str, value: object) -> bool:

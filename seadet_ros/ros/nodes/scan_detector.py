@@ -8,7 +8,7 @@ from seadet_ros.ros.nodes.wired import WiredNode
 _GATHER_S = 0.15
 """Waking for every sector, with the processor's caches cold, costs more than the detection itself.
 
-This delay is half the time that the antenna takes to sweep the 45 degrees that are searched at once.
+This is half the time that a usual antenna takes to sweep the 45 degrees that are searched at once.
 """
 
 
@@ -22,4 +22,6 @@ class ScanDetectorNode(WiredNode):
             with self.surviving("a callback"):
                 self.catch_up(*self.listeners)
                 executor.spin_once(timeout_sec=0)
+                while self.backlog and not self.finished:
+                    executor.spin_once(timeout_sec=0)
             time.sleep(max(due_s - time.monotonic(), 0))

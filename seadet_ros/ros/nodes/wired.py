@@ -33,8 +33,11 @@ class WiredNode(BaseNode):
         self._tick = self.stage.period_s and self.create_timer(self.stage.period_s, self.tick)
         self.send_all(self.stage.start())
         take: Handler = self._work_on
+        self.backlog: Backlog[Any] | None = None
         if wiring.backlog:
-            take = Backlog(self, wiring.backlog, wiring.inputs, take, self.stage.skip).add
+            topics = (*wiring.context, *wiring.inputs)
+            self.backlog = Backlog(self, wiring.backlog, topics, self.process, self.stage.skip)
+            take = self.backlog.add
         self.listen(self.process, *wiring.context)
         self.listen(take, *wiring.inputs)
 
