@@ -78,3 +78,5 @@ def live(*names, **settings):
 
     with running(lambda: BaseNode("bench")) as (node, executor), started(system) as processes:
         yield Live(node, executor, processes)
+    if failed := [name for name, process in processes.items() if process.returncode]:
+        raise RuntimeError(f"{', '.join(failed)} failed, so the figures mean nothing")

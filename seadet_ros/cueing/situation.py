@@ -1,6 +1,8 @@
 """One snapshot of own ship, tracks, pod, alerts and health, for a program with no other topic."""
 
 import json
+from dataclasses import dataclass
+from functools import cached_property
 from math import degrees
 from typing import Any, NamedTuple
 
@@ -24,7 +26,8 @@ class PodStatus(NamedTuple):
     selected_id: int
 
 
-class Situation(NamedTuple):
+@dataclass(frozen=True)
+class Situation:
     found: Tracks
     alerts: Alerts
     findings: list[Finding]
@@ -35,7 +38,11 @@ class Situation(NamedTuple):
     guard_zones: list[tuple[float, ...]]
 
     def document(self) -> Document:
-        """What is unknown is None."""
+        """What is unknown is None. It is built once, however many want it."""
+        return self._document
+
+    @cached_property
+    def _document(self) -> Document:
         found, earth = self.found, self.earth
         own_ship = view = None
         if found.boat and found.boat_velocity_mps is not None:
@@ -146,7 +153,7 @@ class HeardSituation(NamedTuple):
 
 
 def _known(values: Any, digits: int = 2) -> list[float | None]:
-    rounded = np.round(np.asarray(values, float), digits)
+    rounded = np.asarray(values, float).round(digits)
     return np.where(np.isfinite(rounded), rounded, np.array(None)).tolist()
 
 

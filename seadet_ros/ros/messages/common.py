@@ -5,7 +5,7 @@ nested dictionaries of the fields that matter, which `cdr.serialise` turns into 
 """
 
 from collections.abc import Sequence
-from math import atan2, hypot
+from math import atan2, cos, hypot, sin
 from typing import Any
 
 import cv2
@@ -48,8 +48,9 @@ def finite(values: Any, what: str) -> np.ndarray:
 
 
 def xyz(vector: Any) -> Fields:
+    """With two values, z is 0."""
     values = vector.tolist() if isinstance(vector, np.ndarray) else vector
-    return dict(zip("xyz", values, strict=False))
+    return {"x": values[0], "y": values[1], "z": values[2] if len(values) > 2 else 0.0}
 
 
 def vector_of(message: Message) -> np.ndarray:
@@ -84,8 +85,9 @@ def pose_fields(pose: Pose) -> Fields:
     return {"position": xyz(pose.position), "orientation": quaternion(pose.rotation)}
 
 
-def upright_at(position: Any) -> Fields:
-    return {"position": xyz(position), "orientation": {"w": 1.0}}
+def upright_at(position: Any, yaw_rad: float = 0.0) -> Fields:
+    turn = {"z": sin(yaw_rad / 2), "w": cos(yaw_rad / 2)}
+    return {"position": xyz(position), "orientation": turn}
 
 
 def planar_covariance(xy: np.ndarray) -> np.ndarray:

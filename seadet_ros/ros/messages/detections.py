@@ -1,7 +1,7 @@
 """vision_msgs detections: radar plots, camera boxes and ground truth."""
 
 from collections.abc import Sequence
-from math import atan2, cos, sin, tanh
+from math import atan2, tanh
 from typing import TypeVar
 
 import numpy as np
@@ -39,8 +39,7 @@ def detection_3d(
     yaw_rad: float = 0.0,
 ) -> Fields:
     """`size_m` is along that yaw, and across it."""
-    pose = upright_at(position)
-    turned = pose | {"orientation": {"z": sin(yaw_rad / 2), "w": cos(yaw_rad / 2)}}
+    pose, turned = upright_at(position), upright_at(position, yaw_rad)
     result = {
         "hypothesis": {"class_id": name, "score": score},
         "pose": {"pose": pose, "covariance": planar_covariance(covariance)},

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from seadet_ros.navigation.transforms import Pose
+from seadet_ros.findings import Level
 from seadet_ros.radar.coherent.encoder import Tiles
-from seadet_ros.ros.messages.common import Fields, header, pose_fields, upright_at, xyz
+from seadet_ros.ros.messages.common import Fields, header, upright_at, xyz
 from seadet_ros.tracking.alerts import LEVELS
 from seadet_ros.tracking.classes import UNKNOWN
-from seadet_ros.tracking.reports import Tracks
+from seadet_ros.tracking.reports import TrackReport, Tracks
 
 _ARROW, _CYLINDER, _LINE_STRIP, _TEXT = 0, 3, 4, 9
 _DELETE_ALL = 3
@@ -30,37 +30,7 @@ def write_markers(found: Tracks) -> list[Fields]:
     head = header(found.stamp_ns, found.frame_id)
     markers: list[Fields] = [{"header": head, "action": _DELETE_ALL}]
     for track in found.tracks:
-        style = {
-            "header": head,
-            "id": track.id,
-            "color": _RED
-            if track.id in found.alerted
-            else _AMBER
-            if track.name == UNKNOWN
-            else _GREEN,
-            "pose": upright_at(track.position),
-            "lifetime": {"sec": 2},
-        }
-        size_m = [max(side_m, _MARKER_M) for side_m in (track.length_m, track.width_m)]
-        hull = {
-            "pose": pose_fields(Pose.from_euler(track.position, yaw=track.yaw_rad)),
-            "scale": xyz([*size_m, 2]),
-        }
-        text = f"{track.id} {(track.ais and track.ais.name) or track.name}" + "?" * (
-            not track.ranged
-        )
-        text += " (not on radar)" * bool(track.ais and track.ais.not_on_radar)
-        if level := found.alerted.get(track.id):
-            text = f"{LEVELS[level].upper()}: {text}"
-        if track.tcpa_s > 0:
-            text += f"\nCPA {track.cpa_m:.0f} m, {track.tcpa_s:.0f} s"
-        label = {"text": text, "pose": upright_at(track.position + np.array([0, 0, 20]))}
-        arrow = [xyz([0, 0, 0]), xyz(track.velocity_mps * _VECTOR_S)]
-        markers += [
-            {**style, "ns": "position", "type": _CYLINDER, **hull},
-            {**style, "ns": "velocity", "type": _ARROW, "scale": xyz([1.5, 4, 0]), "points": arrow},
-            {**style, "ns": "label", "type": _TEXT, "scale": {"z": 15.0}, **label},
-        ]
+        markers += _track_markers(head, track, found.alerted.get(track.id))
     if found.boat:
         markers.append(_outline(head, "boat", _WHITE, found.boat.apply(_HULL_M)))
     if found.boat and found.alerted.get(0):
@@ -79,6 +49,45 @@ def write_markers(found: Tracks) -> list[Fields]:
         )
         markers.append(_outline(head, "view", _GREEN, camera.apply(_VIEW_M * edges)))
     return [{"markers": markers}]
+
+
+def _track_markers(head: Fields, track: TrackReport, alert: Level | None) -> list[Fields]:
+    colour = _AMBER if track.name == UNKNOWN else _GREEN
+    style = {
+        "header": head,
+        "id": track.id,
+        "color": _RED if alert else colour,
+        "lifetime": {"sec": 2},
+    }
+    x, y, z = position = track.position.tolist()
+    hull = {
+        "pose": upright_at(position, track.yaw_rad),
+        "scale": {"x": max(track.length_m, _MARKER_M), "y": max(track.width_m, _MARKER_M), "z": 2},
+    }
+    arrow = {
+        "pose": upright_at(position),
+        "scale": {"x": 1.5, "y": 4},
+        "points": [{}, xyz(track.velocity_mps * _VECTOR_S)],
+    }
+    label = {"pose": upright_at((x, y, z + 20)), "scale": {"z": 15}, "text": _label(track, alert)}
+    return [
+        {**style, "ns": "position", "type": _CYLINDER, **hull},
+        {**style, "ns": "velocity", "type": _ARROW, **arrow},
+        {**style, "ns": "label", "type": _TEXT, **label},
+    ]
+
+
+def _label(track: TrackReport, alert: Level | None) -> str:
+    text = f"{track.id} {(track.ais and track.ais.name) or track.name}"
+    if not track.ranged:
+        text += "?"
+    if track.ais and track.ais.not_on_radar:
+        text += " (not on radar)"
+    if alert:
+        text = f"{LEVELS[alert].upper()}: {text}"
+    if track.tcpa_s > 0:
+        text += f"\nCPA {track.cpa_m:.0f} m, {track.tcpa_s:.0f} s"
+    return text
 
 
 def write_beam_marker(tiles: Tiles) -> list[Fields]:

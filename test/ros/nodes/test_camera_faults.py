@@ -11,6 +11,8 @@ from seadet_ros.navigation.transforms import OPTICAL, Pose
 from seadet_ros.ros.messages.common import header
 from seadet_ros.ros.messages.images import CompressedImage, image_fields
 from seadet_ros.ros.messages.topics import COMPRESSED_IMAGES, RAW_IMAGES
+from seadet_ros.ros.nodes.base import running
+from seadet_ros.ros.nodes.camera_detector import CameraDetectorNode
 from seadet_ros.sim.render import Weather, render
 
 SCENE, TRUTH = seascape(480, 270)
@@ -120,3 +122,14 @@ def test_fierce_glitter_on_an_empty_sea_seldom_gives_a_box(camera):
     poses = (Pose.from_euler((0, 0, 3), 0.02 * n - 0.1, 0, n) @ OPTICAL for n in range(10))
     frames = (render(lens, pose, weather, [], n)[0] for n, pose in enumerate(poses))
     assert sum(len(boxes_in(camera, pixels)) for pixels in frames) <= 2
+
+
+def test_a_frame_that_comes_after_dropped_ones_goes_on_with_their_stream(probe_apart, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    with running(CameraDetectorNode, []) as (node, _):
+
+        def follows_drops(dropped):
+            node.listeners[RAW_IMAGES].dropped = dropped
+            return node.mended(RAW_IMAGES, Image(START, "eye", SCENE)).follows_drops
+
+        assert [follows_drops(count) for count in (0, 3, 3, 4)] == [False, True, False, True]
