@@ -54,6 +54,16 @@ def test_an_echo_gives_one_plot_a_turn_on_any_bearing_and_across_the_bow(bearing
     assert np.abs(places @ (1, 1j) - expected).min() < 4
 
 
+def test_an_echo_that_the_range_limit_cuts_off_may_not_start_a_track():
+    picture = lit(lit(water(), 90, 126), 200, 120)
+    places, plots, _ = detect(sectors([picture] * 2))
+    cells = (np.hypot(*places.T) // 5).tolist()
+    assert {(cell > 123, plot.doubtful) for cell, plot in zip(cells, plots, strict=True)} == {
+        (True, True),
+        (False, False),
+    }
+
+
 def under_way(stamp_ns):
     seconds = (stamp_ns - START) / SECOND
     return Pose.from_euler((0, 12 * seconds - 150, 0), yaw=np.radians(20) * np.sin(seconds))

@@ -175,6 +175,8 @@ class ScanDetector:
         places = _level(radar, self._points(rows, own.rows, own.cells))
         doubtful = are_side_lobes(own.shifted(rows[0]), others, beam_rows)
         doubtful |= (own.shore_cells > 0) & (own.masses < _LAND_FRAGMENT_MASS)
+        # An echo that the range limit cuts off may be the tip of a coast that lies beyond it.
+        doubtful |= own.cells + own.depths / 2 >= len(sweep.ranges_m) - 1
         yield Measurements(stamp_ns, frame, self._measurements(own, places, doubtful))
         yield self._coverage(stamp_ns, frame, radar, rows, fresh, land)
         yield CellScores(
