@@ -1,25 +1,39 @@
 """Prints docs/reference.md from the settings' own declarations. Run it with `make reference`."""
 
+from math import isnan
+
 from seadet_ros.settings.declaring import Settings, allowed_values
 from seadet_ros.settings.parameters import NODES
 from seadet_ros.sim import scenario
+
+
+def as_text(default: object) -> str:
+    match default:
+        case bool():
+            return str(default).lower()
+        case float():
+            return "" if isnan(default) else f"{default:g}"
+        case tuple():
+            return ", ".join(map(as_text, default))
+    return str(default)
 
 
 def print_table(title: str, kind: type[Settings]) -> None:
     print(f"\n### {title}\n\n| Name | Default | Allowed | Meaning |\n|---|---|---|---|")
     for name, field in kind.parameters(["cameras.NAME."]).items():
         if field.type in (float, int, bool, str, tuple[str, ...], tuple[float, ...]):
-            default = f"{field.default:g}" if field.type is float else str(field.default)
-            default = default.lower() if field.type is bool else default
-            default = default.replace("()", "").replace("nan", "")
-            meaning = field.metadata["help"] + " Live." * field.metadata["live"]
-            print(f"| `{name}` | {default} | {allowed_values(field)} | {meaning} |")
+            meaning = field.metadata["help"] + (" Live." if field.metadata["live"] else "")
+            print(f"| `{name}` | {as_text(field.default)} | {allowed_values(field)} | {meaning} |")
 
 
 if __name__ == "__main__":
-    print("# Parameters and scenarios\n\nWritten by `make reference`.\n\n## Node parameters\n")
+    print(
+        "# Parameters and scenarios\n\nThis page is generated from the code by `make reference`.\n\n## Node parameters\n"
+    )
     print("Set them in a parameter file, as in `config/usv.yaml`, or with `--set NAME=VALUE`.")
-    print("One marked live can also be changed with `ros2 param set`. An unknown name is an error.")
+    print(
+        "A parameter marked Live can also be changed with `ros2 param set`. An unknown name is an error."
+    )
     for name, settings in NODES.items():
         print_table(f"`{name}`", settings)
     print("\n## Scenarios\n")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 CURRENT = "current finding "
 """In a node's diagnostics, the keys of the findings that hold now begin so."""
 _REMEMBERED = 300
-"""Updates, after a warning has gone."""
+"""A warning that has gone is remembered for this many updates."""
 
 
 class Level(IntEnum):
@@ -29,7 +29,7 @@ class Finding(NamedTuple):
     section: str = "/**"
     """Of the parameter file, where that line goes."""
     quiet: bool = False
-    """It is left out of the terminal, since it is no news or another node says the same."""
+    """It is left out of the terminal, because it is expected or another node says the same."""
 
     @property
     def headline(self) -> str:
@@ -38,7 +38,7 @@ class Finding(NamedTuple):
     def __str__(self) -> str:
         lines = self.setting.replace("\n", ", ")
         mend = f". In the parameter file:  {self.section}: {{ros__parameters: {{{lines}}}}}"
-        return self.text + mend * bool(lines)
+        return self.text + mend if lines else self.text
 
 
 class Health(NamedTuple):
@@ -56,7 +56,7 @@ class FindingLog:
         """Each, with the number of updates for which it has been gone."""
 
     def update(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
-        """Those that have begun, and the errors that have ended. A warning that soon returns is no news."""
+        """Those that have begun, and the errors that have ended. A warning that soon returns is not said again."""
         now = {(each.key, each.level): (each, 0) for each in findings if not each.quiet}
         begun = [each for key, (each, _) in now.items() if key not in self._open]
         gone = {

@@ -1,4 +1,4 @@
-"""Mends what a stage is given before it sees it: stamps on other clocks, and odometry's twist."""
+"""Corrects a stage's inputs before it sees them: timestamps on other clocks, and odometry's twist."""
 
 from dataclasses import replace
 from typing import Any
@@ -29,9 +29,9 @@ _STREAMS = {
 
 
 class Intake:
-    """A detector keeps its `own` inputs' stamps, and the rest are put onto their clock.
+    """A detector's `own` inputs keep their stamps, and its other inputs are converted to their clock.
 
-    With none of its own, all are put onto the clock that it is told the time by.
+    If there are no `own` inputs, all are converted to the clock that gives `now_ns`.
     """
 
     def __init__(self, settings: ClockSettings, own: tuple[str, ...] = ()) -> None:

@@ -44,7 +44,9 @@ def detect(
     csv: Annotated[Path, output("The CSV file to write.")],
     conf: Confidence = None,
     model: ModelName = None,
-    classes: Annotated[str | None, typer.Option(help="Only these, parted by commas.")] = None,
+    classes: Annotated[
+        str | None, typer.Option(help="Report only these classes, separated by commas.")
+    ] = None,
     views: Views = None,
     second_look: SecondLook = True,
     device: Device = None,
@@ -52,7 +54,7 @@ def detect(
         Path | None, typer.Option(help="For a video: also write it here, with the boxes drawn.")
     ] = None,
 ) -> None:
-    """Write the boxes in each picture. A video is taken as a stream, as the node takes it."""
+    """Find the bounding boxes in each image. A video is processed as the node processes a stream."""
     from seadet_ros.camera.boxes import Image
     from seadet_ros.camera.detector import DetectorSettings
     from seadet_ros.camera.drawing import annotate
@@ -100,10 +102,11 @@ def train(
     data: Data,
     model: Annotated[Path, output("The ONNX file to write. Checkpoints go beside it.")],
     network: Annotated[
-        Network | None, typer.Option("--model", help="The design. [default: mobilenet]")
+        Network | None, typer.Option("--model", help="The network. [default: mobilenet]")
     ] = None,
     start: Annotated[
-        str | None, typer.Option(help="Go on from this shipped model, or one that this wrote.")
+        str | None,
+        typer.Option(help="Fine-tune this shipped model, or one that this command wrote."),
     ] = None,
     method: Annotated[
         Method | None, typer.Option("--recipe", help="[default: crops for mobilenet, else paper]")
@@ -111,7 +114,9 @@ def train(
     epochs: Annotated[
         int | None, typer.Option(min=1, help="[default: 40 of crops, or the paper's 100]")
     ] = None,
-    crops: Annotated[int, typer.Option(min=16, help="In each epoch of crops.")] = Recipe.crops,
+    crops: Annotated[
+        int, typer.Option(min=16, help="Crops in each epoch of that recipe.")
+    ] = Recipe.crops,
     pretrained: Annotated[
         bool, typer.Option(help="Start mobilenet from ImageNet weights, from Hugging Face.")
     ] = True,

@@ -14,7 +14,7 @@ _LISTEN_S = 5.0
 
 def doctor(
     bag: Annotated[
-        Path | None, typer.Argument(help="With none, it listens to the live system.")
+        Path | None, typer.Argument(help="A bag. Without one, the live system is checked.")
     ] = None,
     duration: Annotated[
         float | None,
@@ -23,14 +23,15 @@ def doctor(
         ),
     ] = None,
     first_file: Annotated[
-        Path, output("Where a first parameter file goes, if none is given. It replaces no file.")
+        Path,
+        output("Where to write a first parameter file, if you give none. No file is overwritten."),
     ] = Path("seadet.yaml"),
     topics: Topics = None,
     params_file: ParamsFile = None,
     overrides: Overrides = None,
     namespace: Namespace = "",
 ) -> None:
-    """Check the inputs, live or in a bag, and say how to mend each fault. It commands nothing."""
+    """Check the inputs, live or in a bag, and say how to fix each fault. It sends no commands."""
     from dataclasses import replace
 
     from seadet_ros.doctor import examination, writing

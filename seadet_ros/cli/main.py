@@ -16,7 +16,7 @@ from seadet_ros.resources import calm_collector
 _TRAINING_LIBRARIES = ("torch", "torchvision", "timm", "ultralytics", "onnxslim")
 
 app = typer.Typer(
-    help="Finds small targets at sea by radar, steers a camera pod onto them, and names them.",
+    help="Detects and tracks targets at sea with radar, AIS and cameras, and points a camera pod at them.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

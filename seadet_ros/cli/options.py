@@ -81,4 +81,6 @@ Topics = Annotated[
         "--topic", metavar="OURS:=THEIRS", help="Another name for a topic. May be repeated."
     ),
 ]
-Namespace = Annotated[str, typer.Option(help="Of the nodes, and of the parameter file's sections.")]
+Namespace = Annotated[
+    str, typer.Option(help="The nodes' namespace. It also selects the parameter file's sections.")
+]

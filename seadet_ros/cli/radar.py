@@ -94,7 +94,9 @@ def train(
     model: Annotated[Path, output("The ONNX file to write. A checkpoint goes beside it.")],
     recordings: Annotated[
         list[Path] | None,
-        typer.Argument(help="Clutter to add to the simulated; and targets, where labelled."),
+        typer.Argument(
+            help="Recordings to add to the simulated examples. Unlabelled ones are clutter."
+        ),
     ] = None,
     encoding: Annotated[str | None, option(RadarRecipe, "encoding")] = None,
     network: Annotated[str | None, option(RadarRecipe, "network")] = None,
@@ -104,7 +106,8 @@ def train(
     recorded_share: Annotated[float | None, option(RadarRecipe, "recorded_share")] = None,
     seed: Annotated[int | None, option(RadarRecipe, "seed")] = None,
     calibration_windows: Annotated[
-        int, typer.Option(min=2995, help="Of simulated clutter.")
+        int,
+        typer.Option(min=2995, help="How many windows of simulated clutter set the thresholds."),
     ] = 30_000,
     prf: Prf = None,
     carrier_hz: Carrier = None,

@@ -28,7 +28,7 @@ from seadet_ros.outputs import staged_folder
 from seadet_ros.recordings.capture import Capture
 
 Duration = Annotated[float | None, typer.Option(help="Stop after this many seconds.")]
-Seed = Annotated[int | None, typer.Option(help="Of the simulated sea and sensor errors.")]
+Seed = Annotated[int | None, typer.Option(help="The random seed of the simulation.")]
 Folder = Annotated[Path, output("The folder for the results.")]
 
 
@@ -102,7 +102,8 @@ def run(
                 with suppress(OSError):  # The terminal has gone.
                     tell(results.elapsed_s, system.duration_s)
 
-            failure = supervise(system, trial, input_topics(cueing.camera_names) * record, tick)
+            inputs = input_topics(cueing.camera_names) if record else []
+            failure = supervise(system, trial, inputs, tick)
             lost = trial.finish()
     _summarise(results.summary(), folder)
     if failure or lost:
@@ -118,7 +119,7 @@ def replay(
     namespace: Namespace = "",
     replace: Replace = False,
 ) -> None:
-    """Replay a bag through the same stages, with no ROS and no frame dropped."""
+    """Process a bag as the nodes would, but without ROS and without dropping any image."""
     from seadet_ros.recordings.bags import open_bag
     from seadet_ros.settings.parameters import LaunchSettings
     from seadet_ros.trials import running as trials
@@ -179,7 +180,7 @@ def convert(
     polarisation: Polarisation = None,
     fps: Annotated[float, typer.Option(min=0.001, max=1000, help="Photos a second.")] = 1.0,
 ) -> None:
-    """Turn files that were recorded together into one bag. An NMEA log moves the boat."""
+    """Turn files that were recorded together into one bag. An NMEA log gives own ship's motion."""
     from seadet_ros.recordings.convert import convert
 
     geometry = given(range_m=range_m, cell_m=cell_m, bearing_deg=bearing_deg, beam_deg=beam_deg)

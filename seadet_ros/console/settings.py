@@ -65,13 +65,9 @@ class ConsoleSettings(Settings):
 
     def url(self, token: str) -> str:
         host = self.console_address or LOOPBACK
-        host = (
-            socket.gethostname()
-            if host in ("0.0.0.0", "::")
-            else f"[{host}]"
-            if ":" in host
-            else host
-        )
-        return f"http://{host}:{self.console_port}/" + f"?token={quote(token, safe='')}" * bool(
-            token
-        )
+        if host in ("0.0.0.0", "::"):
+            host = socket.gethostname()
+        elif ":" in host:
+            host = f"[{host}]"
+        query = f"?token={quote(token, safe='')}" if token else ""
+        return f"http://{host}:{self.console_port}/{query}"

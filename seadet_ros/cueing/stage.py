@@ -1,4 +1,4 @@
-"""Radar plots to tracks, tracks to pod commands, and the camera's boxes to names."""
+"""Turns radar plots into tracks, tracks into pod commands, and the camera's boxes into classes."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seadet_ros.assignment import load_solver
 from seadet_ros.camera.boxes import Boxes
 from seadet_ros.camera.detector import Cue
 from seadet_ros.camera.lens import PictureSize, StampedLens
@@ -59,7 +60,7 @@ class CueingSettings(Settings):
     cameras: dict[str, OtherCameraSettings] = several(OtherCameraSettings)
     state_file: str = setting(
         "",
-        "Keeps pod/enable, the last id and the origin for a restart. A launch gives one of its own.",
+        "The file that keeps pod/enable, the last track ID and the origin across a restart. A launch sets it.",
     )
 
     def __post_init__(self) -> None:
@@ -145,6 +146,9 @@ class Cueing(Stage):
             self._start_afresh(self.fusion.tracker.last_id)
         self._now_ns = now_ns
         self._watchdog.advance(now_ns)
+
+    def warm_up(self) -> None:
+        load_solver()
 
     def start(self) -> list[Transform]:
         names = self.settings.own_ship
@@ -287,7 +291,7 @@ class Cueing(Stage):
         return Order()
 
     def _outputs(self, decided: Order | Decision) -> list[object]:
-        """With nothing to steer at, it then wakes only to report."""
+        """With nothing to steer at, the tick is also slowed to the rate of the reports."""
         busy = decided.command or any(track.established for track in self.fusion.tracker.tracks)
         self.period_s = max(1 / self.settings.controller.command_rate_hz, 0 if busy else REPORT_S)
         return [
@@ -304,7 +308,7 @@ class Cueing(Stage):
         return self._watchdog.is_blind(any(map(self._sees, self.cameras.all.values())))
 
     def _add_own_ship(self, value: OwnShipInput) -> list[Transform]:
-        """Tracks move with a pose that leaps. Those made with a mirrored heading were never there."""
+        """If the pose jumps, the tracks move with it. If the heading proves mirrored, they are ended."""
         own_ship, tracker = self.own_ship, self.fusion.tracker
         leapt_m, was_compass = own_ship.trajectory.leapt_m, own_ship.heading.is_compass
         links = self.localiser.add(value)
@@ -338,10 +342,10 @@ class Cueing(Stage):
             found.append(Finding("pod holds", f"the pod holds: {self.holding}", quiet=True))
         if self._other_joints and not has_joints:
             found.append(self.settings.controller.pod.driver.misnamed(self._other_joints))
-        operator = Finding(
-            "operator", "an operator has the pod, until pod/enable is true", Level.NOTE
-        )
-        return found + [operator] * (not self.enabled)
+        if not self.enabled:
+            text = "an operator has the pod, until pod/enable is true"
+            found.append(Finding("operator", text, Level.NOTE))
+        return found
 
     def _add_range(self, laser: LaserRange) -> None:
         """The laser looks where the camera does, so it counts while the watched track is in sight."""

@@ -84,7 +84,7 @@ class Watchdog:
         if self._pose_fault():
             return True
         if self.frames("radar"):
-            return all(self._is_loose(frame) for frame in self.alive("radar"))
+            return all(self._lacks_transform(frame) for frame in self.alive("radar"))
         return not camera_sees and self._now_ns - self._started_ns > SILENT_NS
 
     def sensors(self) -> list[SensorState]:
@@ -111,13 +111,7 @@ class Watchdog:
         if self.is_starting:
             return []
         found = [
-            Finding(
-                f"{kind} {frame} silent",
-                f"the {kind}{f' in {frame}' * bool(frame)} has been "
-                f"{'giving nothing usable' if heartbeat.is_useless else 'silent'} for "
-                f"{(self._now_ns - heartbeat.last_ns) / SECOND_NS:.0f} s",
-                Level.ERROR,
-            )
+            self._silence(kind, frame, heartbeat)
             for (kind, frame), heartbeat in self._heartbeats.items()
             if (heartbeat.beats >= _LEAST_BEATS or heartbeat.is_useless)
             and not heartbeat.is_alive(self._now_ns)
@@ -125,13 +119,19 @@ class Watchdog:
         if fault := self._pose_fault():
             found.append(Finding("pose", f"the boat has no pose: {fault}", Level.ERROR))
         base = self._own_ship.settings.base_frame
-        for frame in filter(self._is_loose, self.alive("radar")):
+        for frame in filter(self._lacks_transform, self.alive("radar")):
             text = f"no transform from {base} to the radar's frame '{frame}'"
             mend = "radar_mount: [0.0, 0.0, 3.0, 0.0, 0.0, 0.0]"
             found.append(Finding(f"radar {frame} pose", text, Level.ERROR, mend))
         return found
 
-    def _is_loose(self, frame: str) -> bool:
+    def _silence(self, kind: str, frame: str, heartbeat: _Heartbeat) -> Finding:
+        sensor = f"{kind} in {frame}" if frame else kind
+        state = "giving nothing usable" if heartbeat.is_useless else "silent"
+        text = f"the {sensor} has been {state} for {(self._now_ns - heartbeat.last_ns) / SECOND_NS:.0f} s"
+        return Finding(f"{kind} {frame} silent", text, Level.ERROR)
+
+    def _lacks_transform(self, frame: str) -> bool:
         own_ship, frame = self._own_ship, self._own_ship.radar_frame(frame)
         return not (
             own_ship.places(frame)

@@ -132,12 +132,14 @@ def misnamed(bag: Bag, expected: Mapping[str, str], told: Mapping[str, str]) -> 
         alike = [other for other, kind in bag.types.items() if kind == TOPICS[ours].type]
         closest = get_close_matches(topic, alike, n=1, cutoff=0.6 * (ours not in bag.topics))
         better = next(iter(closest), "") if ours in told else bag.names[ours]
-        texts[ours] = f"nothing on {topic}" + f", but {better} has that type" * bool(better)
-        mended |= {ours: better} if better else {}
+        texts[ours] = f"nothing on {topic}"
+        if better:
+            texts[ours] += f", but {better} has that type"
+            mended[ours] = better
     setting = remap_setting(mended) if mended != told else ""
     for ours, text in texts.items():
         is_mended = mended.get(ours) != told.get(ours)
-        yield Finding(ours, text, Level.ERROR, setting * is_mended, "launch")
+        yield Finding(ours, text, Level.ERROR, setting if is_mended else "", "launch")
 
 
 def _losses(skipped: Counter[str], inputs: dict[str, Input]) -> Iterator[Finding]:

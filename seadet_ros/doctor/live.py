@@ -84,6 +84,5 @@ def _clock_findings(bag: Bag, uses_sim_time: bool, has_clock: bool) -> Iterator[
         yield Finding("all clock", text, Level.ERROR, "use_sim_time: false")
     elif bag.offset_ns:
         text = f"clock fault: all stamps are {bag.offset_ns / SECOND_NS:+.1f} s from this computer's time"
-        yield Finding(
-            "all clock", text, setting="use_sim_time: true" * (has_clock and not uses_sim_time)
-        )
+        setting = "use_sim_time: true" if has_clock and not uses_sim_time else ""
+        yield Finding("all clock", text, setting=setting)

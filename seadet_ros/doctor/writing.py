@@ -32,9 +32,9 @@ def _row(name: str, heard: Input, off: set[str]) -> tuple[str, ...]:
 
 def paragraph(finding: Finding) -> str:
     text = f"{finding.level.name}: {finding.text}."
-    return text + f" In the parameter file:\n{indent(_yaml(finding), '    ')}" * bool(
-        finding.setting
-    )
+    if finding.setting:
+        text += f" In the parameter file:\n{indent(_yaml(finding), '    ')}"
+    return text
 
 
 def first_file(examination: Examination) -> str:
@@ -48,7 +48,7 @@ def first_file(examination: Examination) -> str:
         "# Written by seadet doctor. Pass it as params_file:= or --params-file.",
         "launch:\n  ros__parameters:",
         f"    radar: {examination.radar}",
-        *[f"    {remap_setting(names)}"] * bool(names),
+        *([f"    {remap_setting(names)}"] if names else []),
         "/**:\n  ros__parameters:",
         f"    use_sim_time: {str(examination.use_sim_time).lower()}",
     ]

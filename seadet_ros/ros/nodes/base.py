@@ -97,7 +97,7 @@ class BaseNode(Node):
                 else:
                     values = reader.read(name, message)
                 for value in values:
-                    handler(self.mended(name, value))
+                    handler(self.corrected(name, value))
 
         for name in names:
             typestore().get_msgdef(TOPICS[name].type)  # Compiled now, and not at the first.
@@ -105,7 +105,7 @@ class BaseNode(Node):
                 self, name, partial(hear, name), raw=name not in _PAIRED
             )
 
-    def mended(self, name: str, value: Any) -> Any:
+    def corrected(self, name: str, value: Any) -> Any:
         """A value that has just come on this topic, as its handler is to have it."""
         return value
 
@@ -149,7 +149,8 @@ class BaseNode(Node):
         with self.surviving("its findings"):
             self._say(own := sorted(self.findings(), key=lambda finding: -finding.level))
             found += own
-        found += [Finding("", f"skipped {cause}")] * (time.monotonic() - when < _RECENT_S)
+        if time.monotonic() - when < _RECENT_S:
+            found.append(Finding("", f"skipped {cause}"))
         counts = {
             key: value for each in self.listeners.values() for key, value in each.facts().items()
         }

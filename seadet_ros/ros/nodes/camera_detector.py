@@ -24,14 +24,14 @@ class CameraDetectorNode(WiredNode):
         super().__init__("camera_detector")
         self.get_logger().info(self.stage.describe())
 
-    def mended(self, name: str, value: Any) -> Any:
+    def corrected(self, name: str, value: Any) -> Any:
         if isinstance(value, Image):
             if camera_of(name):
                 self.catch_up(RAW_IMAGES, COMPRESSED_IMAGES)
             self._serving, dropped = camera_of(name), self.listeners[name].dropped
             value = replace(value, follows_drops=dropped > self._dropped[name])
             self._dropped[name] = dropped
-        return super().mended(name, value)
+        return super().corrected(name, value)
 
     def carries(self, name: str, value: object) -> bool:
         return not isinstance(value, Annotated) or camera_of(name) == self._serving

@@ -24,7 +24,8 @@ class RecorderNode(BaseNode):
         self._noted: deque[tuple[str, str]] = deque(maxlen=100)
         self._tap = Tap(self, inputs) if trial.is_kept else None
         self._inputs = inputs
-        self.listen(self._add, *dict.fromkeys(TABULATED + SHOWN_TOPICS * trial.is_kept))
+        shown = SHOWN_TOPICS if trial.is_kept else ()
+        self.listen(self._add, *dict.fromkeys(TABULATED + shown))
         self.listen(self._add_diagnostics, "/diagnostics")
         self.create_timer(_DRAIN_S, self.drain, clock=Clock(clock_type=ClockType.STEADY_TIME))
 

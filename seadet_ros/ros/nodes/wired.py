@@ -45,7 +45,7 @@ class WiredNode(BaseNode):
         """For an output whose type is not the usual one."""
         return None
 
-    def mended(self, name: str, value: Any) -> Any:
+    def corrected(self, name: str, value: Any) -> Any:
         """A message that a busy node has kept waiting is not on another clock."""
         waited_ns = 0 if self.get_clock().ros_time_is_active else self.listeners[name].waited_ns
         return self._intake.take(name, value, self.now_ns() - waited_ns)

@@ -130,6 +130,6 @@ def test_a_frame_that_comes_after_dropped_ones_goes_on_with_their_stream(probe_a
 
         def follows_drops(dropped):
             node.listeners[RAW_IMAGES].dropped = dropped
-            return node.mended(RAW_IMAGES, Image(START, "eye", SCENE)).follows_drops
+            return node.corrected(RAW_IMAGES, Image(START, "eye", SCENE)).follows_drops
 
         assert [follows_drops(count) for count in (0, 3, 3, 4)] == [False, True, False, True]
