@@ -95,7 +95,8 @@ def passage(seed):
         if step % TURN_STEPS == 0:
             offsets = (places[1:, step] - own) * np.exp(-1j * yaw_rad)
             cueing.process(Measurements(now_ns, "base_link", plots(rng, offsets)), now_ns)
-        found, alerts, _ = cueing.decide(now_ns).situation[:3]
+        situation = cueing.decide(now_ns).situation
+        found, alerts = situation.found, situation.alerts
         tracks = {t.id: (complex(*t.position[:2]), complex(*t.velocity_mps)) for t in found.tracks}
         for alert in (
             each for each in alerts.alerts if each.kind == COLLISION and each.track_id in tracks

@@ -27,9 +27,8 @@ def print_table(title: str, kind: type[Settings]) -> None:
 
 
 if __name__ == "__main__":
-    print(
-        "# Parameters and scenarios\n\nThis page is generated from the code by `make reference`.\n\n## Node parameters\n"
-    )
+    print("# Parameters and scenarios\n\nThis page is generated from the code by `make reference`.")
+    print("\n## Node parameters\n")
     print("Set them in a parameter file, as in `config/usv.yaml`, or with `--set NAME=VALUE`.")
     print(
         "A parameter marked Live can also be changed with `ros2 param set`. An unknown name is an error."

@@ -56,7 +56,7 @@ class FindingLog:
         """Each, with the number of updates for which it has been gone."""
 
     def update(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
-        """Those that have begun, and the errors that have ended. A warning that soon returns is not said again."""
+        """Returns those that have begun, and the errors that have ended. A recent warning is not new."""
         now = {(each.key, each.level): (each, 0) for each in findings if not each.quiet}
         begun = [each for key, (each, _) in now.items() if key not in self._open]
         gone = {

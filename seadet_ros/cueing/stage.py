@@ -60,7 +60,7 @@ class CueingSettings(Settings):
     cameras: dict[str, OtherCameraSettings] = several(OtherCameraSettings)
     state_file: str = setting(
         "",
-        "The file that keeps pod/enable, the last track ID and the origin across a restart. A launch sets it.",
+        "Keeps pod/enable, the last track ID and the origin across a restart. A launch sets it.",
     )
 
     def __post_init__(self) -> None:
