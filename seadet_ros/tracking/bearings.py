@@ -14,6 +14,8 @@ from seadet_ros.tracking.sightings import Sighting
 from seadet_ros.tracking.tracks import Track
 
 _PLAUSIBLE_M = (0.15, 450.0)
+_MOST_SLENDER = 12
+"""Even seen end on, a hull looks larger than its echo's depth divided by this."""
 _GROWTH = 0.3
 """The standard deviation of the logarithm of a target's size, from one image to the next."""
 _UNPROVEN = 0.15
@@ -120,7 +122,9 @@ class BoxBearings:
         variances = spreads[:, None] ** 2 + (self.sizes_rad[:, None] / 4) ** 2
         distances = (wrap(offsets) ** 2 / variances).sum(axis=2) + growths**2
         sizes_m = self.sizes_rad * lines.ranges_m[:, None]
-        fits = free & (distances < GATE) & (_PLAUSIBLE_M[0] < sizes_m) & (sizes_m < _PLAUSIBLE_M[1])
+        depths_m = np.array([[track.extent_m[0]] for track in tracks])
+        least_m = np.maximum(depths_m / _MOST_SLENDER, _PLAUSIBLE_M[0])
+        fits = free & (distances < GATE) & (least_m < sizes_m) & (sizes_m < _PLAUSIBLE_M[1])
         low_scores = -np.log([max(box.score, 1e-3) for box in self.boxes])
         costs = (distances + np.log(variances).sum(axis=2)) / 2 + 2 * low_scores
         return {column: tracks[row] for row, column in assign(np.where(fits, costs, np.inf))}

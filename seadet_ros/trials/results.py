@@ -257,7 +257,8 @@ class Results:
                 history.name, history.confirmed_s = track.name, time_s
         if track.name != history.name:
             history.name, history.confirmed_s = track.name, history.confirmed_s or time_s
-            self._say(f"{time_s:6.1f} s  confirmed  track {track.id} as {track.name}")
+            if track.name != UNKNOWN:
+                self._say(f"{time_s:6.1f} s  confirmed  track {track.id} as {track.name}")
         if track.ranged and not history.ranged:
             history.ranged = True
             history.path = TrackHistory(track.id, time_s).path  # Its guessed places are dropped.

@@ -651,7 +651,7 @@ def test_a_small_floater_may_drift_with_a_fast_tide(looks_like, size_m, speed_mp
     assert identity.name == name
 
 
-@pytest.mark.parametrize(("ship_depth_m", "name"), [(0, "buoy"), (120, "unknown")])
+@pytest.mark.parametrize(("ship_depth_m", "name"), [(0, "vessel"), (120, "unknown")])
 def test_a_track_behind_a_ships_hull_takes_no_box(ship_depth_m, name):
     """Of two boxes on one bearing, the second is more of the nearer target, if that is large."""
     trial = Trial(buoys=(BUOY, 2 * BUOY))
@@ -662,8 +662,21 @@ def test_a_track_behind_a_ships_hull_takes_no_box(ship_depth_m, name):
         near.extent_m = (ship_depth_m, 0)
         x, y = trial.pixel(BUOY, trial.now_ns)
         boxes = [
-            Box("buoy", 0.7, (x - size_px, y - size_px, x + size_px, y + size_px))
-            for size_px in (15, 14)
+            Box("vessel", 0.7, (x - size_px, y - size_px, x + size_px, y)) for size_px in (150, 140)
         ]
         trial.cueing.add(Boxes(trial.now_ns, "camera", boxes))
-    assert (near.classification.looks_like, far.classification.looks_like) == ("buoy", name)
+    assert (near.classification.looks_like, far.classification.looks_like) == ("vessel", name)
+
+
+@pytest.mark.parametrize(("depth_m", "name"), [(10, "buoy"), (150, "unknown")])
+def test_an_echo_as_deep_as_a_ship_or_a_coast_takes_no_box_as_small_as_a_buoy(depth_m, name):
+    trial = Trial()
+    trial.run(8)
+    (track,) = trial.cueing.fusion.tracker.established
+    for _ in range(8):
+        trial.run(0.1, radar=False)
+        track.extent_m = (depth_m, 0)
+        x, y = trial.pixel(BUOY, trial.now_ns)
+        box = Box("buoy", 0.7, (x - 20, y - 20, x + 20, y + 20))
+        trial.cueing.add(Boxes(trial.now_ns, "camera", [box]))
+    assert track.classification.looks_like == name
