@@ -16,7 +16,7 @@ test: .venv/test.ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -rs -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -rs -n 3 --dist loadfile
 
 bench: .venv/bench.ready
 	$(BIN)/python -m benchmarks

@@ -68,7 +68,7 @@ def test_training_ends_with_a_model_that_finds_its_object_in_8_bits(
 ):
     monkeypatch.setattr(second_examples, "_THERMAL_SHARE", 0)
     monkeypatch.setattr(second_examples, "_COMPOSED_SHARE", 0.1)
-    monkeypatch.setattr(second_look, "_A_STEP", second_look.Mix(1, 1, 2))
+    monkeypatch.setattr(second_look, "_BATCH", second_look.Mix(1, 1, 2))
     monkeypatch.setattr(second_examples, "_NEAR_PX", 50)
     path, labelled = tmp_path / "second.onnx", read_labelled_photos(data_yaml)
     second_look.train_second_look(

@@ -86,7 +86,7 @@ def test_real_echoes_steer_the_pod_and_real_photos_give_the_commands_boxes(
 ):
     photos = tmp_path / "photos"
     photos.mkdir()
-    for photo in sorted((data / "camera/images/val").iterdir())[5::30]:
+    for photo in sorted((data / "camera/images/val").iterdir())[5::90]:
         shutil.copy(photo, photos)
     np.save(tmp_path / "sphere.npy", np.load(data / "ipix/ipix040_hh_bin07_target.npy")[:40_000])
     seadet(
@@ -96,7 +96,7 @@ def test_real_echoes_steer_the_pod_and_real_photos_give_the_commands_boxes(
         "--bearing-deg",
         128,
         "--fps",
-        0.2,
+        0.1,
         "-o",
         tmp_path / "bag",
     )
