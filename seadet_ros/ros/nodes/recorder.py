@@ -1,5 +1,6 @@
 """Listens to the running system, and writes the same results that an offline trial does."""
 
+import time
 from collections import deque
 
 from rclpy.clock import Clock, ClockType
@@ -9,11 +10,12 @@ from seadet_ros.console.scene import SHOWN_TOPICS
 from seadet_ros.ros.messages.awareness import read_health
 from seadet_ros.ros.messages.common import Message
 from seadet_ros.ros.nodes.base import BaseNode
+from seadet_ros.ros.nodes.executor import Executor
 from seadet_ros.ros.nodes.tap import Tap
 from seadet_ros.trials.live import LiveTrial
 from seadet_ros.trials.results import TABULATED
 
-_DRAIN_S = 0.05
+_DRAIN_S, _REST_S = 0.05, 0.005
 
 
 class RecorderNode(BaseNode):
@@ -28,6 +30,12 @@ class RecorderNode(BaseNode):
         self.listen(self._add, *dict.fromkeys(TABULATED + shown))
         self.listen(self._add_diagnostics, "/diagnostics")
         self.create_timer(_DRAIN_S, self.drain, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def spin_once(self, executor: Executor) -> None:
+        """Waking for each track's odometry and each transform would cost more than reading them."""
+        executor.spin_once(timeout_sec=0.1)
+        self.catch_up("/tf", "tracks/odometry")
+        time.sleep(_REST_S)
 
     def drain(self) -> None:
         if self._tap and self._trial.bag:

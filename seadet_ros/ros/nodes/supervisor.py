@@ -42,7 +42,7 @@ def supervise(
         deadline = time.monotonic() + ((not system.source and system.duration_s) or float("inf"))
         failure, deaths = None, dict[str, list[float]]()
         while not (node.finished or failure) and time.monotonic() < deadline:
-            executor.spin_once(timeout_sec=0.1)
+            node.spin_once(executor)
             trial.keep()
             on_tick()
             for name, process in list(processes.items()):
