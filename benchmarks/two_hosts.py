@@ -15,13 +15,20 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import print_table
 from benchmarks.live import Live
-from benchmarks.soak import SCENARIO
 from seadet_ros.pipeline import RADARS
 from seadet_ros.ros.messages.topics import TOPICS
 from seadet_ros.ros.system import plan
 from seadet_ros.settings.parameters import Parameters
 
 CUT_S = 30
+SCENARIO = {
+    "duration_s": 600,
+    "sea_state": 5,
+    "boat": {"speed_kn": 0},
+    "radar": {"cells": 24, "first_range_m": 250},
+    "pod": {"width_px": 640, "height_px": 360, "frames_per_s": 4},
+    "targets": [{"kind": "vessel", "size_m": 12, "range_m": 300, "echo_db": 12}],
+}
 
 
 def shell(commands, *prefix):
