@@ -54,8 +54,12 @@ def mosaic(pattern):
         ("mono16", np.full((6, 6), 120 * 256 + 9, np.uint16), GREY),
         ("16UC1", np.full((6, 6), 120 * 16, np.uint16), GREY),
         ("mono10", np.full((6, 6), 120 * 4, np.uint16), GREY),
-        ("bgra16", np.dstack([BGR * np.uint16(16), np.full((6, 6), 65_535, np.uint16)]), BGR),
-        ("bayer_rggb16", mosaic("rggb") * np.uint16(16), BGR),
+        (
+            "bgra16",
+            np.dstack([BGR.astype(np.uint16) * 16, np.full((6, 6), 65_535, np.uint16)]),
+            BGR,
+        ),
+        ("bayer_rggb16", mosaic("rggb").astype(np.uint16) * 16, BGR),
         ("yuv422", np.tile(np.uint8([[U, Y], [V, Y]]), (6, 3, 1)), BGR),
         ("yuyv", np.tile(np.uint8([[Y, U], [Y, V]]), (6, 3, 1)), BGR),
         *(
